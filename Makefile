@@ -1,0 +1,26 @@
+# make figures [STUDY=laptop] [CORES=8] | make test | make lint | make install
+PYTHON ?= python3
+CORES ?= 8
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: figures install test lint
+
+figures: $(INSTALLED)
+	$(BIN)/snakemake --cores $(CORES) results/figures $(if $(STUDY),--configfile studies/$(STUDY).yaml)
+
+install: $(INSTALLED)
+
+test: $(INSTALLED)
+	$(BIN)/pytest --numprocesses auto --dist loadgroup
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/snakefmt --check Snakefile workflow/rules
+	$(BIN)/mypy
+
+$(INSTALLED): pyproject.toml envs/constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --constraint envs/constraints.txt --editable '.[dev]'
+	touch $@

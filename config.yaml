@@ -1,0 +1,50 @@
+# The default study: scikit-learn's digits with a simulated crowd. It needs no network.
+# Another file (--configfile studies/laptop.yaml) overrides only what it names: lists replace, sections merge.
+# docs/settings.md describes every key.
+
+# Built in: digits_input, digits_pool, rte, pos, hs_brexit, toxicity, cifar10h.
+tasks: [digits_input, digits_pool]
+
+# `agg` is the mean of these. It and the `majority` baseline are always trained too.
+methods: [standard, softmax, wawa, zbs, ds, glad, mace]
+# Trained and tested against the rest, but left out of `agg`, the subsets and the heatmaps.
+extra_methods: []
+engine: native  # or crowdkit, the paper's library
+
+seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
+subsets: true  # also train every average of two or more methods, with the first six seeds
+
+trainer: frozen  # linear heads on fixed features; or finetune, the paper's protocol
+models:  # a Hugging Face name, name@revision, or a local folder
+  text: distilbert/distilroberta-base
+  image: facebook/dinov2-small
+max_length: 512  # tokens
+
+frozen:
+  epochs: 10
+  batch_size: 128
+  learning_rate: 0.1
+
+finetune:
+  epochs: 5
+  batch_size: 8
+  learning_rate: 2.0e-5
+  warmup_steps: 200
+  weight_decay: 0.0
+keep_models: []  # methods whose fine-tuned models are saved, such as [agg]
+
+hardware:
+  device: auto  # or cpu, mps, cuda, cuda:1
+  precision: auto  # mixed where the device has it; or float32, bfloat16, float16
+  piece_size: null  # at most this many examples in one pass through the model; lower it to save memory
+
+method_settings: {}  # such as {ds: {rounds: 100, tolerance: null}}
+task_settings: {}  # such as {pos: {model: google-bert/bert-base-cased, keep_traces: false}}
+
+evaluation:
+  halvings: 5  # of the test set, for the CLL
+  bins: 15  # of the reliability diagrams
+  alpha: 0.05
+
+figures:
+  dpi: 200

@@ -1,0 +1,216 @@
+"""A study's settings. Unknown keys are refused, with their nearest match."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
+
+from softcrowd.datasets.registry import DATASETS
+from softcrowd.errors import InputError, quoted, unknown
+from softcrowd.labels.registry import METHODS, PAPER_METHODS, members, subsets
+
+SUBSET_SEEDS = 6
+Trainer = Literal["frozen", "finetune"]
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    if repeated := {value for value in values if values.count(value) > 1}:
+        raise ValueError(f"{quoted(repeated)} is listed twice. List it once.")
+    return values
+
+
+Names = Annotated[list[str], AfterValidator(_distinct)]
+Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**32)]], AfterValidator(_distinct)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+
+class Models(Section):
+    text: str = "distilbert/distilroberta-base"
+    image: str = "facebook/dinov2-small"
+
+
+class Frozen(Section):
+    epochs: PositiveInt = 10
+    batch_size: PositiveInt = 128
+    learning_rate: PositiveFloat = 0.1
+
+
+class Finetune(Section):
+    epochs: PositiveInt = 5
+    batch_size: PositiveInt = 8
+    learning_rate: PositiveFloat = 2e-5
+    warmup_steps: NonNegativeInt = 200
+    weight_decay: NonNegativeFloat = 0.0
+
+
+class HardwareSettings(Section):
+    device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
+    precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+    piece_size: PositiveInt | None = None
+
+
+class Evaluation(Section):
+    halvings: PositiveInt = 5
+    bins: int = Field(15, ge=1, le=1000)
+    alpha: float = Field(0.05, gt=0, lt=1)
+
+
+class Figures(Section):
+    dpi: int = Field(200, ge=30, le=1200)
+
+
+class MethodSettings(Section):
+    """Every setting that some method has. Which of them a method takes is checked against its function."""
+
+    seed: NonNegativeInt | None = None
+    rounds: PositiveInt | None = None
+    starts: PositiveInt | None = None
+    tolerance: NonNegativeFloat | None = None
+
+
+class TaskSettings(Section):
+    model: str | None = None
+    trainer: Trainer | None = None
+
+
+class BuiltInSettings(TaskSettings):
+    """Beyond ``model`` and ``trainer``, a task takes only the options that its ``Dataset`` lists."""
+
+    keep_traces: bool | None = None
+    pools: Names | None = Field(None, min_length=1)
+
+
+class Study(Section):
+    tasks: Names = Field(["digits_input", "digits_pool"], min_length=1)
+    methods: Names = Field(list(PAPER_METHODS), min_length=1, max_length=10)
+    extra_methods: Names = []
+    seeds: Seeds = Field(list(range(10)), min_length=1)
+    engine: Literal["native", "crowdkit"] = "native"
+    subsets: bool = True
+    trainer: Trainer = "frozen"
+    models: Models = Models()
+    max_length: int = Field(512, ge=8)
+    frozen: Frozen = Frozen()
+    finetune: Finetune = Finetune()
+    keep_models: Names = []
+    hardware: HardwareSettings = HardwareSettings()
+    method_settings: dict[str, MethodSettings] = {}
+    task_settings: dict[str, BuiltInSettings] = {}
+    evaluation: Evaluation = Evaluation()
+    figures: Figures = Figures()
+
+    @property
+    def soft_methods(self) -> list[str]:
+        """The methods of the paper's heatmaps."""
+        return [*self.methods, "agg"]
+
+    @property
+    def main_methods(self) -> list[str]:
+        """The methods that run with every seed."""
+        return ["majority", *self.soft_methods, *self.extra_methods]
+
+    @property
+    def subset_seeds(self) -> list[int]:
+        return self.seeds[:SUBSET_SEEDS] if self.subsets and len(self.methods) > 1 else []
+
+    def run_methods(self, seed: int) -> list[str]:
+        """The runs of one seed, in an order that does not depend on the order of the config's lists."""
+        return sorted({*self.main_methods, *(subsets(self.methods) if seed in self.subset_seeds else [])})
+
+    def resolved(self) -> dict[str, Any]:
+        """Every setting, defaults included, as plain data that loads again."""
+        partial = self.model_dump(
+            mode="json", include={"method_settings", "task_settings"}, exclude_unset=True
+        )
+        return self.model_dump(mode="json") | partial
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        soft = [name for name in METHODS if name != "majority"]
+        for name in self.extra_methods:
+            if name in ("majority", *self.soft_methods):
+                raise ValueError(
+                    f"extra_methods: {name!r} is in the study already. Remove it from this list."
+                )
+            if name != (ordered := "+".join(members(name))):
+                raise ValueError(f"extra_methods: write {name!r} as {ordered!r}, with its members sorted.")
+            _known("extra_methods", "method", members(name), soft)
+        if always := {"majority", "agg"} & set(self.methods):
+            raise ValueError(f"methods: {quoted(always)} is always trained. Remove it from this list.")
+        _known("methods", "method", self.methods, soft)
+        _known("tasks", "task", self.tasks, DATASETS)
+        _known("keep_models", "method", self.keep_models, self.run_methods(self.seeds[0]))
+        _known("method_settings", "method", self.method_settings, METHODS)
+        for name, given in self.method_settings.items():
+            _known(f"method_settings.{name}", "setting", given.model_fields_set, METHODS[name].defaults)
+            if empty := [key for key, value in given.model_dump(exclude_unset=True).items() if value is None]:
+                _known(
+                    f"method_settings.{name}",
+                    "setting that may be null",
+                    empty,
+                    ["tolerance"] * (name == "ds"),
+                )
+        _known("task_settings", "built-in task", self.task_settings, DATASETS)
+        for name, chosen in self.task_settings.items():
+            options = [*TaskSettings.model_fields, *DATASETS[name].options]
+            _known(f"task_settings.{name}", "setting", chosen.model_fields_set, options)
+        return self
+
+
+def _known(place: str, what: str, names: Iterable[str], known: Iterable[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise ValueError(f"{place}: {unknown(what, name, known)}")
+
+
+def load_study(config: Mapping[str, Any], origin: str = "the config") -> Study:
+    """Validate ``config``. ``origin`` names its files in the error."""
+    try:
+        return Study.model_validate(config)
+    except ValidationError as error:
+        problems = "\n".join(f"  {_describe(problem)}" for problem in error.errors())
+        raise InputError(f"Bad settings in {origin}:\n{problems}") from None
+
+
+def _describe(problem: Mapping[str, Any]) -> str:
+    path = problem["loc"]
+    if problem["type"] == "extra_forbidden":
+        path, text = path[:-1], unknown("key", path[-1], _section_at(path[:-1]).model_fields)
+    elif problem["type"] == "literal_error":
+        choices = problem["ctx"]["expected"].replace(" or ", ", ").replace("'", "").split(", ")
+        text = unknown("value", problem["input"], choices)
+    elif problem["type"] == "value_error":
+        text = str(problem["ctx"]["error"])
+    elif problem["type"] == "missing":
+        text = "This key is required. Add it."
+    elif problem["type"] in ("model_type", "dict_type"):
+        text = f"Expected keys and values, not {problem['input']!r}."
+    else:
+        text = f"{problem['msg']} (got {problem['input']!r})."
+    return f"{'.'.join(map(str, path))}: {text}" if path else text
+
+
+def _section_at(path: Iterable[str | int]) -> type[BaseModel]:
+    section: type[BaseModel] = Study
+    keys = iter(path)
+    for key in keys:
+        declared = section.model_fields[str(key)].annotation
+        if getattr(declared, "__origin__", None) is dict:
+            next(keys, None)
+        kinds = (declared, *get_args(declared))
+        section = next(kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseModel))
+    return section

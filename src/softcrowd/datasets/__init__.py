@@ -1,0 +1,1 @@
+"""Tasks: one module a built-in task, listed in ``registry``."""

@@ -1,0 +1,33 @@
+"""Errors and warnings meant for users, and the helpers that word them."""
+
+import difflib
+import warnings
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Bad input. The message names the place and the fix, so it is shown without a traceback."""
+
+
+class SoftcrowdWarning(UserWarning):
+    """Input was usable, but was read in a way the user should know of."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, SoftcrowdWarning, stacklevel=3)
+
+
+def quoted(values: Iterable[object], limit: int = 8) -> str:
+    """The first few values, quoted, for a message."""
+    texts = [str(value) for value in values]
+    shown = ", ".join(repr(text if len(text) <= 60 else text[:57] + "...") for text in texts[:limit])
+    return shown if len(texts) <= limit else f"{shown} and {len(texts) - limit:,} more"
+
+
+def unknown(what: str, name: object, known: Iterable[object]) -> str:
+    """Say that ``name`` is not among ``known``, with its nearest match."""
+    choices = {str(choice).casefold(): str(choice) for choice in known}
+    nearest = difflib.get_close_matches(str(name).casefold(), choices, n=1, cutoff=0.5)
+    hint = f" Did you mean {choices[nearest[0]]!r}?" if nearest else ""
+    listed = f"Choose from {quoted(choices.values(), 30)}." if choices else "There is none to choose from."
+    return f"Unknown {what} {name!r}.{hint} {listed}"

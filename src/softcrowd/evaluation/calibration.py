@@ -1,0 +1,103 @@
+"""Calibrated log-likelihood (Ashukha et al. 2020) and expected calibration error (Guo et al. 2017)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+_SHARPNESS_RANGE = (1e-4, 1e2)  # sharpness is 1 / temperature
+_TOLERANCE = 1e-4
+
+
+def halvings(units: np.ndarray, count: int = 5) -> np.ndarray:
+    """Masks of shape (count, items), true on the half that fits the temperature.
+
+    Items that share a unit stay together. The draw is fixed, so every run meets the same halves.
+    """
+    found, unit = np.unique(units, return_inverse=True)
+    rng = np.random.default_rng(0)
+    return np.stack([(rng.permutation(len(found)) < len(found) // 2)[unit] for _ in range(count)])
+
+
+class Scaling:
+    """Temperature scaling of one run's logits. Halves share the passes over the logits that they can."""
+
+    def __init__(self, logits: np.ndarray, gold: np.ndarray) -> None:
+        self._gaps = np.array(logits.T, dtype=np.float32, order="C")
+        self._gaps -= self._gaps.max(axis=0)
+        self._gold_gap = self._gaps[gold, np.arange(len(gold))]
+        self._passes: dict[float, np.ndarray] = {}
+        self._start = self._minimise(np.ones(len(gold), np.float32), 1.0)
+
+    def fit(self, half: np.ndarray) -> float:
+        """The temperature of least NLL on ``half``. It is never worse there than 1."""
+        weights = half.astype(np.float32)
+        fitted = self._minimise(weights, self._start)
+        return 1 / min(fitted, 1.0, key=lambda sharpness: self._at(sharpness)[0] @ weights)
+
+    def losses(self, temperature: float) -> np.ndarray:
+        """Each item's NLL."""
+        return self._at(1 / temperature)[0]
+
+    def _at(self, sharpness: float) -> np.ndarray:
+        """Each item's NLL and its first two derivatives in the sharpness."""
+        sharpness = float(np.float32(sharpness))
+        if sharpness not in self._passes:
+            odds = self._gaps * sharpness
+            np.exp(odds.clip(-60, 0, out=odds), out=odds)
+            total = odds.sum(axis=0)
+            odds *= self._gaps
+            mean = odds.sum(axis=0) / total
+            odds *= self._gaps
+            loss = np.log(total) - sharpness * self._gold_gap
+            self._passes[sharpness] = np.stack(
+                [loss, mean - self._gold_gap, odds.sum(axis=0) / total - mean**2]
+            )
+        return self._passes[sharpness]
+
+    def _minimise(self, weights: np.ndarray, sharpness: float) -> float:
+        """Newton's method on a convex loss, kept inside a shrinking bracket."""
+        low, high = _SHARPNESS_RANGE
+        for _ in range(50):
+            slope, bend = (self._at(sharpness)[1:] @ weights).tolist()
+            if abs(slope) <= _TOLERANCE * bend * sharpness or high / low < 1 + _TOLERANCE:
+                break
+            low, high = (low, sharpness) if slope > 0 else (sharpness, high)
+            step = sharpness - slope / bend if bend > 0 else low
+            sharpness = step if low < step < high else (low * high) ** 0.5
+        return sharpness
+
+
+def held_out_losses(logits: np.ndarray, gold: np.ndarray, halves: np.ndarray) -> np.ndarray:
+    """Shape (halvings, items): the NLL at the temperature of the other half, and 0 on that half."""
+    scaling = Scaling(logits, gold)
+    return np.stack([scaling.losses(scaling.fit(half)) * ~half for half in halves])
+
+
+def cll(logits: np.ndarray, gold: np.ndarray, halves: np.ndarray) -> float:
+    """The mean held-out NLL after temperature scaling. Lower is better; NaN if a half is empty."""
+    if not halves.any():
+        return np.nan
+    sums = held_out_losses(logits, gold, halves).sum(axis=1, dtype=float)
+    return float((sums / (~halves).sum(axis=1)).mean())
+
+
+@dataclass(frozen=True)
+class Reliability:
+    """For each bin of top-label confidence: its items, and their accuracy and confidence (0 if empty)."""
+
+    count: np.ndarray
+    accuracy: np.ndarray
+    confidence: np.ndarray
+
+    @property
+    def ece(self) -> float:
+        return float(np.average(np.abs(self.accuracy - self.confidence), weights=self.count))
+
+
+def reliability(probs: np.ndarray, gold: np.ndarray, bins: int = 15) -> Reliability:
+    """Equal bins that include their lower edge; a confidence of 1 falls in the last."""
+    confidence = probs.max(axis=1)
+    place = np.minimum((confidence * bins).astype(int), bins - 1)
+    count = np.bincount(place, minlength=bins)
+    sums = (np.bincount(place, values, bins) for values in (probs.argmax(axis=1) == gold, confidence))
+    return Reliability(count, *(total / np.maximum(count, 1) for total in sums))

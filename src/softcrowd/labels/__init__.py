@@ -1,0 +1,1 @@
+"""Votes to soft labels: one module a method, listed in ``registry``."""

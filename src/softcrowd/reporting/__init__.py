@@ -1,0 +1,1 @@
+"""Figures, tables and pages. This package draws what it is given and computes nothing."""

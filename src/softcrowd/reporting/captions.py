@@ -1,0 +1,62 @@
+"""The study's figures and tables by name, with the words that explain them."""
+
+from typing import NamedTuple
+
+
+class FigureKind(NamedTuple):
+    table: str
+    caption: str
+
+
+FIGURES = {
+    "significance": FigureKind(
+        "significance",
+        "Read along a row: a blue cell means that the row's method is significantly better than the column's, "
+        "an orange cell that it is worse, and a grey cell that the seeds show no difference.",
+    ),
+    "significance_strict": FigureKind(
+        "significance", "The same tests, corrected for every pair of methods at once, so fewer pass."
+    ),
+    "subsets": FigureKind(
+        "subsets",
+        "Each point is the mean over all averages of that many methods, so a curve that improves to the right "
+        "says that averaging more methods helps.",
+    ),
+    "reliability": FigureKind(
+        "calibration",
+        "Dark bars that end on the diagonal are well calibrated; bars below it are overconfident, and bars "
+        "above it underconfident.",
+    ),
+    "tvd": FigureKind(
+        "calibration",
+        "The more items lie near 0, the closer the model comes to the test annotators' vote shares.",
+    ),
+}
+
+TABLES = {
+    "label_quality": "How well each method's labels match the gold of the training items.",
+    "performance": "Macro F1 (%) and calibrated log-likelihood (CLL, lower is better) on the shifted test set: "
+    "the mean and standard deviation over seeds, with the best in bold.",
+    "significance": "Two-sided Mann-Whitney tests over seeds. The outcomes are for the first method, under the "
+    "Bonferroni correction for one row of the heatmap and (strict) for all of it. The paired test is Wilcoxon's.",
+    "significance_score": "Significant wins minus significant losses against the other methods, over all tasks.",
+    "subsets": "Mean score and 95% interval by the number of methods averaged. * is better than one method, + "
+    "better than the last size marked +. The pooled runs share seeds and methods, so they are not independent.",
+    "calibration": "Expected calibration error (ECE, x 100) and total variation distance (TVD) from the test "
+    "votes, for the mean logits of the seeds, without temperature scaling.",
+    "runs": "Every run.",
+}
+
+_NAMES = {"zbs": "ZBS", "ds": "DS", "glad": "GLAD", "mace": "MACE", "crowdlab": "CROWDLAB"}
+_NAMES |= {name: name.title() for name in ("majority", "standard", "softmax", "wawa", "agg", "calibrated")}
+
+
+def method_name(method: str) -> str:
+    """As the paper prints it. A user's own method keeps its name."""
+    return "+".join(_NAMES.get(part, part) for part in method.split("+"))
+
+
+def subject(task: str, trainer: str, model: str, note: str = "") -> str:
+    """What a figure or table shows: the task, its trainer and its model."""
+    how = f"fine-tuned {model}" if trainer == "finetune" else f"frozen trainer on {model}"
+    return f"{task}: {how}" + (f" ({note})" if note else "")

@@ -1,0 +1,1 @@
+"""What joins the stages into a study: the plan of its files, and the work of each job."""

@@ -1,0 +1,128 @@
+"""What every workflow script needs: a log that holds its output, checked inputs, and plain errors."""
+
+import errno
+import os
+import sys
+import time
+import traceback
+import warnings
+from functools import cached_property
+from importlib import metadata
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+from softcrowd.errors import InputError, SoftcrowdWarning
+from softcrowd.study.steps import upstream_key
+from softcrowd.tables import read_about
+
+FAILED = "FAILED"
+_PACKAGES = (
+    "softcrowd",
+    "numpy",
+    "scipy",
+    "pandas",
+    "pyarrow",
+    "torch",
+    "transformers",
+    "crowd-kit",
+    "snakemake",
+)
+_SECONDS_A_REPORT = 20
+
+
+def usable_cpus() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Job:
+    """Wraps the object that Snakemake gives a script. Use it as a context manager."""
+
+    def __init__(self, snakemake: Any) -> None:
+        self.input, self.output, self.wildcards = snakemake.input, snakemake.output, snakemake.wildcards
+        self._step: dict[str, Any] = snakemake.params.step
+        self.key: str = self._step["key"]
+        self.settings: dict[str, Any] = self._step["settings"]
+        self.untracked: dict[str, Any] = snakemake.params.get("untracked") or {}
+        self.threads: int = min(snakemake.threads, usable_cpus())
+        self._log = snakemake.log[0]
+        self._name = " ".join([snakemake.rule, *snakemake.wildcards])
+
+    def __enter__(self) -> Self:
+        self._terminal = os.fdopen(os.dup(2), "w", buffering=1)
+        with open(self._log, "w") as log:
+            os.dup2(log.fileno(), 1)
+            os.dup2(log.fileno(), 2)
+        sys.stdout = sys.stderr
+        warnings.showwarning = self._show_warning
+        self.restart_clock()
+        try:
+            print(f"{self._name} [{self.key}]")
+            self._check_inputs()
+        except (InputError, OSError) as error:
+            self.__exit__(type(error), error, None)
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        if error is None:
+            print(f"Done in {time.monotonic() - self._started:.1f} s.")
+            return
+        if isinstance(error, KeyboardInterrupt):
+            raise SystemExit(130)
+        expected = True
+        if isinstance(error, InputError):
+            message = str(error)
+        elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            message = "The disk is full. Free some space and run again: finished jobs are kept."
+        else:
+            message, expected = f"{type(error).__name__}: {error} (the traceback is in {self._log})", False
+        print(f"\nError in {self._name}: {message}\n", file=self._terminal)
+        if not expected:
+            traceback.print_exception(error)
+        print(f"{FAILED}: {message}")
+        raise SystemExit(1)
+
+    def restart_clock(self) -> None:
+        """Leave the wait for a device out of the job's time."""
+        self._started = self._reported = time.monotonic()
+
+    @property
+    def about(self) -> dict[str, Any]:
+        """The metadata of this job's outputs."""
+        seconds = round(time.monotonic() - self._started, 2)
+        return {"key": self.key, "settings": self.settings, "versions": self._versions, "seconds": seconds}
+
+    def say(self, message: str) -> None:
+        """To the log and the terminal."""
+        print(message)
+        print(f"{self._name}: {message}", file=self._terminal)
+
+    def progress(self, message: str) -> None:
+        if time.monotonic() - self._reported > _SECONDS_A_REPORT:
+            self._reported = time.monotonic()
+            self.say(message)
+
+    @cached_property
+    def _versions(self) -> dict[str, str]:
+        return {name: found.version for name in _PACKAGES for found in metadata.distributions(name=name)}
+
+    def _show_warning(
+        self, message: Warning | str, category: type[Warning], *place: Any, **more: Any
+    ) -> None:
+        if issubclass(category, SoftcrowdWarning):
+            self.say(str(message))
+        else:
+            print(f"{category.__name__}: {message}")
+
+    def _check_inputs(self) -> None:
+        """Refuse to mix old results with new, should Snakemake have lost its record of what made them."""
+        named = [value for name, value in self.input.items() if name != "files"]
+        paths = [path for value in named for path in ([value] if isinstance(value, str) else value)]
+        if upstream_key(read_about(path)["key"] for path in paths) != self._step["upstream"]:
+            folders = ", ".join(sorted({str(Path(path).parent) for path in paths})[:4])
+            raise InputError(
+                f"Some inputs (in {folders}) were made with other settings. Either the settings changed while "
+                "the study ran (run again), or .snakemake was lost (restore it, or run with --forceall)."
+            )

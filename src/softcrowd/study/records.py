@@ -1,0 +1,66 @@
+"""What a study writes about itself, and the tidying before each run."""
+
+import json
+import shutil
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from softcrowd.files import PathLike, write_text
+from softcrowd.reporting.captions import FIGURES, TABLES
+from softcrowd.study.plan import Plan
+from softcrowd.tables import FORMAT_VERSION, read_about
+
+RESULTS = Path("results")
+SETTINGS = RESULTS / "settings.json"
+RETIRED = RESULTS / "retired"
+
+
+def write_json(path: PathLike, content: Mapping[str, Any]) -> None:
+    write_text(path, json.dumps({"format_version": FORMAT_VERSION, **content}, indent=2) + "\n")
+
+
+def begin(plan: Plan) -> list[str]:
+    """Record the settings, clear what a crash left, and set aside what the study no longer makes.
+
+    Returns the notices for the user.
+    """
+    for partial in RESULTS.rglob(".*.partial"):
+        partial.unlink(missing_ok=True)
+    write_json(SETTINGS, {"settings": plan.study.resolved()})
+    ours = [path for name in FIGURES for path in RESULTS.glob(f"figures/*/{name}.*")]
+    ours += [path for name in TABLES for path in RESULTS.glob(f"tables/{name}.*")]
+    planned = set(map(Path, plan.published()))
+    left = sorted(path for path in ours if path not in planned and path.suffix in _ENDINGS)
+    for path in left:
+        target = RETIRED / path.relative_to(RESULTS)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(path, target)
+        if not any(path.parent.iterdir()):
+            path.parent.rmdir()
+    folders = ", ".join(sorted({str(path.parent) for path in left}))
+    return (
+        [f"Moved {len(left)} files that this study no longer makes from {folders} to {RETIRED}."]
+        if left
+        else []
+    )
+
+
+_ENDINGS = (".png", ".pdf", ".parquet", ".md", ".tex")
+
+
+def provenance(
+    settings: Mapping[str, Any], data: Iterable[str], models: Iterable[str], runs: Iterable[str]
+) -> dict[str, Any]:
+    """Each package lists every version that made a run, since a long study can outlast an upgrade."""
+    tasks, fetched = [read_about(path) for path in data], [read_about(path) for path in models]
+    versions: dict[str, set[str]] = {}
+    for about in (*tasks, *map(read_about, runs)):
+        for package, version in about["versions"].items():
+            versions.setdefault(package, set()).add(version)
+    return {
+        "settings": settings,
+        "versions": {package: sorted(found) for package, found in versions.items()},
+        "data": {about["settings"]["task"]: about["checksums"] for about in tasks},
+        "models": {a["settings"]["model"]: a["commit"] or a["settings"]["contents"] for a in fetched},
+    }

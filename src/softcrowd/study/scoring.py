@@ -1,0 +1,96 @@
+"""Scores of stored labels and runs. Of a run, this sees only its logits."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from softcrowd.datasets.task import Items, vote_counts
+from softcrowd.evaluation.calibration import cll, halvings, reliability
+from softcrowd.evaluation.metrics import excess_kurtosis, macro_f1, smoothed_nll, tvd
+from softcrowd.files import PathLike
+from softcrowd.labels.crowd import top_class
+from softcrowd.labels.stored import read_soft
+from softcrowd.tables import read_matrix
+from softcrowd.training.runs import Run, logits_of
+
+_TVD_BINS = 25
+_SCORES = ["f1", "cll", "validation_f1", "validation_cll"]
+_MEASURES = ["ece", "accuracy", "confidence", "tvd_mean", "tvd_sd", "tvd_kurtosis"]
+
+
+def read_test_features(path: PathLike | None) -> np.ndarray | None:
+    """Fine-tuned runs have none."""
+    return read_matrix(path) if path else None
+
+
+def label_quality(
+    task: str, items: Items, labels: Mapping[str, PathLike]
+) -> list[tuple[str, str, float, float]]:
+    """Task, method, accuracy and NLL on the voted items that have gold."""
+    rows = items.voted[items.gold[items.voted] >= 0]
+    gold, scores = items.gold[rows], []
+    for method, path in labels.items() if len(rows) else ():
+        soft = read_soft(path, items.ids(rows))
+        scores.append((task, method, float((top_class(soft) == gold).mean()), smoothed_nll(soft, gold)))
+    return scores
+
+
+def score_runs(items: Items, runs: Iterable[Run], features: np.ndarray | None, count: int) -> pd.DataFrame:
+    """F1 and CLL of each run, on the test set and on its in-domain validation set. NaN if it diverged."""
+    gold, halves = items.gold[items.test], halvings(items.units[items.test], count)
+    rows = []
+    for run, logits in logits_of(runs, features):
+        scores: tuple[float, ...] = (np.nan,) * len(_SCORES)
+        if logits is not None:
+            own_halves = halvings(items.units[items.voted[run.validation_rows]], count)
+            scores = _scores(logits, gold, halves) + _scores(
+                run.validation_logits, run.validation_gold, own_halves
+            )
+        rows.append((run.method, run.status, run.epoch, *scores))
+    return pd.DataFrame(rows, columns=["method", "status", "epoch", *_SCORES])
+
+
+def _scores(logits: np.ndarray, gold: np.ndarray, halves: np.ndarray) -> tuple[float, float]:
+    return macro_f1(logits.argmax(axis=1), gold), cll(logits, gold, halves)
+
+
+def calibration(
+    items: Items,
+    runs: Iterable[Run],
+    features: np.ndarray | None,
+    test_votes: pd.DataFrame,
+    methods: Sequence[str],
+    bins: int,
+) -> pd.DataFrame:
+    """Reliability and TVD of each method's ensemble: the mean of its seeds' logits, unscaled."""
+    counts = vote_counts(test_votes, items.ids(items.test), items.classes)
+    voted = counts.any(axis=1)
+    shares = counts[voted] / counts[voted].sum(axis=1, keepdims=True)
+    ok = [run for run in runs if run.status == "ok"]
+    ensembles = [_ensemble(own) for method in methods if (own := [run for run in ok if run.method == method])]
+    rows = {}
+    for run, logits in logits_of(ensembles, features):
+        probs, gold = special.softmax(np.asarray(logits, float), axis=1), items.gold[items.test]
+        binned = reliability(probs, gold, bins)
+        row = {"ece": binned.ece, "accuracy": (probs.argmax(axis=1) == gold).mean()}
+        row |= {"confidence": probs.max(axis=1).mean(), **{f"bin_{k}": v for k, v in vars(binned).items()}}
+        if voted.any():
+            gaps = tvd(probs[voted], shares).clip(0, 1)
+            row |= {"tvd_mean": gaps.mean(), "tvd_sd": gaps.std(), "tvd_kurtosis": excess_kurtosis(gaps)}
+            row["tvd_histogram"] = np.histogram(gaps, _TVD_BINS, (0, 1))[0]
+        rows[run.method] = row
+    table = pd.DataFrame([{"method": method, **rows.get(method, {})} for method in methods])
+    lists = ["bin_count", "bin_accuracy", "bin_confidence", "tvd_histogram"]
+    table = table.reindex(columns=["method", *_MEASURES, *lists])
+    return table.assign(
+        **{name: table[name].astype(object).where(table[name].notna(), None) for name in lists}
+    )
+
+
+def _ensemble(runs: Sequence[Run]) -> Run:
+    """Heads are linear, so the mean head gives the mean logits."""
+    head, logits = (np.mean([getattr(run, name) for run in runs], axis=0) for name in ("head", "test_logits"))
+    return replace(runs[0], head=head, test_logits=logits)

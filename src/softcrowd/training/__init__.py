@@ -1,0 +1,1 @@
+"""Encoders, frozen heads and fine-tuning: the only package that imports torch."""

@@ -1,0 +1,70 @@
+"""Linear heads on frozen features: every method's head of one seed, trained as one matrix."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from softcrowd.evaluation.metrics import macro_f1
+from softcrowd.training.runs import Run
+from softcrowd.training.splits import Split
+
+_MIN_STEPS_AN_EPOCH = 10
+
+
+def train_heads(
+    features: np.ndarray,
+    targets: np.ndarray,
+    names: Sequence[str],
+    split: Split,
+    *,
+    seed: int,
+    epochs: int = 10,
+    batch_size: int = 128,
+    learning_rate: float = 0.1,
+) -> list[Run]:
+    """Train a head for each name on ``targets`` (items, heads, classes), and keep its best epoch.
+
+    The heads share their start and their batches, but no gradient: Adam works element by element, so a
+    head's result does not depend on its neighbours. The loss is the KL divergence, which for the one-hot
+    rows of ``majority`` is the cross-entropy.
+    """
+    _, heads, k = targets.shape
+    # Rows of about unit length let one learning rate serve any encoder. The last input is the bias.
+    scale = torch.full((features.shape[1] + 1,), features.shape[1] ** -0.5)
+    scale[-1] = 0.25
+    inputs = torch.nn.functional.pad(torch.tensor(features, dtype=torch.float32), (0, 1), value=1).mul_(scale)
+    # Class-major, so that the softmax runs along contiguous heads rather than over a few classes.
+    wanted = torch.as_tensor(targets, dtype=torch.float32).transpose(1, 2).contiguous()
+    rng = np.random.default_rng([seed, 2])
+    start = torch.tensor(rng.normal(0, 0.1, (k, 1, len(scale))), dtype=torch.float32)
+    weights = start.repeat(1, heads, 1).view(k * heads, -1)
+    optimiser = torch.optim.AdamW([weights], weight_decay=0, fused=True)
+    weights.grad = torch.empty_like(weights)
+
+    steps = min(len(split.train), max(_MIN_STEPS_AN_EPOCH, math.ceil(len(split.train) / batch_size)))
+    times_drawn = torch.tensor(np.bincount(split.train, minlength=len(inputs)), dtype=torch.float32)
+    entropy = sum(times_drawn @ torch.special.entr(wanted[:, c]) for c in range(k))
+    held_inputs = inputs[split.validation]
+    runs = [Run(name, "ok", 0, np.empty(epochs, np.float32), split.validation, split.gold) for name in names]
+    best = np.full(heads, -1.0)
+    for epoch in range(epochs):
+        loss = torch.zeros(heads) - entropy
+        for step, rows in enumerate(torch.from_numpy(rng.permutation(split.train)).tensor_split(steps)):
+            optimiser.param_groups[0]["lr"] = learning_rate * (1 - (epoch * steps + step) / (epochs * steps))
+            batch, soft = inputs[rows], wanted[rows]
+            log_probs = (batch @ weights.T).view(-1, k, heads).log_softmax(dim=1)
+            loss -= (soft * log_probs).sum(dim=(0, 1))
+            error = log_probs.exp_().sub_(soft).view(len(rows), -1)
+            torch.mm(error.T, batch / len(rows), out=weights.grad)
+            optimiser.step()
+        logits = (held_inputs @ weights.T).view(-1, k, heads).permute(2, 0, 1).contiguous().numpy()
+        for head, run in enumerate(runs):
+            run.losses[epoch] = loss[head] / len(split.train)
+            if not (np.isfinite(run.losses[epoch]) and np.isfinite(logits[head]).all()):
+                run.status = "diverged"
+            elif (score := macro_f1(logits[head].argmax(axis=1), split.gold)) >= best[head]:
+                best[head], run.epoch, run.validation_logits = score, epoch + 1, logits[head].copy()
+                run.head = (weights.view(k, heads, -1)[:, head] * scale).numpy()
+    return runs

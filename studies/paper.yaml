@@ -1,0 +1,7 @@
+# The paper itself: 3,240 fine-tuning runs. docs/fine-tuning.md gives the cost, and ways to lower it.
+# toxicity needs two files from Kaggle in the mirror folder: see docs/tasks.md.
+tasks: [rte, pos, toxicity, cifar10h]
+trainer: finetune
+models:
+  text: FacebookAI/roberta-base
+  image: google/vit-base-patch16-224-in21k

@@ -1,0 +1,83 @@
+"""Check the config, plan the study, and hand each rule its step of that plan."""
+
+import inspect
+import math
+import os
+import re
+import sys
+from pathlib import Path
+
+# In a checkout, jobs import the source beside this workflow, also from inside a conda environment.
+SOURCE = Path(workflow.basedir, "src")
+if SOURCE.is_dir():
+    sys.path.insert(0, str(SOURCE))
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(SOURCE), os.getenv("PYTHONPATH")]))
+
+from softcrowd.config import load_study
+from softcrowd.datasets.registry import SOURCES
+from softcrowd.errors import InputError
+from softcrowd.labels.registry import METHODS
+from softcrowd.reporting.captions import FIGURES, TABLES
+from softcrowd.study.job import usable_cpus
+from softcrowd.study.plan import Plan
+from softcrowd.study.records import begin
+
+ENV = f"{workflow.basedir}/envs/softcrowd.yaml"
+CAPTION = f"{workflow.basedir}/workflow/report/caption.rst"
+
+
+def make_plan():
+    files = [str(path) for path in workflow.config_settings.configfiles] or ["config.yaml"]
+    origin = " or ".join(files + ["--config"] * bool(workflow.config_settings.config))
+    try:
+        return Plan(load_study(config, origin))
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr, flush=True)
+    # Snakemake prints a traceback for any exception from a Snakefile, SystemExit included.
+    os._exit(1)
+
+
+PLAN = make_plan()
+EVERYTHING = [*PLAN.published(), *PLAN.label_files(), PLAN.record_provenance().output]
+
+
+def one_of(names):
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def step_for(maker, wildcards):
+    names = inspect.signature(maker).parameters
+    return maker(*(int(wildcards[name]) if name == "seed" else wildcards[name] for name in names))
+
+
+def inputs_of(maker):
+    return unpack(lambda wildcards: step_for(maker, wildcards).inputs)
+
+
+def params_of(maker):
+    return lambda wildcards: step_for(maker, wildcards).params
+
+
+def hardware(wildcards, input):
+    """Settings that change how a job runs, not its result. Taking `input` hides them from the rerun check."""
+    return PLAN.study.hardware.model_dump(exclude={"precision"})
+
+
+def model_threads(wildcards):
+    """Four CPUs for a job that runs a model, also when --cores promises more than the machine has."""
+    if PLAN.tasks[wildcards.task].kind == "features":
+        return 1
+    return math.ceil(4 * max(1, workflow.cores / usable_cpus())) if not workflow.remote_exec and workflow.local_exec else 4
+
+
+wildcard_constraints:
+    task=one_of(PLAN.tasks),
+    model="[^/]+",
+    method="[^/]+",
+    part="voted|test",
+    seed=r"\d+",
+
+
+onstart:
+    for notice in begin(PLAN):
+        logger.warning(notice)

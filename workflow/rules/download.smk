@@ -1,0 +1,64 @@
+"""Raw files and models, and the tasks made from them."""
+
+
+localrules:
+    download_file,
+    download_model,
+
+
+rule download:
+    """Fetch all that the study needs, so that its other jobs can run offline."""
+    input:
+        PLAN.downloads(),
+
+
+rule download_file:
+    """A pinned file, from the mirror folder or its URL."""
+    input:
+        inputs_of(PLAN.download_file),
+    output:
+        "results/raw/{name}",
+    log:
+        "results/logs/download_file/{name}.log",
+    wildcard_constraints:
+        name=one_of(SOURCES),
+    params:
+        step=params_of(PLAN.download_file),
+    conda:
+        ENV
+    script:
+        "../scripts/download_file.py"
+
+
+rule download_model:
+    """Put a model in the Hugging Face cache, and record its commit."""
+    input:
+        inputs_of(PLAN.download_model),
+    output:
+        "results/raw/models/{model}.parquet",
+    log:
+        "results/logs/download_model/{model}.log",
+    params:
+        step=params_of(PLAN.download_model),
+    conda:
+        ENV
+    script:
+        "../scripts/download_model.py"
+
+
+rule prepare_task:
+    """A task's items and votes. Test votes stand apart, so that no method can see them."""
+    input:
+        inputs_of(PLAN.prepare_task),
+    output:
+        data="results/data/{task}/items.parquet",
+        votes="results/data/{task}/votes.parquet",
+        test_votes="results/data/{task}/test_votes.parquet",
+    log:
+        "results/logs/prepare_task/{task}.log",
+    params:
+        step=params_of(PLAN.prepare_task),
+    conda:
+        ENV
+    script:
+        "../scripts/prepare_task.py"

@@ -1,0 +1,52 @@
+"""Logits to scores. Nothing here trains."""
+
+
+rule score_runs:
+    """F1 and CLL of every run of one seed."""
+    input:
+        inputs_of(PLAN.score_runs),
+    output:
+        "results/evaluation/{task}/{model}/seed-{seed}.parquet",
+    log:
+        "results/logs/score_runs/{task}/{model}/seed-{seed}.log",
+    params:
+        step=params_of(PLAN.score_runs),
+    conda:
+        ENV
+    script:
+        "../scripts/score_runs.py"
+
+
+rule measure_calibration:
+    """Reliability bins and TVD of each method's mean logits."""
+    input:
+        inputs_of(PLAN.measure_calibration),
+    output:
+        "results/evaluation/{task}/{model}/calibration.parquet",
+    log:
+        "results/logs/measure_calibration/{task}/{model}.log",
+    params:
+        step=params_of(PLAN.measure_calibration),
+    conda:
+        ENV
+    script:
+        "../scripts/measure_calibration.py"
+
+
+rule summarise_task:
+    """Means, significance tests and the subset curve."""
+    input:
+        inputs_of(PLAN.summarise_task),
+    output:
+        runs="results/evaluation/{task}/{model}/runs.parquet",
+        performance="results/evaluation/{task}/{model}/performance.parquet",
+        significance="results/evaluation/{task}/{model}/significance.parquet",
+        subsets="results/evaluation/{task}/{model}/subsets.parquet",
+    log:
+        "results/logs/summarise_task/{task}/{model}.log",
+    params:
+        step=params_of(PLAN.summarise_task),
+    conda:
+        ENV
+    script:
+        "../scripts/summarise_task.py"

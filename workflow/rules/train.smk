@@ -1,0 +1,69 @@
+"""The two trainers."""
+
+
+rule encode_items:
+    """Frozen features of the voted items or the test set, computed once."""
+    input:
+        inputs_of(PLAN.encode_items),
+    output:
+        "results/features/{task}/{model}/{part}.parquet",
+    log:
+        "results/logs/encode_items/{task}/{model}/{part}.log",
+    threads: model_threads
+    params:
+        step=params_of(PLAN.encode_items),
+        untracked=hardware,
+    conda:
+        ENV
+    script:
+        "../scripts/encode_items.py"
+
+
+rule train_heads:
+    """The linear heads of all methods and subsets of one seed."""
+    input:
+        inputs_of(PLAN.train_heads),
+    output:
+        "results/runs/{task}/{model}/seed-{seed}.parquet",
+    log:
+        "results/logs/train_heads/{task}/{model}/seed-{seed}.log",
+    params:
+        step=params_of(PLAN.train_heads),
+    conda:
+        ENV
+    script:
+        "../scripts/train_heads.py"
+
+
+rule preprocess_items:
+    """Tokenise or decode once for all fine-tuned runs of a task."""
+    input:
+        inputs_of(PLAN.preprocess_items),
+    output:
+        "results/inputs/{task}/{model}/{part}.parquet",
+    log:
+        "results/logs/preprocess_items/{task}/{model}/{part}.log",
+    params:
+        step=params_of(PLAN.preprocess_items),
+    conda:
+        ENV
+    script:
+        "../scripts/preprocess_items.py"
+
+
+rule finetune_model:
+    """One run by the paper's protocol."""
+    input:
+        inputs_of(PLAN.finetune_model),
+    output:
+        "results/runs/{task}/{model}/{method}/seed-{seed}.parquet",
+    log:
+        "results/logs/finetune_model/{task}/{model}/{method}/seed-{seed}.log",
+    threads: model_threads
+    params:
+        step=params_of(PLAN.finetune_model),
+        untracked=hardware,
+    conda:
+        ENV
+    script:
+        "../scripts/finetune_model.py"

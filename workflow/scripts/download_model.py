@@ -1,0 +1,10 @@
+import pandas as pd
+
+from softcrowd.study.job import Job
+from softcrowd.tables import write_table
+from softcrowd.training.hub import fetch_model
+
+with Job(snakemake) as job:
+    folder, commit = fetch_model(job.settings["model"])
+    files = pd.DataFrame({"file": sorted(path.name for path in folder.iterdir())})
+    write_table(job.output[0], files, {**job.about, "folder": str(folder), "commit": commit})

@@ -1,0 +1,10 @@
+from softcrowd.reporting.captions import subject
+from softcrowd.reporting.figures import DRAW
+from softcrowd.reporting.style import save
+from softcrowd.study.job import Job
+from softcrowd.tables import read_about, read_table
+
+with Job(snakemake) as job:
+    title = subject(**job.settings["subject"], note=read_about(job.input["data"])["note"])
+    figure = DRAW[job.wildcards.figure](read_table(job.input["table"]), title)
+    save(figure, job.output["png"], job.output["pdf"], job.settings["dpi"])

@@ -1,0 +1,23 @@
+import pandas as pd
+
+from softcrowd.evaluation.summaries import performance, significance, subset_curve
+from softcrowd.labels.registry import members
+from softcrowd.study.job import Job
+from softcrowd.tables import read_table, write_table
+
+with Job(snakemake) as job:
+    methods, main, alpha = (job.settings[name] for name in ("methods", "main_methods", "alpha"))
+    runs = pd.concat(map(read_table, job.input["scores"])).sort_values(["method", "seed"])
+    runs["n_methods"] = [0 if name == "majority" else len(members(name, methods)) for name in runs["method"]]
+    tables = {
+        "runs": runs[
+            ["method", "n_methods", "seed", "status", "f1", "cll", "validation_f1", "validation_cll", "epoch"]
+        ],
+        "performance": performance(runs, main),
+        "significance": significance(
+            runs, main, [*methods, "agg"], alpha=alpha, paired=job.settings["paired"]
+        ),
+        "subsets": subset_curve(runs, methods, job.settings["subset_seeds"], alpha=alpha),
+    }
+    for name, table in tables.items():
+        write_table(job.output[name], table, job.about)
