@@ -23,7 +23,8 @@ max_length: 512  # tokens
 frozen:
   epochs: 10
   batch_size: 128
-  learning_rate: 0.1
+  learning_rate: 0.05
+  weight_decay: 0.03
 
 finetune:
   epochs: 5

@@ -46,7 +46,8 @@ class Models(Section):
 class Frozen(Section):
     epochs: PositiveInt = 10
     batch_size: PositiveInt = 128
-    learning_rate: PositiveFloat = 0.1
+    learning_rate: PositiveFloat = 0.05
+    weight_decay: NonNegativeFloat = 0.03
 
 
 class Finetune(Section):
@@ -133,9 +134,7 @@ class Study(Section):
 
     def resolved(self) -> dict[str, Any]:
         """Every setting, defaults included, as plain data that loads again."""
-        partial = self.model_dump(
-            mode="json", include={"method_settings", "task_settings"}, exclude_unset=True
-        )
+        partial = self.model_dump(mode="json", include={"method_settings", "task_settings"}, exclude_unset=True)
         return self.model_dump(mode="json") | partial
 
     @model_validator(mode="after")
@@ -143,9 +142,7 @@ class Study(Section):
         soft = [name for name in METHODS if name != "majority"]
         for name in self.extra_methods:
             if name in ("majority", *self.soft_methods):
-                raise ValueError(
-                    f"extra_methods: {name!r} is in the study already. Remove it from this list."
-                )
+                raise ValueError(f"extra_methods: {name!r} is in the study already. Remove it from this list.")
             if name != (ordered := "+".join(members(name))):
                 raise ValueError(f"extra_methods: write {name!r} as {ordered!r}, with its members sorted.")
             _known("extra_methods", "method", members(name), soft)

@@ -16,9 +16,7 @@ FORMAT_VERSION = 1
 _KEY = b"softcrowd"
 
 
-def write_table(
-    path: PathLike, data: pd.DataFrame | pa.Table, about: Mapping[str, Any], **options: Any
-) -> None:
+def write_table(path: PathLike, data: pd.DataFrame | pa.Table, about: Mapping[str, Any], **options: Any) -> None:
     """Write ``data``, with ``about`` (the settings that made it) as JSON in the metadata."""
     table = data if isinstance(data, pa.Table) else pa.Table.from_pandas(data, preserve_index=False)
     write_parts(path, [table], table.schema, about, **options)
@@ -47,9 +45,7 @@ def read_about(path: PathLike) -> dict[str, Any]:
     try:
         about: dict[str, Any] = json.loads((pq.read_schema(path).metadata or {})[_KEY])
     except (KeyError, pa.ArrowInvalid):
-        raise InputError(
-            f"{path} is damaged or was not written by softcrowd. Delete it and run again."
-        ) from None
+        raise InputError(f"{path} is damaged or was not written by softcrowd. Delete it and run again.") from None
     if about["format_version"] > FORMAT_VERSION:
         raise InputError(
             f"{path} has format version {about['format_version']}, and this softcrowd reads up to "

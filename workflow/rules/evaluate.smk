@@ -17,6 +17,18 @@ rule score_runs:
         "../scripts/score_runs.py"
 
 
+use rule score_runs as score_run with:
+    # On request only: one fine-tuned run and its scores, without the rest of its seed.
+    input:
+        inputs_of(PLAN.score_run),
+    output:
+        "results/evaluation/{task}/{model}/{method}/seed-{seed}.parquet",
+    log:
+        "results/logs/score_run/{task}/{model}/{method}/seed-{seed}.log",
+    params:
+        step=params_of(PLAN.score_run),
+
+
 rule measure_calibration:
     """Reliability bins and TVD of each method's mean logits."""
     input:

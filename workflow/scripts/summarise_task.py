@@ -14,9 +14,7 @@ with Job(snakemake) as job:
             ["method", "n_methods", "seed", "status", "f1", "cll", "validation_f1", "validation_cll", "epoch"]
         ],
         "performance": performance(runs, main),
-        "significance": significance(
-            runs, main, [*methods, "agg"], alpha=alpha, paired=job.settings["paired"]
-        ),
+        "significance": significance(runs, main, [*methods, "agg"], alpha=alpha, paired=job.settings["paired"]),
         "subsets": subset_curve(runs, methods, job.settings["subset_seeds"], alpha=alpha),
     }
     for name, table in tables.items():

@@ -43,9 +43,7 @@ _FROM_IMAGENET = re.compile(r"(?:^|/)((?:train|valid|test)/([^/]+)/n\d+_[^/]*)\.
 
 def load(files: Mapping[str, str]) -> Task:
     with ZipFile(files[_VOTES]) as archive, archive.open("cifar10h-raw.csv") as member:
-        raw = pd.read_csv(
-            member, usecols=["annotator_id", "true_label", "chosen_label", "cifar10_test_test_idx"]
-        )
+        raw = pd.read_csv(member, usecols=["annotator_id", "true_label", "chosen_label", "cifar10_test_test_idx"])
     raw = raw[raw["cifar10_test_test_idx"] >= 0]  # attention checks have -99999
     index, names = raw["cifar10_test_test_idx"], np.array(CLASSES)
     images = pd.read_parquet(files[_IMAGES])
@@ -57,9 +55,7 @@ def load(files: Mapping[str, str]) -> Task:
     votes = pd.DataFrame(
         {"item": index.astype(str), "annotator": raw["annotator_id"], "label": names[raw["chosen_label"]]}
     )
-    rows = [
-        (str(i), "train", CLASSES[images["label"][i]], images["img"][i]["bytes"]) for i in np.unique(index)
-    ]
+    rows = [(str(i), "train", CLASSES[images["label"][i]], images["img"][i]["bytes"]) for i in np.unique(index)]
     rows += sorted(_cinic(files[_CINIC]))
     return Task("image", CLASSES, pd.DataFrame(rows, columns=["item", "split", "gold", "image"]), votes)
 

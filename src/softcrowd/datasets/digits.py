@@ -47,9 +47,7 @@ def _digits(rng: np.random.Generator) -> tuple[pd.DataFrame, np.ndarray, np.ndar
     centres = np.stack([pixels[digit == k].mean(axis=0) for k in range(10)])
     look = -np.square(pixels[:, None] - centres).sum(axis=2) / 350 + np.eye(10)[digit]
     split = np.where(rng.random(len(digit)) < _TEST_SHARE, "test", "train")
-    items = pd.DataFrame(
-        {"item": np.arange(len(digit)).astype(str), "split": split, "gold": digit.astype(str)}
-    )
+    items = pd.DataFrame({"item": np.arange(len(digit)).astype(str), "split": split, "gold": digit.astype(str)})
     return items, pixels.astype(np.float32), look
 
 

@@ -13,9 +13,7 @@ from softcrowd.files import PathLike, atomic, sha256
 MIRROR_VARIABLE = "SOFTCROWD_MIRROR"
 _ATTEMPTS = 3
 GITHUB = "https://raw.githubusercontent.com"
-AUTHORS_DATA = (
-    f"{GITHUB}/copenlu/aggregating-crowd-annotations-ood/eecaa50a32e11f205f40a0961b5f286e3e33f110/data"
-)
+AUTHORS_DATA = f"{GITHUB}/copenlu/aggregating-crowd-annotations-ood/eecaa50a32e11f205f40a0961b5f286e3e33f110/data"
 
 
 @dataclass(frozen=True)
@@ -28,9 +26,7 @@ class Source:
     by_hand: str = ""
 
 
-def fetch(
-    source: Source, target: PathLike, *, pause: float = 2.0, progress: Callable[[str], None] = print
-) -> None:
+def fetch(source: Source, target: PathLike, *, pause: float = 2.0, progress: Callable[[str], None] = print) -> None:
     """Put the file at ``target``, or raise an error that says what to fetch and where to put it."""
     problems = []
     mirror = os.environ.get(MIRROR_VARIABLE)
@@ -72,9 +68,7 @@ class _Meter:
         pass
 
 
-def _download(
-    url: str, source: Source, target: PathLike, pause: float, progress: Callable[[str], None]
-) -> None:
+def _download(url: str, source: Source, target: PathLike, pause: float, progress: Callable[[str], None]) -> None:
     import pooch
 
     for attempt in range(1, _ATTEMPTS + 1):

@@ -11,8 +11,7 @@ from softcrowd.datasets.task import Dataset, Task, majority_of
 
 CLASSES = ["not_hate", "hate"]
 _FOLDER = (
-    f"{GITHUB}/Le-Wi-Di/le-wi-di.github.io/45d7b06e4c36b59472d6bdf9281f7f1e395eb0e0"
-    "/LeWiDi_2-2023/HS-Brexit_dataset"
+    f"{GITHUB}/Le-Wi-Di/le-wi-di.github.io/45d7b06e4c36b59472d6bdf9281f7f1e395eb0e0/LeWiDi_2-2023/HS-Brexit_dataset"
 )
 _CHECKSUMS = {
     "HS-Brexit_train.json": "d204d83c7b1a73f037b3aff36aac61357c08a96f96292a37ac7655eb562d81fb",

@@ -46,9 +46,7 @@ def load(files: Mapping[str, str], *, keep_traces: bool = True) -> Task:
     rows: list[_Row] = []
     votes = []
     # Words come from the TSV: the workbook lost those that start with "=".
-    for number, (token, (split, tweet)) in enumerate(
-        zip(tokens, _places(files["dh.xlsx"], len(tokens)), strict=True)
-    ):
+    for number, (token, (split, tweet)) in enumerate(zip(tokens, _places(files["dh.xlsx"], len(tokens)), strict=True)):
         _, word, given, gold = token
         rows.append((str(number), split, gold, word, f"{split}-{tweet}"))
         votes += [(str(number), str(who), tag) for who, tag in enumerate(given.split(",")) if tag]

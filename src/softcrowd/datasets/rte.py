@@ -24,9 +24,7 @@ SOURCES = (
     Source(
         "dev.jsonl",
         "4610d85664b3fa453c33fbbbc006ac870aaa1435ad1583b944af027673f5c3d4",
-        (
-            f"{GITHUB}/anthonywchen/generative-nli/aad500326efe82814047e6ea3b90b5fd8969e36b/data/snli/dev.jsonl",
-        ),
+        (f"{GITHUB}/anthonywchen/generative-nli/aad500326efe82814047e6ea3b90b5fd8969e36b/data/snli/dev.jsonl",),
     ),
 )
 

@@ -31,9 +31,7 @@ def load(files: Mapping[str, str], *, pools: Sequence[str] = POOLS) -> Task:
     for pool in pools:
         if pool not in POOLS:
             raise InputError(f"task_settings.toxicity.pools: {unknown('pool', pool, POOLS)}")
-    rated = _read(
-        files[_POOLED], ["id", "unique_contributor_id", "toxic_score", "comment_text", "rater_group"]
-    )
+    rated = _read(files[_POOLED], ["id", "unique_contributor_id", "toxic_score", "comment_text", "rater_group"])
     rated = rated[rated["rater_group"].isin(pools) & (rated["toxic_score"] != "")]
     # A spreadsheet rounded two comments' ids to one, so a comment is its id together with its text.
     twin = rated.groupby("id")["comment_text"].rank(method="dense").astype(int)
@@ -73,9 +71,7 @@ def _numbers(table: pd.DataFrame, column: str, path: str) -> pd.Series:
     values = pd.to_numeric(table[column], errors="coerce")
     if values.isna().any():
         row = values.isna().idxmax()
-        raise InputError(
-            f"{path}, row {row + 2}: {column} is {table[column][row]!r}, not a number. Fetch it again."
-        )
+        raise InputError(f"{path}, row {row + 2}: {column} is {table[column][row]!r}, not a number. Fetch it again.")
     return values
 
 

@@ -49,9 +49,7 @@ class Scaling:
             mean = odds.sum(axis=0) / total
             odds *= self._gaps
             loss = np.log(total) - sharpness * self._gold_gap
-            self._passes[sharpness] = np.stack(
-                [loss, mean - self._gold_gap, odds.sum(axis=0) / total - mean**2]
-            )
+            self._passes[sharpness] = np.stack([loss, mean - self._gold_gap, odds.sum(axis=0) / total - mean**2])
         return self._passes[sharpness]
 
     def _minimise(self, weights: np.ndarray, sharpness: float) -> float:

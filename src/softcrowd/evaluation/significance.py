@@ -41,9 +41,7 @@ def progress_marks(groups: list[np.ndarray], tests: int, alpha: float = 0.05) ->
     """For each group: whether it beats the first (``*``), and the last one marked ``+`` (``+``)."""
     marks, reference = [], groups[0]
     for group in groups:
-        star, plus = (
-            outcome(*mann_whitney(group, other), tests, alpha) > 0 for other in (groups[0], reference)
-        )
+        star, plus = (outcome(*mann_whitney(group, other), tests, alpha) > 0 for other in (groups[0], reference))
         marks.append((star, plus))
         reference = group if plus else reference
     return marks

@@ -71,9 +71,7 @@ def significance_score(tests: pd.DataFrame, soft: Sequence[str]) -> pd.DataFrame
     return scores.loc[list(soft), list(SIGNS)].rename_axis(columns=None).reset_index()
 
 
-def subset_curve(
-    runs: pd.DataFrame, methods: Sequence[str], seeds: Sequence[int], *, alpha: float
-) -> pd.DataFrame:
+def subset_curve(runs: pd.DataFrame, methods: Sequence[str], seeds: Sequence[int], *, alpha: float) -> pd.DataFrame:
     """Scores by the number of methods averaged. Every size uses the same ``seeds``."""
     is_subset = runs["method"].map(lambda name: set(name.split("+")) <= set(methods))
     pool = runs[is_subset & runs["seed"].isin(seeds) & (runs["status"] == "ok")]

@@ -98,9 +98,7 @@ def top_class(soft: np.ndarray) -> np.ndarray:
     return leaders(soft).argmax(axis=1)
 
 
-def index_votes(
-    votes: pd.DataFrame, classes: Iterable[object] | None = None, *, keep_repeats: bool = False
-) -> Crowd:
+def index_votes(votes: pd.DataFrame, classes: Iterable[object] | None = None, *, keep_repeats: bool = False) -> Crowd:
     """Check a table of votes and put it in canonical order. A missing label is no vote."""
     names = _column_names(votes)
     try:
@@ -163,7 +161,5 @@ def _last_of_each(keys: np.ndarray) -> np.ndarray:
     order = np.argsort(keys, kind="stable")
     last = np.append(np.diff(keys[order]) != 0, True)
     if not last.all():
-        warn(
-            f"{(~last).sum():,} votes were repeated by the same annotator on the same item; the last counts."
-        )
+        warn(f"{(~last).sum():,} votes were repeated by the same annotator on the same item; the last counts.")
     return order[last]

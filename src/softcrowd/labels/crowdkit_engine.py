@@ -1,5 +1,6 @@
 """The paper's library, crowd-kit, shielded from the faults listed in docs/methods.md."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -13,13 +14,11 @@ from softcrowd.labels.crowd import Crowd, top_class
 
 
 def run(crowd: Crowd, method: str, **settings: Any) -> np.ndarray:
-    if len(crowd.gold_items):
-        raise InputError("Engine 'crowdkit' cannot anchor its estimates on gold. Use engine 'native'.")
     # Plain integers, in canonical order: ids, dtypes and row order never reach the library.
     votes = pd.DataFrame({"task": crowd.item, "worker": crowd.annotator, "label": crowd.label}, dtype=int)
     if votes["label"].nunique() == 1:
         return crowd.counts / crowd.item_votes[:, None]
-    with np.errstate(all="ignore"):
+    with warnings.catch_warnings(action="ignore"):  # thousands, about its use of pandas
         soft = _aligned(_METHODS[method](votes, **settings), *crowd.shape)
     if not np.allclose(soft.sum(axis=1), 1):
         raise _underflow(method)

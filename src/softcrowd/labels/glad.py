@@ -68,9 +68,7 @@ class _Objective:
     def curvature(self, direction: np.ndarray, diagonal: np.ndarray) -> float:
         """The Fisher information along ``direction``."""
         mixed = self._variance @ (self._alpha * direction[: self._split].astype(np.float32))
-        return float(
-            (diagonal * direction**2).sum() + 2 * (mixed * self._beta**2 * direction[self._split :]).sum()
-        )
+        return float((diagonal * direction**2).sum() + 2 * (mixed * self._beta**2 * direction[self._split :]).sum())
 
 
 def _maximise(objective: _Objective, point: np.ndarray) -> tuple[np.ndarray, float]:

@@ -34,8 +34,6 @@ def read_soft(path: PathLike, items: Iterable[object]) -> np.ndarray:
     return table.iloc[:, 4:].to_numpy()[positions(items, table["item"])]
 
 
-def mixtures(
-    names: Iterable[str], soft: Mapping[str, np.ndarray], agg: Sequence[str]
-) -> Iterable[np.ndarray]:
+def mixtures(names: Iterable[str], soft: Mapping[str, np.ndarray], agg: Sequence[str]) -> Iterable[np.ndarray]:
     """The soft labels of each name: a method in ``soft``, ``agg`` or a subset."""
     return (average(soft[part] for part in members(name, agg)) for name in names)

@@ -30,16 +30,12 @@ def significance(table: pd.DataFrame, title: str, *, strict: bool = False) -> Fi
     note = f"Two-sided Mann-Whitney test over seeds at p < {alpha:g}, with the Bonferroni correction N = {tests}."
     if best_p * tests >= alpha:
         title += ". Too few seeds: no test can pass"
-        note += (
-            f" With these seeds p is at least {best_p:.2g}, so grey does not mean that the methods are equal."
-        )
+        note += f" With these seeds p is at least {best_p:.2g}, so grey does not mean that the methods are equal."
     figure, panels = canvas(title, note, 3.9, 1, 2)
     methods = list(table["method"].unique())
     names = [method_name(method) for method in methods]
     for axes, (metric, heading) in zip(panels, _METRICS.items(), strict=True):
-        pairs = table[table["metric"] == metric].pivot(
-            index="method", columns="against", values=f"outcome{ending}"
-        )
+        pairs = table[table["metric"] == metric].pivot(index="method", columns="against", values=f"outcome{ending}")
         grid = pairs.loc[methods, methods].to_numpy(float)
         edges = np.arange(len(methods) + 1) - 0.5
         colours = ListedColormap([ORANGE, GREY, BLUE])
@@ -48,7 +44,7 @@ def significance(table: pd.DataFrame, title: str, *, strict: bool = False) -> Fi
             axes.scatter(*np.nonzero(grid == value)[::-1], marker=marker, color=colour, s=26, linewidths=0)
         axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
         axes.set_yticks(range(len(names)), names)
-        axes.set(title=heading, aspect="equal", ylim=(edges[-1], edges[0]), frame_on=False)
+        axes.set(title=heading, ylim=(edges[-1], edges[0]), frame_on=False)
         axes.tick_params(length=0)
     keys = [Patch(color=colour, label=label) for colour, label in _OUTCOMES.values()]
     bottom = figure.get_layout_engine().get()["rect"][1]  # type: ignore[union-attr]
@@ -68,14 +64,10 @@ def subsets(table: pd.DataFrame, title: str) -> Figure:
     for axes, metric, scale, colour in zip(panels, ("cll", "f1"), (1, 100), (BLUE, RED), strict=True):
         curve = table[table["metric"] == metric]
         mean, high = scale * curve["mean"], scale * curve["high"].fillna(curve["mean"])
-        axes.errorbar(
-            curve["n_methods"], mean, high - mean, color=colour, marker="o", markersize=4, capsize=3
-        )
+        axes.errorbar(curve["n_methods"], mean, high - mean, color=colour, marker="o", markersize=4, capsize=3)
         for row, top in zip(curve.itertuples(), high, strict=True):
             if mark := "*" * row.beats_single + "+" * row.beats_previous:
-                axes.annotate(
-                    mark, (row.n_methods, top), (0, 2), textcoords="offset points", ha="center", size=11
-                )
+                axes.annotate(mark, (row.n_methods, top), (0, 2), textcoords="offset points", ha="center", size=11)
         axes.set(
             xlabel="Methods averaged",
             ylabel=_METRICS[metric] + " (%)" * (scale > 1),
@@ -103,9 +95,7 @@ def _by_method(
             axes.tick_params(labelbottom=True)
         if row.bin_count is None:
             axes.text(0.5, 0.5, "every run diverged", ha="center", transform=axes.transAxes)
-    return figure, (
-        (a, row) for a, row in zip(panels, table.itertuples(), strict=False) if row.bin_count is not None
-    )
+    return figure, ((a, row) for a, row in zip(panels, table.itertuples(), strict=False) if row.bin_count is not None)
 
 
 def reliability(table: pd.DataFrame, title: str) -> Figure:
@@ -120,13 +110,9 @@ def reliability(table: pd.DataFrame, title: str) -> Figure:
         centre = ((np.arange(bins) + 0.5) / bins)[used]
         accuracy, gap = row.bin_accuracy[used], (row.bin_confidence - row.bin_accuracy)[used]
         axes.bar(centre, accuracy, 1 / bins, color=DARK, edgecolor="white", linewidth=0.4)
-        axes.bar(
-            centre, gap, 1 / bins, accuracy, color=(RED, 0.35), edgecolor=RED, hatch="////", linewidth=0.4
-        )
+        axes.bar(centre, gap, 1 / bins, accuracy, color=(RED, 0.35), edgecolor=RED, hatch="////", linewidth=0.4)
         axes.plot([0, 1], [0, 1], ":", color="#777777", linewidth=1)
-        axes.plot(
-            centre, row.bin_count[used] / row.bin_count.sum(), "o", ms=3, mfc="white", mec=DARK, mew=0.6
-        )
+        axes.plot(centre, row.bin_count[used] / row.bin_count.sum(), "o", ms=3, mfc="white", mec=DARK, mew=0.6)
         axes.set(ylim=(0, 1), title=f"{method_name(row.method)}, ECE {100 * row.ece:.1f}")
     return figure
 

@@ -66,9 +66,7 @@ def _caption(text: str, subjects: Iterable[str]) -> str:
 
 
 def _listing(table: pd.DataFrame, words: dict[str, str], columns: list[Column], caption: str) -> Printed:
-    cells = [[Cell(str(value)) for value in table[name]] for name in words] + [
-        c.cells(table) for c in columns
-    ]
+    cells = [[Cell(str(value)) for value in table[name]] for name in words] + [c.cells(table) for c in columns]
     header = [*words.values(), *(column.heading for column in columns)]
     return Printed(caption, header, list(zip(*cells, strict=True)), left=len(words))
 
@@ -98,9 +96,7 @@ def lay_out(name: str, table: pd.DataFrame, subjects: Mapping[str, str]) -> Iter
         )
     elif name == "significance_score":
         columns = [Column("f1", "F1", 0, best=1), Column("cll", "CLL", 0, best=1)]
-        yield _listing(
-            table.assign(method=table["method"].map(method_name)), {"method": "Method"}, columns, whole
-        )
+        yield _listing(table.assign(method=table["method"].map(method_name)), {"method": "Method"}, columns, whole)
     else:
         yield _listing(*_LISTINGS[name](table), whole)
 
@@ -134,9 +130,7 @@ def _runs(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str], list[Colum
 _LISTINGS: dict[str, Any] = {"significance": _significance, "subsets": _subsets, "runs": _runs}
 
 
-def write_printed(
-    name: str, table: pd.DataFrame, subjects: Mapping[str, str], md: PathLike, tex: PathLike
-) -> None:
+def write_printed(name: str, table: pd.DataFrame, subjects: Mapping[str, str], md: PathLike, tex: PathLike) -> None:
     printed = list(lay_out(name, table, subjects))
     write_text(md, "\n".join(map(markdown, printed)))
     write_text(tex, "% Needs \\usepackage{booktabs}.\n" + "\n".join(map(latex, printed)))

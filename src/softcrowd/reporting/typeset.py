@@ -58,10 +58,7 @@ def markdown(table: Printed) -> str:
 
 def _latex_text(text: str) -> str:
     # pdfLaTeX stops at letters that it has no font for.
-    signs = (
-        _LATEX.get(sign, sign if sign.isascii() else f"(U+{ord(sign):04X})")
-        for sign in " ".join(text.split())
-    )
+    signs = (_LATEX.get(sign, sign if sign.isascii() else f"(U+{ord(sign):04X})") for sign in " ".join(text.split()))
     return re.sub(r"-\{\}(?!-)", "-", "".join(signs))
 
 
@@ -86,9 +83,7 @@ def latex(table: Printed) -> str:
         size = r"\footnotesize\setlength{\tabcolsep}{4pt}"
         return f"\\begin{{table}}\n\\centering{size}\n\\caption{{{caption}}}\n{tabular(table.rows)}\n\\end{{table}}\n"
     # Too long for a float: a block a page.
-    pages = (
-        tabular(table.rows[start : start + _ROWS_A_PAGE]) for start in range(0, len(table.rows), _ROWS_A_PAGE)
-    )
+    pages = (tabular(table.rows[start : start + _ROWS_A_PAGE]) for start in range(0, len(table.rows), _ROWS_A_PAGE))
     return f"\\noindent {caption}\n" + "".join(
         f"\\begin{{center}}\\scriptsize\n{page}\n\\end{{center}}\n" for page in pages
     )

@@ -37,9 +37,7 @@ def raw_features(job: Job, items: Items, rows: np.ndarray) -> np.ndarray:
     with claim(job.untracked["device"], job.settings["precision"], job.threads) as hardware:
         print(hardware)
         options = {"max_length": job.settings.get("max_length", 0), "piece_size": job.untracked["piece_size"]}
-        return encode(
-            items, rows, model_folder(job.input["model"]), hardware, progress=job.progress, **options
-        )
+        return encode(items, rows, model_folder(job.input["model"]), hardware, progress=job.progress, **options)
 
 
 def _split(job: Job, items: Items) -> Split:
@@ -104,7 +102,5 @@ def finetune_run(job: Job, checkpoints: Path, kept: Path) -> None:
 
 def _write(job: Job, runs: list[Run], items: Items) -> None:
     if diverged := sum(run.status == "diverged" for run in runs):
-        job.say(
-            f"{diverged} of {len(runs)} runs diverged, and stay out of every average. Try a lower learning_rate."
-        )
+        job.say(f"{diverged} of {len(runs)} runs diverged, and stay out of every average. Try a lower learning_rate.")
     write_runs(job.output[0], runs, items.classes, job.about)

@@ -108,9 +108,7 @@ class Job:
     def _versions(self) -> dict[str, str]:
         return {name: found.version for name in _PACKAGES for found in metadata.distributions(name=name)}
 
-    def _show_warning(
-        self, message: Warning | str, category: type[Warning], *place: Any, **more: Any
-    ) -> None:
+    def _show_warning(self, message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
         if issubclass(category, SoftcrowdWarning):
             self.say(str(message))
         else:

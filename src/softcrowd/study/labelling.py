@@ -37,9 +37,7 @@ def write_subsets(path: PathLike, parts: Sequence[PathLike], about: Mapping[str,
 
     def table(name: str) -> pa.Table:
         (mean,) = mixtures([name], soft, [])
-        return pa.Table.from_pandas(
-            label_table(items, classes, mean).assign(method=name), preserve_index=False
-        )
+        return pa.Table.from_pandas(label_table(items, classes, mean).assign(method=name), preserve_index=False)
 
     schema, about = table(next(iter(soft))).schema, {**about, "classes": classes}
     write_parts(path, map(table, subsets(soft)), schema, about, use_dictionary=["label", "method"])

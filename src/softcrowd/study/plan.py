@@ -81,21 +81,15 @@ class Plan:
     @_once
     def average_labels(self, task: str, method: str) -> Step:
         settings = {"method": method, "code": fingerprint("labels/stored.py")}
-        return Step(
-            f"results/labels/{task}/{method}.parquet", settings, {"labels": self._members(task, [method])}
-        )
+        return Step(f"results/labels/{task}/{method}.parquet", settings, {"labels": self._members(task, [method])})
 
     def labels(self, task: str, method: str) -> Step:
-        return (self.average_labels if method == "agg" or "+" in method else self.estimate_labels)(
-            task, method
-        )
+        return (self.average_labels if method == "agg" or "+" in method else self.estimate_labels)(task, method)
 
     @_once
     def average_subsets(self, task: str) -> Step:
         settings = {"code": fingerprint("labels/stored.py")}
-        return Step(
-            f"results/labels/{task}/subsets.parquet", settings, {"labels": self._members(task, ["agg"])}
-        )
+        return Step(f"results/labels/{task}/subsets.parquet", settings, {"labels": self._members(task, ["agg"])})
 
     def _reading(self, task: str, part: str) -> tuple[dict[str, Any], dict[str, Step]]:
         """The settings and inputs of a step that passes a task's items through its model's input side."""
@@ -115,9 +109,7 @@ class Plan:
             settings["precision"] = self.study.hardware.precision
         if part == "test":
             needs["scaling"] = self.encode_items(task, "voted")
-        return Step(
-            f"results/features/{task}/{self.tasks[task].recipe('frozen')}/{part}.parquet", settings, needs
-        )
+        return Step(f"results/features/{task}/{self.tasks[task].recipe('frozen')}/{part}.parquet", settings, needs)
 
     @_once
     def preprocess_items(self, task: str, part: str) -> Step:
@@ -162,9 +154,7 @@ class Plan:
         """The files that hold a seed's runs."""
         if self.tasks[task].trainer == "frozen":
             return [self.train_heads(task, seed)]
-        return [
-            self.finetune_model(task, name, seed) for name in sorted(methods or self.study.run_methods(seed))
-        ]
+        return [self.finetune_model(task, name, seed) for name in sorted(methods or self.study.run_methods(seed))]
 
     def _on_test(self, task: str, name: str, settings: dict[str, Any], **needs: Step | list[Step]) -> Step:
         """A step that reads test logits."""
@@ -177,16 +167,17 @@ class Plan:
         return f"results/evaluation/{task}/{self.tasks[task].recipe()}/{name}.parquet"
 
     def _main_runs(self, task: str) -> list[Step]:
-        return [
-            step
-            for seed in sorted(self.study.seeds)
-            for step in self.trained(task, seed, self.study.main_methods)
-        ]
+        return [step for seed in sorted(self.study.seeds) for step in self.trained(task, seed, self.study.main_methods)]
 
     @_once
     def score_runs(self, task: str, seed: int) -> Step:
         settings = {"halvings": self.study.evaluation.halvings}
         return self._on_test(task, f"seed-{seed}", settings, runs=self.trained(task, seed))
+
+    @_once
+    def score_run(self, task: str, method: str, seed: int) -> Step:
+        settings = {"halvings": self.study.evaluation.halvings}
+        return self._on_test(task, f"{method}/seed-{seed}", settings, runs=self.trained(task, seed, [method]))
 
     @_once
     def measure_calibration(self, task: str) -> Step:
@@ -209,11 +200,7 @@ class Plan:
         return Step(self._evaluation(task, "runs"), settings, {"scores": scores})
 
     def summary(self, task: str, name: str) -> Step:
-        return (
-            self.measure_calibration(task)
-            if name == "calibration"
-            else self.summarise_task(task).beside(name)
-        )
+        return self.measure_calibration(task) if name == "calibration" else self.summarise_task(task).beside(name)
 
     def describe(self, task: str) -> dict[str, str]:
         return {"task": task, "trainer": self.tasks[task].trainer, "model": self.tasks[task].model}
@@ -267,9 +254,7 @@ class Plan:
         needs = {
             "data": [self.prepare_task(task) for task in self.tasks],
             "models": [self.download_model(model) for model in self.models],
-            "runs": [
-                step for task in self.tasks for seed in self.study.seeds for step in self.trained(task, seed)
-            ],
+            "runs": [step for task in self.tasks for seed in self.study.seeds for step in self.trained(task, seed)],
         }
         return Step("results/provenance.json", {"study": self.study.resolved()}, needs)
 
@@ -278,9 +263,7 @@ class Plan:
         return data + [self.download_model(model).output for model in self.models]
 
     def label_files(self) -> list[str]:
-        files = [
-            self.labels(task, method).output for task in self.tasks for method in self.study.main_methods
-        ]
+        files = [self.labels(task, method).output for task in self.tasks for method in self.study.main_methods]
         return files + [self.average_subsets(task).output for task in self.tasks if self.study.subset_seeds]
 
     def published(self) -> list[str]:

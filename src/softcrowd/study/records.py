@@ -39,11 +39,7 @@ def begin(plan: Plan) -> list[str]:
         if not any(path.parent.iterdir()):
             path.parent.rmdir()
     folders = ", ".join(sorted({str(path.parent) for path in left}))
-    return (
-        [f"Moved {len(left)} files that this study no longer makes from {folders} to {RETIRED}."]
-        if left
-        else []
-    )
+    return [f"Moved {len(left)} files that this study no longer makes from {folders} to {RETIRED}."] if left else []
 
 
 _ENDINGS = (".png", ".pdf", ".parquet", ".md", ".tex")

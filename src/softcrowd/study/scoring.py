@@ -26,9 +26,7 @@ def read_test_features(path: PathLike | None) -> np.ndarray | None:
     return read_matrix(path) if path else None
 
 
-def label_quality(
-    task: str, items: Items, labels: Mapping[str, PathLike]
-) -> list[tuple[str, str, float, float]]:
+def label_quality(task: str, items: Items, labels: Mapping[str, PathLike]) -> list[tuple[str, str, float, float]]:
     """Task, method, accuracy and NLL on the voted items that have gold."""
     rows = items.voted[items.gold[items.voted] >= 0]
     gold, scores = items.gold[rows], []
@@ -46,9 +44,7 @@ def score_runs(items: Items, runs: Iterable[Run], features: np.ndarray | None, c
         scores: tuple[float, ...] = (np.nan,) * len(_SCORES)
         if logits is not None:
             own_halves = halvings(items.units[items.voted[run.validation_rows]], count)
-            scores = _scores(logits, gold, halves) + _scores(
-                run.validation_logits, run.validation_gold, own_halves
-            )
+            scores = _scores(logits, gold, halves) + _scores(run.validation_logits, run.validation_gold, own_halves)
         rows.append((run.method, run.status, run.epoch, *scores))
     return pd.DataFrame(rows, columns=["method", "status", "epoch", *_SCORES])
 
@@ -85,9 +81,7 @@ def calibration(
     table = pd.DataFrame([{"method": method, **rows.get(method, {})} for method in methods])
     lists = ["bin_count", "bin_accuracy", "bin_confidence", "tvd_histogram"]
     table = table.reindex(columns=["method", *_MEASURES, *lists])
-    return table.assign(
-        **{name: table[name].astype(object).where(table[name].notna(), None) for name in lists}
-    )
+    return table.assign(**{name: table[name].astype(object).where(table[name].notna(), None) for name in lists})
 
 
 def _ensemble(runs: Sequence[Run]) -> Run:

@@ -44,9 +44,7 @@ def encode(
             done += len(places)
             progress(f"{done:,} of {len(rows):,} items encoded")
     if features is None or not np.isfinite(features).all():
-        raise InputError(
-            f"The model in {folder} gave no finite features. Set `hardware.precision` to float32."
-        )
+        raise InputError(f"The model in {folder} gave no finite features. Set `hardware.precision` to float32.")
     return features
 
 

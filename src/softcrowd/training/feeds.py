@@ -47,9 +47,7 @@ class ImageFeed:
         crops = None
         if augment is not None:
             # Seeded by image, so that a crop does not depend on how the batch was cut into pieces.
-            crops = [
-                images.random_crop(self._images[i], np.random.default_rng([*augment, i])) for i in chosen
-            ]
+            crops = [images.random_crop(self._images[i], np.random.default_rng([*augment, i])) for i in chosen]
         pixels = self._form.pixels([self._images[index] for index in chosen], model.device, crops)
         return model(pixel_values=pixels).logits
 
@@ -62,16 +60,12 @@ def write_inputs(
         blocks = images.decode(items, rows, images.ImageFormat.of(folder).size)
         write_parts(path, map(images.to_arrow, blocks), images.SCHEMA, about)
     else:
-        write_table(
-            path, tokenise(items, rows, load_tokenizer(folder, items.kind), max_length).to_arrow(), about
-        )
+        write_table(path, tokenise(items, rows, load_tokenizer(folder, items.kind), max_length).to_arrow(), about)
 
 
 def read_feed(path: str, kind: str, folder: Path) -> Feed:
     if kind == "image":
-        return ImageFeed(
-            [image for block in images.stream(path) for image in block], images.ImageFormat.of(folder)
-        )
+        return ImageFeed([image for block in images.stream(path) for image in block], images.ImageFormat.of(folder))
     return TextFeed(Sequences.from_arrow(read_arrow(path)))
 
 

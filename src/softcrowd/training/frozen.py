@@ -22,7 +22,8 @@ def train_heads(
     seed: int,
     epochs: int = 10,
     batch_size: int = 128,
-    learning_rate: float = 0.1,
+    learning_rate: float = 0.05,
+    weight_decay: float = 0.03,
 ) -> list[Run]:
     """Train a head for each name on ``targets`` (items, heads, classes), and keep its best epoch.
 
@@ -33,14 +34,14 @@ def train_heads(
     _, heads, k = targets.shape
     # Rows of about unit length let one learning rate serve any encoder. The last input is the bias.
     scale = torch.full((features.shape[1] + 1,), features.shape[1] ** -0.5)
-    scale[-1] = 0.25
+    scale[-1] = 2  # so that a rare class's prior is learnt within the first steps
     inputs = torch.nn.functional.pad(torch.tensor(features, dtype=torch.float32), (0, 1), value=1).mul_(scale)
     # Class-major, so that the softmax runs along contiguous heads rather than over a few classes.
     wanted = torch.as_tensor(targets, dtype=torch.float32).transpose(1, 2).contiguous()
     rng = np.random.default_rng([seed, 2])
     start = torch.tensor(rng.normal(0, 0.1, (k, 1, len(scale))), dtype=torch.float32)
     weights = start.repeat(1, heads, 1).view(k * heads, -1)
-    optimiser = torch.optim.AdamW([weights], weight_decay=0, fused=True)
+    optimiser = torch.optim.AdamW([weights], weight_decay=weight_decay, fused=True)
     weights.grad = torch.empty_like(weights)
 
     steps = min(len(split.train), max(_MIN_STEPS_AN_EPOCH, math.ceil(len(split.train) / batch_size)))

@@ -17,9 +17,7 @@ def fetch_model(model: str) -> tuple[Path, str]:
             folder = _snapshot(name, revision or None, [*_SETTINGS, "pytorch_model*.bin"])
         commit = folder.name
     if not (folder / "config.json").is_file():
-        raise InputError(
-            f"Model {model!r} has no config.json. Name a transformers model, or its saved folder."
-        )
+        raise InputError(f"Model {model!r} has no config.json. Name a transformers model, or its saved folder.")
     return folder, commit
 
 
@@ -27,9 +25,7 @@ def _snapshot(name: str, revision: str | None, patterns: list[str]) -> Path:
     from huggingface_hub import snapshot_download
 
     try:
-        return Path(
-            snapshot_download(name, revision=revision, allow_patterns=patterns, ignore_patterns="*/*")
-        )
+        return Path(snapshot_download(name, revision=revision, allow_patterns=patterns, ignore_patterns="*/*"))
     except Exception as error:  # the hub client raises its own errors and those of its HTTP library
         reason = str(error).strip().partition("\n")[0]
         raise InputError(

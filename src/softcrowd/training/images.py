@@ -60,9 +60,7 @@ class ImageFormat:
             )
             for group in groups
         ]
-        mean, std = (
-            255 * torch.tensor(values, device=device).view(-1, 1, 1) for values in (self.mean, self.std)
-        )
+        mean, std = (255 * torch.tensor(values, device=device).view(-1, 1, 1) for values in (self.mean, self.std))
         return torch.cat(resized).sub_(mean).div_(std)
 
 
@@ -115,6 +113,4 @@ def stream(path: str) -> Iterator[list[np.ndarray]]:
     with pq.ParquetFile(path) as file:
         for group in range(file.num_row_groups):
             columns = file.read_row_group(group).to_pydict().values()
-            yield [
-                np.frombuffer(data, np.uint8).reshape(h, w, 3) for h, w, data in zip(*columns, strict=True)
-            ]
+            yield [np.frombuffer(data, np.uint8).reshape(h, w, 3) for h, w, data in zip(*columns, strict=True)]

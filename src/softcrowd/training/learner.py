@@ -64,9 +64,7 @@ class Learner:
             with self._hardware.autocast():
                 logits = feed.logits(self.model, batch[piece], augment)
             wanted = torch.as_tensor(soft, dtype=torch.float32, device=device)
-            loss = (
-                torch.nn.functional.kl_div(logits.float().log_softmax(dim=1), wanted, reduction="sum") / items
-            )
+            loss = torch.nn.functional.kl_div(logits.float().log_softmax(dim=1), wanted, reduction="sum") / items
             self.scaler.scale(loss).backward()
             total += loss.detach()
         return total

@@ -24,9 +24,7 @@ def load(auto_class: str, folder: Path, kind: str, **options: Any) -> Any:
 
 def load_tokenizer(folder: Path, kind: str) -> Any:
     # Without the prefix space, RoBERTa reads each split word as the tail of the one before.
-    tokenizer = load(
-        "AutoTokenizer", folder, kind, **({"add_prefix_space": True} if kind == "tokens" else {})
-    )
+    tokenizer = load("AutoTokenizer", folder, kind, **({"add_prefix_space": True} if kind == "tokens" else {}))
     if tokenizer.pad_token is None:
         tokenizer.pad_token = tokenizer.eos_token or tokenizer.unk_token
     return tokenizer

@@ -15,9 +15,7 @@ def training_pieces(lengths: np.ndarray, device: str, limit: int | None = None) 
     cost, starts = [0], [0]
     for end, longest in enumerate(lengths[order].tolist(), start=1):
         options = range(max(0, end - (limit or end)), end)
-        total, start = min(
-            (cost[start] + _OVERHEAD[device] + (end - start) * longest, start) for start in options
-        )
+        total, start = min((cost[start] + _OVERHEAD[device] + (end - start) * longest, start) for start in options)
         cost.append(total)
         starts.append(start)
     pieces, end = [], len(order)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,7 @@ from softcrowd.tables import read_about, read_arrow, write_table
 
 _LOGITS_AT_ONCE = 40_000_000
 _ROWS_AT_ONCE = 4096
-
-
-def _empty() -> Any:
-    return field(default_factory=lambda: np.empty(0, np.float32))
+_nothing = partial(np.empty, 0, np.float32)
 
 
 @dataclass
@@ -32,9 +30,9 @@ class Run:
     losses: np.ndarray
     validation_rows: np.ndarray
     validation_gold: np.ndarray
-    validation_logits: np.ndarray = _empty()
-    head: np.ndarray = _empty()
-    test_logits: np.ndarray = _empty()
+    validation_logits: np.ndarray = field(default_factory=_nothing)
+    head: np.ndarray = field(default_factory=_nothing)
+    test_logits: np.ndarray = field(default_factory=_nothing)
 
 
 _SCALARS = ("method", "status", "epoch")

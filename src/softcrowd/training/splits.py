@@ -49,7 +49,5 @@ def split_voted(items: Items, targets: np.ndarray, seed: int) -> Split:
 def bootstrap(split: Split, units: np.ndarray, seed: int) -> Split:
     """Redraw the training units with replacement. Validation items stay out, as the split came first."""
     found, unit = np.unique(units[split.train], return_inverse=True)
-    drawn = np.bincount(
-        np.random.default_rng([seed, 1]).integers(len(found), size=len(found)), minlength=len(found)
-    )
+    drawn = np.bincount(np.random.default_rng([seed, 1]).integers(len(found), size=len(found)), minlength=len(found))
     return Split(np.repeat(split.train, drawn[unit]), split.validation, split.gold)

@@ -1,0 +1,101 @@
+"""Find the header of a text file or worksheet, below any title, or find that it has none."""
+
+import re
+from dataclasses import replace
+
+import pandas as pd
+
+from softcrowd.errors import InputError, quoted
+from softcrowd.readers import names
+from softcrowd.readers.options import ReadOptions
+from softcrowd.readers.sheet import Sheet, bare, distinct_names
+
+_TOP_ROWS = 30
+_ROLES = (names.ITEM + names.TEXT + names.IMAGE, names.ANNOTATOR, names.LABEL + names.GOLD)
+
+
+def with_header(sheet: Sheet, options: ReadOptions) -> Sheet:
+    """For a votes file, which may have no header."""
+    if sheet.headed:
+        return sheet
+    named = None if options.header is False else _named_row(sheet.table, options)
+    start, is_header = (named, True) if named is not None else _by_values(sheet, options.header)
+    return _headed(sheet, start) if is_header else replace(sheet, table=sheet.table.iloc[start:])
+
+
+def with_required_header(sheet: Sheet) -> Sheet:
+    """For files of items, gold or probabilities."""
+    if sheet.headed:
+        return sheet
+    return _headed(sheet, _named_row(sheet.table, ReadOptions()) or _first_full_row(sheet.table))
+
+
+def _named_row(table: pd.DataFrame, options: ReadOptions) -> int | None:
+    """The first row with the most column names that we know, if it has two or more."""
+    given = [names.plain(name) for name in options.named_columns if not name.isdecimal()]
+
+    def known(row: list[str]) -> int:
+        cells = [bare(cell).removeprefix("ASSIGNMENT:") for cell in row]
+        return sum(bool(names.matching(cells, role)) for role in _ROLES) + len(names.matching(cells, given))
+
+    top = table.iloc[:_TOP_ROWS].to_numpy().tolist()[: _first_full_row(table) + 3]
+    scores = [known(row) for row in top]
+    return scores.index(max(scores)) if max(scores) >= 2 else None
+
+
+def _first_full_row(table: pd.DataFrame) -> int:
+    """A header fills every column that the rows below it use, but perhaps the first. A title does not."""
+    filled = (table.iloc[: 10 * _TOP_ROWS] != "").sum(axis=1).to_numpy()
+    typical = max(2, int(pd.Series(filled).quantile(0.75)))
+    spare = (table.iloc[: len(filled), 0] == "").to_numpy()
+    return int(((filled + spare)[:_TOP_ROWS] >= typical).argmax())
+
+
+def _by_values(sheet: Sheet, header: bool | None) -> tuple[int, bool]:
+    """Where a table of unknown names starts, and whether with a header: votes recur, and names do not."""
+    table = sheet.table
+    start = _first_full_row(table)
+    if header:
+        return start, True
+    below = {value.casefold() for value in pd.unique(table.iloc[start + 1 :, 1:].to_numpy().ravel())} - {""}
+
+    def is_vote(cell: str) -> bool:
+        return re.sub(r"\.0+$", "", cell.casefold()) in below or cell.casefold() in below
+
+    for place, row in enumerate(table.iloc[:start].to_numpy().tolist()):
+        if any(map(is_vote, row[1:])) or (is_vote(row[0]) and not any(row[1:])):
+            return place, False  # a sparse row of votes, not a title
+    row = table.iloc[start].tolist()
+    if header is False or len(table) == start + 1:
+        return start, False
+    cells = [cell for cell in row[1:] if cell]
+    votes = sum(map(is_vote, cells))
+    if names.matching(row, names.ITEM + names.TEXT) and not is_vote(row[0]):
+        return start, True
+    if len(set(cells)) < len(row) - 1 and votes:
+        return start, False
+    counting = [cell for cell in row if cell] if row[0] in ("", "0", "1") else cells
+    numbered = len(counting) > 2 and any(counting == [str(n + low) for n in range(len(counting))] for low in (0, 1))
+    if not votes or (numbered and votes < len(cells)) or (numbered and not row[0]):
+        return start, True
+    if votes == len(cells) and not numbered:
+        return start, False
+    raise InputError(
+        f"{sheet.place(table.index[start])}: {quoted(row)} could be column names or votes. "
+        "Say which, with --header or --no-header."
+    )
+
+
+def _headed(sheet: Sheet, start: int) -> Sheet:
+    titles, body = sheet.table.iloc[start], sheet.table.iloc[start + 1 :]
+    body = body[(body != titles).any(axis=1)]  # files that were joined repeat their header
+    body = body.loc[:, (titles != "") | (body != "").any()]
+    titles = titles[body.columns]
+    beyond = body.iloc[:, int((titles != "").to_numpy().nonzero()[0][-1]) + 1 :]
+    if sheet.unit == "line" and beyond.shape[1]:
+        raise InputError(
+            f"{sheet.place((beyond != '').any(axis=1).idxmax())} has more fields than the header in line {titles.name}. "
+            "Put quotes around a value that holds the separator, or name the extra column."
+        )
+    columns = distinct_names(title or f"column {number}" for number, title in titles.items())
+    return replace(sheet, table=body.set_axis(columns, axis=1), headed=True)

@@ -1,0 +1,97 @@
+"""Files with a row an item: gold labels, a model's probabilities, or a method's soft labels."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from softcrowd.errors import InputError, quoted
+from softcrowd.files import PathLike
+from softcrowd.readers import names
+from softcrowd.readers.headers import with_required_header
+from softcrowd.readers.options import ReadOptions
+from softcrowd.readers.sheet import Sheet
+from softcrowd.readers.sources import read_sheets
+from softcrowd.readers.tidy import tidy_ids, tidy_label
+
+
+def read_sheet(path: PathLike) -> Sheet:
+    """A table with a header. Of a workbook, the first sheet."""
+    sheet = with_required_header(read_sheets(path, ReadOptions())[0])
+    if not len(sheet.table):
+        raise InputError(f"{path} has a header and no rows.")
+    return sheet
+
+
+def item_ids(sheet: Sheet, column: str) -> pd.Series:
+    """The ids in ``column``, each filled in and given once."""
+    ids = tidy_ids(sheet.table[column])
+    for wrong, what in ((ids == "", "has no item id"), (ids.duplicated(), "repeats an item id")):
+        if wrong.any():
+            row = wrong.to_numpy().argmax()
+            raise InputError(
+                f"{sheet.place(ids.index[row])} {what} ({column}={ids.iloc[row]!r}). Give each item one row."
+            )
+    return ids
+
+
+def numbers(sheet: Sheet, columns: Sequence[str]) -> pd.DataFrame:
+    """Finite numbers, written with a decimal point or a decimal comma."""
+    cells = sheet.table[list(columns)]
+    if not any(cells[column].str.contains(".", regex=False).any() for column in cells):
+        cells = cells.apply(lambda column: column.str.replace(",", "."))
+    values = cells.apply(pd.to_numeric, errors="coerce").astype(float)
+    if (bad := ~(values.abs() < float("inf"))).any(axis=None):
+        row, column = (axis[0] for axis in bad.to_numpy().nonzero())
+        raise InputError(
+            f"{sheet.place(cells.index[row])}: {columns[column]!r} is {sheet.table[columns[column]].iloc[row]!r}, "
+            "not a number. Correct it, or leave the column out."
+        )
+    return values
+
+
+def to_classes(written: Sequence[str], classes: Sequence[str]) -> list[str]:
+    """Each name in the spelling of ``classes``, where it is one of them."""
+    exact = {tidy_label(name): name for name in classes}
+    loose = {name.casefold(): known for name, known in exact.items()}
+    return [exact.get(tidy) or loose.get(tidy.casefold(), tidy) for tidy in map(tidy_label, written)]
+
+
+def _keyed(path: PathLike) -> tuple[Sheet, pd.Index, list[str]]:
+    """The sheet, its ids without the quote that our own CSV files put before a formula sign, and its other columns."""
+    sheet = read_sheet(path)
+    column = names.first(sheet.table, names.ITEM) or sheet.table.columns[0]
+    sheet.table = sheet.table.drop_duplicates()
+    ids = item_ids(sheet, column).str.replace(r"^'([=+\-@])", r"\1", regex=True)
+    return sheet, pd.Index(ids), [name for name in sheet.table if name != column]
+
+
+def read_gold(path: PathLike, classes: Sequence[str]) -> pd.Series:
+    """The true class by item. A blank is no gold."""
+    sheet, ids, others = _keyed(path)
+    column = names.first(others, names.GOLD + names.LABEL) or (others[0] if len(others) == 1 else None)
+    if not column or re.fullmatch(r"\d+", column):
+        raise InputError(f"{path} needs a header with the columns item and gold. It has {quoted(sheet.table)}.")
+    gold = pd.Series(to_classes(sheet.table[column].tolist(), classes), ids)
+    return gold[gold != ""]
+
+
+def read_probabilities(path: PathLike, classes: Sequence[str]) -> pd.DataFrame:
+    """A column a class, named for it with or without a prefix such as ``p_``. Other columns are ignored."""
+    sheet, ids, others = _keyed(path)
+    for prefix in ("p_", "", "prob_", "proba_", "probability_"):
+        columns = [name for name in others if name.casefold().startswith(prefix)]
+        titles = [re.sub(r"^'(?=[=+\-@])", "", name[len(prefix) :]) for name in columns]
+        found = dict(zip(to_classes(titles, classes), columns, strict=True))
+        if set(classes) <= set(found):
+            break
+    else:
+        raise InputError(f"{path} needs a column for each class: {quoted(classes, 20)}. It has {quoted(others, 20)}.")
+    # A model may know classes that nobody voted for. They belong to the sum.
+    strays = [
+        c for name, c in found.items() if name not in classes and sheet.table[c].str.fullmatch(r"[\d.,eE+-]+").all()
+    ]
+    values = numbers(sheet, [found[name] for name in classes]).set_axis(list(classes), axis=1)
+    if strays and ((values.sum(axis=1) + numbers(sheet, strays).sum(axis=1) - 1).abs() < 0.01).all():
+        values = values.div(values.sum(axis=1), axis=0).fillna(1 / len(classes))
+    return values.set_axis(ids)

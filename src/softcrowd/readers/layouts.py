@@ -1,0 +1,162 @@
+"""Plain tables: long, with a vote a row, and wide, with a column an annotator."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from softcrowd.errors import InputError, quoted
+from softcrowd.readers import names
+from softcrowd.readers.options import ReadOptions
+from softcrowd.readers.reading import Reading, from_rows, one_question, per_item, varying
+from softcrowd.readers.sheet import Sheet
+
+_LONG_FLAGS = "name its columns with --item, --annotator and --label (names, or numbers from 1)"
+
+
+def read_plain(sheet: Sheet, options: ReadOptions) -> Reading:
+    looks_long = options.annotator or options.label or names.matching(sheet.table, names.ANNOTATOR)
+    layout = options.layout or ("long" if looks_long and not options.annotators else "wide")
+    return _long(sheet, options) if layout == "long" else _wide(sheet, options)
+
+
+def _gold(sheet: Sheet, options: ReadOptions) -> str | None:
+    if options.gold_column:
+        return sheet.find(options.gold_column, "--gold-column")
+    return names.first(sheet.table, names.GOLD)
+
+
+def _long(sheet: Sheet, options: ReadOptions) -> Reading:
+    table = sheet.table
+    flags = {"item": options.item, "annotator": options.annotator, "label": options.label}
+    if not sheet.headed and not any(flags.values()):
+        flags = {"item": "1", "annotator": "2", "label": "3"}
+    given = {role: sheet.find(name, f"--{role}") for role, name in flags.items() if name}
+    free = [column for column in table if column not in given.values()]
+    annotator = given.get("annotator") or _annotator(sheet, free)
+    item = given.get("item") or _item(table, free)
+    if not (item and annotator):
+        role = "annotator" if item else "item"
+        raise InputError(
+            f"{sheet.name} has no {role} column that we know, among {quoted(table, 40)}. Name it with --{role}, "
+            "or pass --layout wide if each row is an item and each column an annotator."
+        )
+    roles = {"item": item, "annotator": annotator, "gold": _gold(sheet, options)}
+    roles["seconds"], status = names.first(free, names.SECONDS), names.first(free, names.STATUS)
+    rest = [column for column in free if column not in (*roles.values(), status)]
+    of_votes = varying(table, item, rest)
+    usual = names.matching(rest, names.LABEL)
+    differing = [column for column in usual if column in of_votes]
+    candidates = names.matching(differing, ["label"]) or differing or usual[:1] or of_votes or rest
+    label = given.get("label") or one_question(sheet, candidates)
+    inputs = [column for column in rest if column not in (*of_votes, label)]
+    reading = from_rows(sheet, "long table", {"item": item, "annotator": annotator, "label": label} | roles, inputs)
+    if status:
+        reading.leave_out(table[status].str.casefold().isin(["rejected", "skipped"]), "rejected or skipped")
+    return reading
+
+
+def _annotator(sheet: Sheet, columns: list[str]) -> str | None:
+    found = names.matching(columns, names.ANNOTATOR)
+    if len(found) > 1 and varying(sheet.table, found[0], found[1:]):
+        raise InputError(f"{sheet.name}: any of {quoted(found)} could name the annotator. Pick one with --annotator.")
+    return found[0] if found else None
+
+
+def _item(table: pd.DataFrame, columns: list[str]) -> str | None:
+    """An id that never repeats numbers the votes, if some other column does repeat."""
+    found = names.matching(columns, names.ITEM + names.TEXT + names.IMAGE + ("url", "word", "token"))
+    vague = [column for column in found[:1] if names.plain(column) in ("id", "idx", "index", "key", "uid", "uuid")]
+    if vague and not table[vague[0]].duplicated().any():
+        return next((column for column in found if table[column].duplicated().any()), found[0])
+    return found[0] if found else None
+
+
+def _wide(sheet: Sheet, options: ReadOptions) -> Reading:
+    table, gold = sheet.table, _gold(sheet, options)
+    item = sheet.find(options.item, "--item") if options.item else _row_ids(table)
+    rest = [column for column in table if column not in (item, gold)]
+    annotators = [sheet.find(name, "--annotators") for name in options.annotators] or _annotator_columns(table, rest)
+    if not (options.layout or options.annotators):
+        _check_wide(sheet, item, annotators, rest)
+    ids = table[item] if item else pd.Series(np.arange(1, len(table) + 1), table.index).astype(str)
+    cells = table[annotators].to_numpy()
+    row, column = np.nonzero(cells != "")
+    votes = {
+        "item": ids.to_numpy()[row],
+        "annotator": np.array(annotators, object)[column],
+        "label": cells[row, column],
+    }
+    if gold:
+        votes["gold"] = table[gold].to_numpy()[row]
+    inputs = [name for name in rest if name not in annotators and (table[name] != "").any()]
+    words = [f"item={item!r}" if item else "items numbered by row", f"annotators={quoted(annotators)}"]
+    words += [f"gold={gold!r}"] * bool(gold) + [f"not votes={quoted(inputs)}"] * bool(inputs)
+    reading = Reading(
+        sheet,
+        "wide table" + " without a header" * (not sheet.headed),
+        ", ".join(words),
+        pd.DataFrame(votes, index=table.index[row], dtype="str"),
+        per_item(table.assign(**{"": ids}), "", inputs),
+        has_ids=bool(item),
+    )
+    reading.left_out += Counter({"without any vote": len(table) - len(np.unique(row))})
+    return reading
+
+
+def _classes(cells: pd.Series) -> pd.Series:
+    return cells[cells != ""].str.casefold().str.replace(r"\.0+$", "", regex=True)
+
+
+def _row_ids(table: pd.DataFrame) -> str | None:
+    """A column with a usual name, or else a first column that never repeats and is not made of votes."""
+    if named := names.first(table, names.ITEM):
+        return named
+    first = table.iloc[:, 0]
+    if (first == "").any() or first.duplicated().any() or table.shape[1] < 2:
+        return None
+    others = _classes(pd.Series(pd.unique(table.iloc[:, 1:].to_numpy().ravel()), dtype="str"))
+    return None if _classes(first).isin(others).all() else str(first.name)
+
+
+def _annotator_columns(table: pd.DataFrame, columns: list[str]) -> list[str]:
+    """Annotators draw on one set of classes, or are named alike (rater_1, rater_2)."""
+    values = {c: _classes(table[c]).value_counts() for c in columns if names.plain(c) not in names.NOT_ANNOTATORS}
+    users = Counter(value for counts in values.values() for value in counts.index)
+    shared = {
+        column
+        for column, counts in values.items()
+        if len(counts) and 2 * counts[[users[value] > 1 for value in counts.index]].sum() >= counts.sum()
+    }
+    stems = {column: re.sub(r"\d+", "", names.plain(column)) for column in values}
+    usual = ({stems[column] for column in shared} - {""}) | set(names.ANNOTATOR + names.LABEL[:6])
+
+    def alike(column: str) -> bool:
+        return stems[column] in usual and stems[column] != names.plain(column)
+
+    def fills_few(column: str) -> bool:  # too few votes to share a class for sure, and nothing says otherwise
+        return column.isdecimal() and len(values[column]) <= len(table) / 2
+
+    return [c for c in values if len(values[c]) and (c in shared or alike(c) or (shared and fills_few(c)))]
+
+
+def _check_wide(sheet: Sheet, item: str | None, annotators: list[str], rest: list[str]) -> None:
+    """Refuse tables that are something else, which would otherwise be misread."""
+    table = sheet.table
+    distinct = sorted(table[column].nunique() for column in annotators)
+    repeats = item and table[item].nunique() < 0.7 * len(table)
+    # In a long table of numbers, the ids take far more values than the labels do.
+    dense = len(rest) <= 4 and len(annotators) > 1 and not item and (table[annotators] != "").all(axis=None)
+    if len(annotators) < 2 or repeats or (dense and distinct[-1] > 2 * distinct[0] + 2):
+        raise InputError(
+            f"{sheet.name}: cannot tell where the votes are. Its columns are {quoted(table, 40)}. "
+            f"If each row is a vote, {_LONG_FLAGS}. If each column is an annotator, list them with --annotators."
+        )
+    if sheet.headed and len(table) >= 10 and len(annotators) <= 1000:
+        totals = table[annotators].apply(pd.to_numeric, errors="coerce").sum(axis=1, skipna=False)
+        if distinct[-1] > 1 and totals.notna().all() and np.ptp(totals) < 0.02:
+            raise InputError(
+                f"{sheet.name}: every row adds up to {totals.iloc[0]:g}, so these look like counts or shares of "
+                "classes, not annotators' votes. Give the single votes, or pass --layout wide if they are."
+            )

@@ -1,0 +1,72 @@
+"""Join several rounds of votes, by item id or by an input."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from softcrowd.errors import InputError, warn
+from softcrowd.readers.names import IMAGE, TEXT, plain
+from softcrowd.readers.reading import Reading
+from softcrowd.readers.sheet import bare, find_column
+
+
+def merge(readings: Sequence[Reading], join_on: str | None) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """All votes, with the number of their ``file``, and each item's inputs."""
+    if join_on:
+        _join(readings, join_on)
+    else:
+        for later in readings[1:]:
+            _check_ids_agree(readings[0], later)
+    votes = pd.concat([reading.votes.assign(file=n) for n, reading in enumerate(readings)], ignore_index=True)
+    # Tools prefix the same input differently. It keeps the name that it had first.
+    titles: dict[str, str] = {}
+    for reading in readings if len(readings) > 1 else ():
+        renamed = [titles.setdefault(plain(bare(column)), column) for column in reading.inputs]
+        if len(set(renamed)) == len(renamed):
+            reading.inputs.columns = renamed
+    inputs = pd.concat([reading.inputs for reading in readings])
+    if inputs.index.has_duplicates:
+        inputs = inputs.where(inputs != "").groupby(level=0, sort=False).first()
+    return votes, inputs.fillna("")
+
+
+def _join(readings: Sequence[Reading], column: str) -> None:
+    """Items with one value in ``column`` become one item, under the first id that it had."""
+    id_of: dict[str, str] = {}
+    taken: set[str] = set()
+    for number, reading in enumerate(readings, start=1):
+        name = reading.sheet.name
+        keys = reading.inputs[find_column(list(reading.inputs), column, f"{name}: --join-on takes an input column")]
+        keys = keys[keys.index.isin(reading.votes["item"])]
+        if (keys == "").any():
+            raise InputError(f"{name}: item {(keys == '').idxmax()!r} has no {column!r} to be joined on. Fill it in.")
+        for item, key in keys.items():
+            if key not in id_of:
+                while item in taken:  # another file gave this id to something else
+                    item = f"{item} (file {number})"
+                id_of[key] = item
+                taken.add(item)
+        new_ids = keys.map(id_of)
+        new_ids = new_ids[~new_ids.index.duplicated()]
+        reading.votes["item"] = reading.votes["item"].map(new_ids)
+        reading.inputs = reading.inputs[~reading.inputs.index.duplicated()].loc[new_ids.index].set_axis(new_ids)
+
+
+def _check_ids_agree(first: Reading, later: Reading) -> None:
+    one, other = (r.inputs.rename(columns=lambda name: plain(bare(name))) for r in (first, later))
+    one, other = (inputs.loc[~inputs.index.duplicated(), ~inputs.columns.duplicated()] for inputs in (one, other))
+    files, shared = f"{first.sheet.name} and {later.sheet.name}", one.index.intersection(other.index)
+    for column in one.columns.intersection(other.columns):
+        if column not in TEXT + IMAGE and not (one[column].is_unique and other[column].is_unique):
+            continue
+        mine, theirs = one[column][shared], other[column][shared]
+        if column in TEXT + IMAGE and (differs := (mine != theirs) & (mine != "") & (theirs != "")).any():
+            raise InputError(
+                f"{files} give item {differs.idxmax()!r} different values of {column!r}, so their ids do not mean "
+                f"the same. Match the items with --join-on {column}."
+            )
+        if same := other[column].drop(shared).isin(set(one[column].drop(shared)) - {""}).sum():
+            warn(f"{files} have {same:,} items with the same {column!r} but other ids. --join-on {column} joins them.")
+            return
+    if not (first.has_ids and later.has_ids):
+        warn(f"{files} do not both have item ids, so rows are matched by number. --join-on matches by an input.")

@@ -1,0 +1,88 @@
+"""A file's table, with every cell as trimmed text."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from softcrowd.errors import InputError, unknown
+from softcrowd.ids import as_text
+from softcrowd.readers.limits import check_shape
+from softcrowd.readers.names import plain
+
+SPACES = " \t\r\n\u00a0\u2007\u202f\u3000\u200b\ufeff"
+_TOOL_PREFIX = re.compile(r"^(Input\.|Answer\.|INPUT:|OUTPUT:|GOLDEN:)")
+
+
+@dataclass
+class Sheet:
+    """``table`` is indexed by the place of each row in the file, counted in ``unit``s. Blank is "".
+
+    ``headed`` is False until the header of a text file or worksheet is found; the columns are then "1",
+    "2" and so on. ``raw`` holds the columns that are not text: bytes and lists from Parquet.
+    """
+
+    name: str
+    form: str
+    table: pd.DataFrame
+    unit: str = "row"
+    headed: bool = True
+    raw: dict[str, list[Any]] = field(default_factory=dict)
+
+    def place(self, row: object) -> str:
+        return f"{self.name}, {self.unit} {row}"
+
+    def find(self, wanted: str, flag: str) -> str:
+        """The column that the user means, by its name or its number from 1."""
+        return find_column([*self.table.columns, *self.raw], wanted, f"{self.name}: {flag}")
+
+
+def find_column(columns: Sequence[str], wanted: str, place: str) -> str:
+    for form in (str, plain, lambda name: plain(bare(name))):
+        found = [column for column in columns if form(column) == form(wanted)]
+        if len(found) == 1:
+            return found[0]
+    if wanted.isdecimal() and 0 < int(wanted) <= len(columns):
+        return columns[int(wanted) - 1]
+    raise InputError(f"{place}: {unknown('column', wanted, columns)}")
+
+
+def bare(column: str) -> str:
+    """The name without the prefix that Mechanical Turk or Toloka gives it."""
+    return _TOOL_PREFIX.sub("", column)
+
+
+def cell_text(value: Any) -> str:
+    if value is None or (isinstance(value, float) and value != value):
+        return ""
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str) if value else ""
+    return as_text(value)
+
+
+def trimmed(table: pd.DataFrame) -> pd.DataFrame:
+    """Text cells without stray spaces, and without the empty rows."""
+    table = table.astype("str").fillna("").apply(lambda column: column.str.strip(SPACES))
+    return table[(table != "").any(axis=1)]
+
+
+def grid(name: str, form: str, rows: list[list[str]], places: Iterable[int], unit: str) -> Sheet:
+    """A sheet from ragged rows, whose header is not known yet."""
+    check_shape(len(rows), max(map(len, rows), default=0), name)
+    table = trimmed(pd.DataFrame(rows, index=list(places), dtype=object))
+    table.columns = [str(number + 1) for number in table.columns]
+    return Sheet(name, form, table.loc[:, (table != "").any()], unit, headed=False)
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """Number the repeats of a name, so that no column hides another."""
+    seen: Counter[str] = Counter()
+    result = []
+    for name in names:
+        seen[name] += 1
+        result.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return result

@@ -1,0 +1,51 @@
+"""One spelling for each class and id, however people and spreadsheets wrote it."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+
+import pandas as pd
+
+from softcrowd.errors import quoted, warn
+
+_WHOLE = re.compile(r"\+?(-?\d+)(?:\.0+|,00?)")
+
+
+def tidy_label(label: str) -> str:
+    label = unicodedata.normalize("NFC", " ".join(label.split()))
+    return whole[1] if (whole := _WHOLE.fullmatch(label)) else label
+
+
+def spellings(counts: Mapping[str, int], preferred: Iterable[str], keep_case: bool) -> dict[str, str]:
+    """Map each label as written to its class: a ``preferred`` spelling, or else the commonest."""
+    fold = str if keep_case else str.casefold
+    variants: dict[str, Counter[str]] = defaultdict(Counter)
+    for label, count in counts.items():
+        variants[fold(tidy_label(label))][tidy_label(label)] += count
+    chosen = {key: max(found, key=lambda name: (found[name], name)) for key, found in variants.items()}
+    chosen |= {fold(tidy_label(name)): name for name in preferred}
+    exact = {tidy_label(name): name for name in preferred}
+    result = {label: exact.get(tidy_label(label), chosen[fold(tidy_label(label))]) for label in counts}
+    if merged := {f"{label} = {name}" for label, name in result.items() if tidy_label(label) != tidy_label(name)}:
+        warn(f"Labels that differ only in case were merged: {quoted(sorted(merged))}. --keep-case keeps them apart.")
+    return result
+
+
+def tidy_ids(ids: pd.Series) -> pd.Series:
+    """Ids stay text. Only a spreadsheet's ``7.0`` becomes ``7``, and only where no id is like ``7.1``."""
+    dotted = ids[ids.str.fullmatch(r"\d+\.\d+")]
+    if len(dotted) and dotted.str.endswith(".0").all():
+        return ids.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+    return ids
+
+
+def check_ids(ids: pd.Series, what: str) -> None:
+    distinct = ids.drop_duplicates()
+    if len(twins := distinct[distinct.str.lower().duplicated(keep=False)]):
+        warn(f"Some {what} ids differ only in case, and are kept apart: {quoted(sorted(twins, key=str.lower), 4)}.")
+    if len(rounded := distinct[distinct.str.fullmatch(r"\d[.,]\d+E\+\d\d")]):
+        warn(
+            f"A spreadsheet has rounded some {what} ids, such as {quoted(rounded, 2)}, so different ones may now "
+            "be the same. Export them again as text."
+        )

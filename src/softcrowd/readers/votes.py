@@ -1,0 +1,179 @@
+"""Files of votes to one tidy table, with a line for each that says how it was read."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from softcrowd.errors import InputError, quoted, warn
+from softcrowd.files import PathLike
+from softcrowd.ids import encode
+from softcrowd.readers import choices
+from softcrowd.readers.exports import read_export
+from softcrowd.readers.headers import with_header
+from softcrowd.readers.layouts import read_plain
+from softcrowd.readers.limits import MAX_CLASSES
+from softcrowd.readers.merging import merge
+from softcrowd.readers.options import ReadOptions
+from softcrowd.readers.reading import Reading
+from softcrowd.readers.sheet import Sheet, cell_text
+from softcrowd.readers.sources import read_sheets
+from softcrowd.readers.tidy import check_ids, spellings, tidy_ids, tidy_label
+
+_OFTEN_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-", "?"}
+
+
+@dataclass
+class Votes:
+    """``table`` has item, annotator, label and seconds. ``inputs`` and ``gold`` are indexed by item."""
+
+    table: pd.DataFrame
+    classes: list[str]
+    inputs: pd.DataFrame
+    gold: pd.Series
+    summary: list[str]
+
+
+def read_votes(paths: Sequence[PathLike], options: ReadOptions, *, pool: str | None = None) -> Votes:
+    """Later files are later rounds. ``pool`` names a column to keep beside each vote, under that word."""
+    readings = [_read_file(path, options, pool) for path in paths]
+    votes, inputs = merge(readings, options.join_on)
+    written = pd.concat([votes["label"], votes["gold"][votes["gold"] != ""]]).value_counts()
+    spelling = spellings(written.to_dict(), options.classes, options.keep_case)
+    votes["label"], votes["gold"] = votes["label"].map(spelling), votes["gold"].map(spelling)
+    classes = _classes(list(dict.fromkeys(spelling.values())), readings, spelling, options)
+    for role in ("item", "annotator"):
+        check_ids(votes[role], role)
+
+    gold = votes.loc[votes["gold"].notna(), ["item", "gold"]].drop_duplicates().set_index("item")["gold"]
+    if gold.index.has_duplicates:
+        raise InputError(
+            f"{quoted(paths)}: item {gold.index[gold.index.duplicated()][0]!r} has more than one gold label. "
+            "Correct it, or pass --no-gold."
+        )
+    repeats = votes.duplicated(["item", "annotator"], keep="last")
+    if repeats.any():
+        who, rule = votes[repeats].iloc[0], "The last counts; --keep-repeats counts all."
+        warn(
+            f"{repeats.sum():,} votes are repeats by one annotator on one item, such as {who['annotator']!r} on "
+            f"{who['item']!r}. {'All count.' if options.keep_repeats else rule}"
+        )
+    if not options.keep_repeats:
+        votes = votes[~repeats]
+    summary = [_summary(reading, votes, votes["file"] == number) for number, reading in enumerate(readings)]
+    if len(readings) > 1:
+        summary.append(f"Together: {_counts(votes)}.")
+    return Votes(votes.drop(columns=["gold", "file"]).reset_index(drop=True), classes, inputs, gold, summary)
+
+
+def _read_file(path: PathLike, options: ReadOptions, pool: str | None) -> Reading:
+    """Of a workbook's sheets, the one that holds votes."""
+    readings, errors = [], []
+    for sheet in read_sheets(path, options):
+        try:
+            readings.append(_read_sheet(sheet, options, pool))
+        except InputError as error:
+            errors.append(error)
+    if len(readings) > 1:
+        raise InputError(f"{path} has votes in {' and '.join(r.sheet.form for r in readings)}. Pick one with --sheet.")
+    if not readings:
+        raise errors[0] if len(errors) == 1 else InputError(f"{errors[0]} (That is its first sheet; see --sheet.)")
+    return readings[0]
+
+
+def _read_sheet(sheet: Sheet, options: ReadOptions, pool: str | None) -> Reading:
+    for name, values in sheet.raw.items():
+        if all(value is None or (isinstance(value, list) and len(value) < 100) for value in values):
+            sheet.table[name] = [cell_text(value) for value in values]
+    sheet.raw = {}
+    sheet = with_header(sheet, options)
+    if sheet.table.empty:
+        raise InputError(f"{sheet.name} has a header and no votes. Check that the export finished.")
+    reading = (None if options.layout else read_export(sheet, options)) or read_plain(sheet, options)
+    votes = reading.votes
+    if options.no_gold or "gold" not in votes:
+        votes["gold"] = ""
+    for column in ("label", "gold"):
+        if found := choices.problem(votes[column]):
+            raise choices.refusal(sheet.place(found[0]), f"the {column} holds {found[1]}")
+        votes[column] = votes[column].map({cell: choices.single(cell) for cell in votes[column].unique()})
+    missing = _missing(reading, options)
+    votes["gold"] = votes["gold"].mask(votes["gold"].isin(missing), "")
+    reading.leave_out(votes["label"].isin(missing), "without a label")
+    votes = reading.votes
+    if votes.empty:
+        reasons = "".join(f" {count:,} rows were {reason}." for reason, count in reading.left_out.items())
+        raise InputError(f"{sheet.name} has no votes in {reading.columns}.{reasons} Check --label.")
+    for role in ("item", "annotator"):
+        if (blank := votes[role] == "").any():
+            raise InputError(f"{sheet.place(blank.idxmax())}: this vote has no {role}. Fill it in, or delete the row.")
+        votes[role] = tidy_ids(votes[role])
+    reading.inputs.index = pd.Index(tidy_ids(reading.inputs.index.to_series().astype("str")))
+    votes["seconds"] = pd.to_numeric(votes["seconds"], errors="coerce") if "seconds" in votes else float("nan")
+    if pool:
+        if reading.rows is None:
+            raise InputError(f"{sheet.name} is a wide table, so no column names a vote's pool. List `annotators`.")
+        votes["pool"] = reading.rows[reading.sheet.find(pool, "test.column")].to_numpy()
+    return reading
+
+
+def _missing(reading: Reading, options: ReadOptions) -> set[str]:
+    """What stands for no vote. A class may really be called NA, so that is believed only among numbers."""
+    labels = set(reading.votes["label"].unique()) - {"", *options.missing}
+    suspects = {label for label in labels if label.casefold() in _OFTEN_MISSING} - set(options.classes)
+    if suspects and reading.rows is None:
+        numbers = [re.fullmatch(r"-?[\d.]+", label) for label in labels - suspects]
+        if numbers and all(numbers) and {label.casefold() for label in suspects} <= {"na", "nan", "#n/a", "<na>"}:
+            warn(f"{reading.sheet.name}: {quoted(suspects)} among numbers is read as no vote. --classes can list it.")
+            return {"", *options.missing, *suspects}
+    if suspects:
+        word = min(suspects)
+        warn(
+            f"{reading.sheet.name}: {quoted(sorted(suspects))} is read as a class. For no vote, pass --missing {word!r}."
+        )
+    return {"", *options.missing}
+
+
+def _classes(found: list[str], readings: list[Reading], spelling: dict[str, str], options: ReadOptions) -> list[str]:
+    def place(name: str) -> str:
+        written = [label for label, tidy in spelling.items() if tidy == name]
+        hits = ((r, r.votes[["label", "gold"]].isin(written).any(axis=1)) for r in readings)
+        return next(reading.sheet.place(hit.idxmax()) for reading, hit in hits if hit.any())
+
+    if options.classes:
+        if strays := [name for name in found if name not in set(options.classes)]:
+            raise InputError(
+                f"{place(strays[0])}: {quoted(strays)} is not among the classes {quoted(options.classes, 20)}. "
+                "Add it to --classes, or to --missing if it means no vote."
+            )
+        return list(options.classes)
+    votes = sum(len(reading.votes) for reading in readings)
+    prose = len(found) > max(20, 0.8 * votes) and sum(name.count(" ") for name in found) > 2 * len(found)
+    if len(found) > MAX_CLASSES or prose:
+        raise InputError(
+            f"{readings[0].sheet.name}: {len(found):,} different labels in {votes:,} votes look like free text (the limit "
+            f"is {MAX_CLASSES:,} classes). Pick another column with --label, or list them with --classes."
+        )
+    known = set(found)
+    for name in found:
+        parts = [tidy_label(part.strip("[]'\" ")) for part in re.split(r"[|;,]", name)]
+        listed = name.startswith("['") or (set(parts) <= known and not re.fullmatch(r"-?\d+,\d+", name))
+        if len(parts) > 1 and listed:
+            raise choices.refusal(
+                place(name), f"{name!r} is several labels", "If it is one class, list all with --classes."
+            )
+    return list(encode(pd.Series(found))[1])
+
+
+def _counts(votes: pd.DataFrame) -> str:
+    kinds = {"items": "item", "annotators": "annotator", "classes": "label"}
+    return ", ".join([f"{len(votes):,} votes", *(f"{votes[c].nunique():,} {word}" for word, c in kinds.items())])
+
+
+def _summary(reading: Reading, votes: pd.DataFrame, own: pd.Series) -> str:
+    reading.left_out["repeated"] = len(reading.votes) - own.sum()
+    controls = votes.loc[own & votes["gold"].notna(), "item"].nunique()
+    gone = ", ".join(f"{count:,} {reason}" for reason, count in reading.left_out.items() if count) or "none"
+    counts = _counts(votes[own]) + f", {controls:,} control items" * bool(controls)
+    return f"Read {reading.sheet.name}: {reading.layout}, {reading.sheet.form}; {reading.columns}; {counts}; rows left out: {gone}."

@@ -1,0 +1,44 @@
+import os
+
+# Tests run side by side, a process a core.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support import ROOT, tiny_models
+
+from softcrowd.datasets.registry import DATASETS
+
+settings.register_profile(
+    "seeded", derandomize=True, max_examples=25, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = Path(os.environ.get("SOFTCROWD_DATA", ROOT.parent / "shared" / "data")).resolve()
+    if not folder.is_dir():
+        pytest.skip(f"The real data sets are not in {folder}; SOFTCROWD_DATA names their folder.")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def real_task(data):
+    loaded = {}
+
+    def load(name):
+        if name not in loaded:
+            dataset = DATASETS[name]
+            loaded[name] = dataset.load({source.name: data / "mirror" / source.name for source in dataset.sources})
+        return loaded[name]
+
+    return load
+
+
+@pytest.fixture(scope="session")
+def models(tmp_path_factory):
+    return tiny_models(tmp_path_factory.mktemp("models"))

@@ -1,0 +1,109 @@
+"""Simulated crowds, tasks and tiny models for the tests."""
+
+import io
+import re
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import yaml
+from PIL import Image
+
+from softcrowd.datasets.task import Items, Task
+
+ROOT = Path(__file__).parents[1]
+BIN = Path(sys.executable).parent
+WORDS = {"cat": ["purr", "meow", "whisker"], "dog": ["bark", "woof", "fetch"]}
+FILLER = ["the", "a", "very", "old", "and"]
+
+
+def frame(*votes):
+    return pd.DataFrame(votes, columns=["item", "annotator", "label"])
+
+
+def simulate(items=200, annotators=10, votes=5, classes=3, skill=0.8, seed=0, prior=None):
+    """A simulated crowd and its truth. ``skill`` is one accuracy, or one for each annotator."""
+    rng = np.random.default_rng(seed)
+    truth = rng.choice(classes, items, p=prior)
+    who = rng.random((items, annotators)).argsort(axis=1)[:, :votes].ravel()
+    item = np.repeat(np.arange(items), votes)
+    right = rng.random(len(item)) < np.broadcast_to(skill, annotators)[who]
+    label = np.where(right, truth[item], (truth[item] + rng.integers(1, classes, len(item))) % classes)
+    return pd.DataFrame({"item": item, "annotator": who, "label": label}), truth
+
+
+def png(colour, size=(16, 16)):
+    buffer = io.BytesIO()
+    Image.new("RGB", size, tuple(map(int, colour))).save(buffer, "png")
+    return buffer.getvalue()
+
+
+def toy_task(kind, count=96, seed=0):
+    """An easy simulated task of cats and dogs. The last quarter is the test set."""
+    rng = np.random.default_rng(seed)
+    votes, truth = simulate(count, 5, 3, 2, 0.9, seed)
+    names = np.array(list(WORDS))
+    gold = names[truth]
+
+    def phrase(name):
+        return " ".join(rng.permutation([*rng.choice(WORDS[name], 2), *rng.choice(FILLER, rng.integers(9))]))
+
+    columns = {
+        "text": lambda: {"text": [phrase(name) for name in gold]},
+        "pair": lambda: {"text": [phrase(name) for name in gold], "text_pair": [phrase(name) for name in gold]},
+        "tokens": lambda: {"word": [rng.choice(WORDS[name]) for name in gold], "sentence": np.arange(count) // 3},
+        "image": lambda: {"image": [png(rng.integers(60, size=3) + 190 * np.eye(3)[k], (20, 16)) for k in truth]},
+        "features": lambda: {"features": list(rng.normal(size=(count, 4)) + 2 * truth[:, None])},
+    }[kind]()
+    split = np.where(np.arange(count) < count * 3 // 4, "train", "test")
+    items = pd.DataFrame({"item": np.arange(count).astype(str), "split": split, "gold": gold, **columns})
+    votes = votes[votes["item"] < count * 3 // 4].assign(label=lambda table: names[table["label"]])
+    return Task(kind, list(WORDS), items, votes)
+
+
+def stored(task, folder):
+    task.write(*(folder / f"{name}.parquet" for name in ("items", "votes", "test_votes")), {})
+    return Items(folder / "items.parquet")
+
+
+def tiny_models(folder):
+    """A BERT and a ViT of a few thousand random weights, saved as a user's local folders would be."""
+    import torch
+    import transformers
+
+    torch.manual_seed(0)
+    shape = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "##s", *FILLER, *WORDS["cat"], *WORDS["dog"]]
+    text, image = folder / "tiny-text", folder / "tiny-image"
+    transformers.BertTokenizer(vocab={token: number for number, token in enumerate(tokens)}).save_pretrained(text)
+    transformers.BertModel(transformers.BertConfig(vocab_size=len(tokens), **shape)).save_pretrained(text)
+    transformers.ViTModel(transformers.ViTConfig(image_size=16, patch_size=8, **shape)).save_pretrained(image)
+    (image / "preprocessor_config.json").write_text('{"size": 16, "image_processor_type": "ViTImageProcessor"}')
+    return {"text": text, "pair": text, "tokens": text, "image": image}
+
+
+def snakemake_command(folder, config=None, *arguments, target="results/figures"):
+    if config is not None:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        Path(folder, "study.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+        arguments = (*arguments, "--configfile", Path(folder, "study.yaml"))
+    return [str(part) for part in (BIN / "snakemake", "--cores", 8, target, "-d", folder, *arguments)]
+
+
+def snakemake(folder, config=None, *arguments, target="results/figures", fails=False):
+    """Run the real command from the repository's root, and return all that it printed."""
+    command = snakemake_command(folder, config, *arguments, target=target)
+    done = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    assert (done.returncode != 0) == fails, done.stdout[-6000:]
+    return done.stdout
+
+
+def planned(folder, config, target="results/figures"):
+    """The jobs of a dry run, each as the path of its log: rule/wildcards."""
+    printed = snakemake(folder, config, "--dry-run", target=target)
+    jobs = Counter(re.findall(r"^\s+log: results/logs/(\S+)\.log$", printed, re.MULTILINE))
+    assert max(jobs.values(), default=1) == 1
+    return set(jobs)
