@@ -2,13 +2,16 @@
 # Another file (--configfile studies/laptop.yaml) overrides only what it names: lists replace, sections merge.
 # docs/settings.md describes every key.
 
-# Built in: digits_input, digits_pool, rte, pos, hs_brexit, toxicity, cifar10h.
-tasks: [digits_input, digits_pool]
+# A list of names. Built in: digits_input, digits_pool, rte, pos, hs_brexit, toxicity, cifar10h.
+# null means every entry of own_tasks, or without any, [digits_input, digits_pool].
+tasks: null
+own_tasks: {}  # such as {reviews: {votes: votes.csv, items: items.csv, test: test.csv}}; see docs/own-tasks.md
 
 # `agg` is the mean of these. It and the `majority` baseline are always trained too.
 methods: [standard, softmax, wawa, zbs, ds, glad, mace]
 # Trained and tested against the rest, but left out of `agg`, the subsets and the heatmaps.
 extra_methods: []
+own_methods: {}  # such as {mine: "methods.py:mine"}; they join extra_methods
 engine: native  # or crowdkit, the paper's library
 
 seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]

@@ -1,7 +1,9 @@
 """A study's settings. Unknown keys are refused, with their nearest match."""
 
+import re
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal, Self, get_args
+from dataclasses import fields, is_dataclass
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -16,12 +18,14 @@ from pydantic import (
     model_validator,
 )
 
+from softcrowd.datasets.own_settings import OwnTask, Section, TaskSettings, Trainer
 from softcrowd.datasets.registry import DATASETS
 from softcrowd.errors import InputError, quoted, unknown
 from softcrowd.labels.registry import METHODS, PAPER_METHODS, members, subsets
 
 SUBSET_SEEDS = 6
-Trainer = Literal["frozen", "finetune"]
+DEFAULT_TASKS = ("digits_input", "digits_pool")
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 
 
 def _distinct(values: list[Any]) -> list[Any]:
@@ -32,10 +36,6 @@ def _distinct(values: list[Any]) -> list[Any]:
 
 Names = Annotated[list[str], AfterValidator(_distinct)]
 Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**32)]], AfterValidator(_distinct)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
 class Models(Section):
@@ -83,11 +83,6 @@ class MethodSettings(Section):
     tolerance: NonNegativeFloat | None = None
 
 
-class TaskSettings(Section):
-    model: str | None = None
-    trainer: Trainer | None = None
-
-
 class BuiltInSettings(TaskSettings):
     """Beyond ``model`` and ``trainer``, a task takes only the options that its ``Dataset`` lists."""
 
@@ -96,7 +91,7 @@ class BuiltInSettings(TaskSettings):
 
 
 class Study(Section):
-    tasks: Names = Field(["digits_input", "digits_pool"], min_length=1)
+    tasks: Names = Field(min_length=1)
     methods: Names = Field(list(PAPER_METHODS), min_length=1, max_length=10)
     extra_methods: Names = []
     seeds: Seeds = Field(list(range(10)), min_length=1)
@@ -111,6 +106,8 @@ class Study(Section):
     hardware: HardwareSettings = HardwareSettings()
     method_settings: dict[str, MethodSettings] = {}
     task_settings: dict[str, BuiltInSettings] = {}
+    own_tasks: dict[str, OwnTask] = {}
+    own_methods: dict[str, str | dict[str, str]] = {}
     evaluation: Evaluation = Evaluation()
     figures: Figures = Figures()
 
@@ -122,7 +119,7 @@ class Study(Section):
     @property
     def main_methods(self) -> list[str]:
         """The methods that run with every seed."""
-        return ["majority", *self.soft_methods, *self.extra_methods]
+        return list(dict.fromkeys(["majority", *self.soft_methods, *self.extra_methods, *sorted(self.own_methods)]))
 
     @property
     def subset_seeds(self) -> list[int]:
@@ -137,9 +134,26 @@ class Study(Section):
         partial = self.model_dump(mode="json", include={"method_settings", "task_settings"}, exclude_unset=True)
         return self.model_dump(mode="json") | partial
 
+    @model_validator(mode="before")
+    @classmethod
+    def _default_tasks(cls, config: Any) -> Any:
+        """Without a list of tasks, the study is of the user's own, or else of the simulated ones."""
+        if config.get("tasks") is not None:
+            return config
+        own = config.get("own_tasks")
+        return {**config, "tasks": sorted(map(str, own)) if own and isinstance(own, dict) else list(DEFAULT_TASKS)}
+
     @model_validator(mode="after")
     def _check_names(self) -> Self:
-        soft = [name for name in METHODS if name != "majority"]
+        for place, names in (("own_tasks", self.own_tasks), ("own_methods", self.own_methods)):
+            if unsafe := [name for name in names if not _NAME.fullmatch(name)]:
+                raise ValueError(
+                    f"{place}: {unsafe[0]!r} becomes a file name, so it must be at most 64 letters, digits, _ and -, "
+                    "and start with a letter or digit. Rename it."
+                )
+        if taken := [name for name in self.own_methods if name.lower() in (*PAPER_METHODS, "majority", "agg", "subsets")]:
+            raise ValueError(f"own_methods: the name {taken[0]!r} is taken. Choose another.")
+        soft = [name for name in (*METHODS, *self.own_methods) if name != "majority"]
         for name in self.extra_methods:
             if name in ("majority", *self.soft_methods):
                 raise ValueError(f"extra_methods: {name!r} is in the study already. Remove it from this list.")
@@ -149,7 +163,7 @@ class Study(Section):
         if always := {"majority", "agg"} & set(self.methods):
             raise ValueError(f"methods: {quoted(always)} is always trained. Remove it from this list.")
         _known("methods", "method", self.methods, soft)
-        _known("tasks", "task", self.tasks, DATASETS)
+        _known("tasks", "task", self.tasks, [*DATASETS, *self.own_tasks])
         _known("keep_models", "method", self.keep_models, self.run_methods(self.seeds[0]))
         _known("method_settings", "method", self.method_settings, METHODS)
         for name, given in self.method_settings.items():
@@ -185,8 +199,8 @@ def load_study(config: Mapping[str, Any], origin: str = "the config") -> Study:
 
 def _describe(problem: Mapping[str, Any]) -> str:
     path = problem["loc"]
-    if problem["type"] == "extra_forbidden":
-        path, text = path[:-1], unknown("key", path[-1], _section_at(path[:-1]).model_fields)
+    if problem["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
+        path, text = path[:-1], unknown("key", path[-1], _keys_at(path[:-1]))
     elif problem["type"] == "literal_error":
         choices = problem["ctx"]["expected"].replace(" or ", ", ").replace("'", "").split(", ")
         text = unknown("value", problem["input"], choices)
@@ -194,20 +208,16 @@ def _describe(problem: Mapping[str, Any]) -> str:
         text = str(problem["ctx"]["error"])
     elif problem["type"] == "missing":
         text = "This key is required. Add it."
-    elif problem["type"] in ("model_type", "dict_type"):
+    elif problem["type"] in ("model_type", "dict_type", "dataclass_type"):
         text = f"Expected keys and values, not {problem['input']!r}."
     else:
         text = f"{problem['msg']} (got {problem['input']!r})."
     return f"{'.'.join(map(str, path))}: {text}" if path else text
 
 
-def _section_at(path: Iterable[str | int]) -> type[BaseModel]:
-    section: type[BaseModel] = Study
-    keys = iter(path)
-    for key in keys:
-        declared = section.model_fields[str(key)].annotation
-        if getattr(declared, "__origin__", None) is dict:
-            next(keys, None)
-        kinds = (declared, *get_args(declared))
-        section = next(kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseModel))
-    return section
+def _keys_at(path: Iterable[str | int]) -> list[str]:
+    """The keys that the section at ``path`` takes."""
+    section: Any = Study
+    for key in path:
+        section = get_args(section)[1] if get_origin(section) is dict else section.model_fields[key].annotation
+    return [field.name for field in fields(section)] if is_dataclass(section) else list(section.model_fields)

@@ -4,7 +4,7 @@ import hashlib
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PathLike = str | os.PathLike[str]
@@ -14,15 +14,20 @@ PathLike = str | os.PathLike[str]
 def atomic(path: PathLike) -> Iterator[Path]:
     """Yield a temporary path that takes the place of ``path`` once it is whole and on disk."""
     target = Path(path)
-    target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{uuid.uuid4().hex}.partial")
     try:
+        target.parent.mkdir(parents=True, exist_ok=True)
         yield partial
         with partial.open("rb+") as handle:
             os.fsync(handle.fileno())
         partial.replace(target)
+    except OSError as error:
+        if error.filename is None or str(error.filename) != str(partial):
+            raise
+        raise OSError(error.errno, f"Cannot write ({error.strerror})", str(target)) from None
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
 
 
 def write_text(path: PathLike, text: str) -> None:

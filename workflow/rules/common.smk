@@ -27,10 +27,10 @@ CAPTION = f"{workflow.basedir}/workflow/report/caption.rst"
 
 
 def make_plan():
-    files = [str(path) for path in workflow.config_settings.configfiles] or ["config.yaml"]
-    origin = " or ".join(files + ["--config"] * bool(workflow.config_settings.config))
+    files = [Path(path) for path in workflow.config_settings.configfiles]
+    origin = " or ".join([*map(str, files), *["--config"] * bool(workflow.config_settings.config)]) or "config.yaml"
     try:
-        return Plan(load_study(config, origin))
+        return Plan(load_study(config, origin), [path.parent for path in reversed(files)])
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr, flush=True)
     # Snakemake prints a traceback for any exception from a Snakefile, SystemExit included.
@@ -61,6 +61,10 @@ def params_of(maker):
 def hardware(wildcards, input):
     """Settings that change how a job runs, not its result. Taking `input` hides them from the rerun check."""
     return PLAN.study.hardware.model_dump(exclude={"precision"})
+
+
+def whereabouts(wildcards, input):
+    return PLAN.whereabouts(**dict(wildcards.items()))
 
 
 def model_threads(wildcards):

@@ -40,6 +40,7 @@ rule download_model:
         "results/logs/download_model/{model}.log",
     params:
         step=params_of(PLAN.download_model),
+        untracked=whereabouts,
     conda:
         ENV
     script:
@@ -58,6 +59,7 @@ rule prepare_task:
         "results/logs/prepare_task/{task}.log",
     params:
         step=params_of(PLAN.prepare_task),
+        untracked=whereabouts,
     conda:
         ENV
     script:

@@ -17,9 +17,10 @@ rule estimate_labels:
     log:
         "results/logs/estimate_labels/{task}/{method}.log",
     wildcard_constraints:
-        method=one_of(METHODS),
+        method=one_of([*METHODS, *PLAN.study.own_methods]),
     params:
         step=params_of(PLAN.estimate_labels),
+        untracked=whereabouts,
     conda:
         ENV
     script:

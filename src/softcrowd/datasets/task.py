@@ -39,14 +39,15 @@ class Task:
     items: pd.DataFrame
     votes: pd.DataFrame
     test_votes: pd.DataFrame | None = None
-    shift: Literal["input", "annotators", "none"] = "input"
+    shift: Literal["input", "annotators"] = "input"
     note: str = ""
+    keep_repeats: bool = False
 
     def write(self, items: PathLike, votes: PathLike, test_votes: PathLike, about: Mapping[str, Any]) -> None:
         about = {**about, "kind": self.kind, "classes": self.classes, "shift": self.shift, "note": self.note}
         text_columns = dict.fromkeys(("item", "annotator", "label"), "str")
         held_out = self.votes.iloc[:0] if self.test_votes is None else self.test_votes
-        write_table(votes, self.votes.astype(text_columns), about)
+        write_table(votes, self.votes.astype(text_columns), {**about, "keep_repeats": self.keep_repeats})
         write_table(test_votes, held_out.astype(text_columns), about)
         table = self.items[["item", "split", "gold", *INPUT_COLUMNS[self.kind]]]
         write_table(items, table.astype({"item": "str", "gold": "str"}), about, row_group_size=8192)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading, from_rows, one_question, per_item, varying
 from softcrowd.readers.sheet import Sheet
 
+_TOTALS = ("total", "totals", "grandtotal", "sum", "average", "mean")
 _LONG_FLAGS = "name its columns with --item, --annotator and --label (names, or numbers from 1)"
 
 
@@ -74,6 +76,8 @@ def _item(table: pd.DataFrame, columns: list[str]) -> str | None:
 
 
 def _wide(sheet: Sheet, options: ReadOptions) -> Reading:
+    has_total = sheet.headed and names.plain(sheet.table.iloc[-1, 0]) in _TOTALS
+    sheet = replace(sheet, table=sheet.table.iloc[:-1]) if has_total and len(sheet.table) > 1 else sheet
     table, gold = sheet.table, _gold(sheet, options)
     item = sheet.find(options.item, "--item") if options.item else _row_ids(table)
     rest = [column for column in table if column not in (item, gold)]
@@ -101,7 +105,7 @@ def _wide(sheet: Sheet, options: ReadOptions) -> Reading:
         per_item(table.assign(**{"": ids}), "", inputs),
         has_ids=bool(item),
     )
-    reading.left_out += Counter({"without any vote": len(table) - len(np.unique(row))})
+    reading.left_out += Counter({"without any vote": len(table) - len(np.unique(row)), "of totals": int(has_total)})
     return reading
 
 

@@ -6,6 +6,8 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class ReadOptions:
+    __pydantic_config__ = {"extra": "forbid", "coerce_numbers_to_str": True}  # noqa: RUF012
+
     item: str | None = None
     annotator: str | None = None
     label: str | None = None

@@ -29,6 +29,7 @@ _BOMS = {
     codecs.BOM_UTF16_BE: "utf-16",
 }
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]]|\[[^\n]*\]\s*\n\s*\[)')
+_TITLED_JSON = re.compile(r'(?:[^\n"]*\n){1,5}?(?=\{\s*"[^"\n]*"\s*:|\[\s*\{\s*")')
 _FORMATS = "Save it as CSV, TSV, xlsx, Parquet, JSON or JSON Lines."
 _CHUNK = 1 << 24
 
@@ -44,8 +45,11 @@ def read_sheets(path: PathLike, options: ReadOptions) -> list[Sheet]:
         raise InputError(f"{name} is an old .xls workbook, or has a password. {_FORMATS}")
     else:
         text, encoding = _decode(data, name, options.encoding)
-        if _JSON_START.match(text[:10_000]) and not options.separator:
+        if not options.separator and _JSON_START.match(text[:10_000]):
             sheets = [read_json(text, name, encoding)]
+        elif not options.separator and (title := _TITLED_JSON.match(text[:10_000])):
+            body = "\n" * title[0].count("\n") + text[title.end() :].rstrip().removesuffix("```")
+            sheets = [read_json(body, name, encoding)]
         else:
             sheets = [read_delimited(text, name, encoding, options.separator)]
     if not (sheets := [sheet for sheet in sheets if len(sheet.table)]):
@@ -89,9 +93,9 @@ def _decode(data: bytes, name: str, encoding: str | None) -> tuple[str, str]:
         except UnicodeError as error:
             line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
             continue
-        if "\x00" in text:
+        if "\x00\x00" in text[:1000] or text.count("\x00") > len(text) / 100:
             raise InputError(f"{name} is not a text file. {_FORMATS}")
-        return text, candidate + " (a guess: see --encoding)" * (candidate == "cp1252" and not encoding)
+        return text.replace("\x00", ""), candidate + " (a guess: see --encoding)" * (candidate == "cp1252" and not encoding)
     raise InputError(f"{name}, line {line}: not {' or '.join(candidates)} text. Give its --encoding. {_FORMATS}")
 
 

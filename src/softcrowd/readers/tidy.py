@@ -10,11 +10,25 @@ import pandas as pd
 from softcrowd.errors import quoted, warn
 
 _WHOLE = re.compile(r"\+?(-?\d+)(?:\.0+|,00?)")
+_EXPONENT = re.compile(r"-?\d(\.\d+)?[eE][-+]0\d")
+# Full-width letters and digits, the typographic minus, and the padding of fixed-width exports.
+_TO_ASCII = {0xFF01 + n: 0x21 + n for n in range(94)} | {0x2212: ord("-"), 0: None}
+NUMBER = re.compile(r"[-+]?[\d.,]+")
 
 
 def tidy_label(label: str) -> str:
-    label = unicodedata.normalize("NFC", " ".join(label.split()))
+    label = unicodedata.normalize("NFC", " ".join(label.translate(_TO_ASCII).split()))
+    label = str(float(label)) if _EXPONENT.fullmatch(label) else label
     return whole[1] if (whole := _WHOLE.fullmatch(label)) else label
+
+
+def check_classes(classes: list[str]) -> None:
+    """Point out classes that are probably slips of the hand."""
+    known = set(classes)
+    odd = [name for name in classes if name != name.rstrip(".,;:") and name.rstrip(".,;:") in known]
+    words = [name for name in classes if not NUMBER.fullmatch(name)]
+    if odd := odd or (words if 2 * len(words) < len(classes) else []):
+        warn(f"{quoted(odd)} looks like a slip, but is read as a class. Correct it, or pass --missing or --classes.")
 
 
 def spellings(counts: Mapping[str, int], preferred: Iterable[str], keep_case: bool) -> dict[str, str]:

@@ -19,7 +19,7 @@ from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
 from softcrowd.readers.sheet import Sheet, cell_text
 from softcrowd.readers.sources import read_sheets
-from softcrowd.readers.tidy import check_ids, spellings, tidy_ids, tidy_label
+from softcrowd.readers.tidy import NUMBER, check_classes, check_ids, spellings, tidy_ids, tidy_label
 
 _OFTEN_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-", "?"}
 
@@ -123,7 +123,7 @@ def _missing(reading: Reading, options: ReadOptions) -> set[str]:
     labels = set(reading.votes["label"].unique()) - {"", *options.missing}
     suspects = {label for label in labels if label.casefold() in _OFTEN_MISSING} - set(options.classes)
     if suspects and reading.rows is None:
-        numbers = [re.fullmatch(r"-?[\d.]+", label) for label in labels - suspects]
+        numbers = [NUMBER.fullmatch(label) for label in labels - suspects]
         if numbers and all(numbers) and {label.casefold() for label in suspects} <= {"na", "nan", "#n/a", "<na>"}:
             warn(f"{reading.sheet.name}: {quoted(suspects)} among numbers is read as no vote. --classes can list it.")
             return {"", *options.missing, *suspects}
@@ -163,6 +163,7 @@ def _classes(found: list[str], readings: list[Reading], spelling: dict[str, str]
             raise choices.refusal(
                 place(name), f"{name!r} is several labels", "If it is one class, list all with --classes."
             )
+    check_classes(found)
     return list(encode(pd.Series(found))[1])
 
 

@@ -20,10 +20,10 @@ _TARGETS_AT_ONCE = 100_000_000
 
 
 def model_folder(record: str) -> Path:
-    """Where the download job left the model. If that cache was cleared, the same commit is fetched again."""
+    """Where the download job found the model. If the hub's cache was cleared, that commit is fetched again."""
     about = read_about(record)
     name, folder = about["settings"]["model"], Path(about["folder"])
-    if about["commit"] and (folder / "config.json").is_file():
+    if (folder / "config.json").is_file():
         return folder
     return fetch_model(f"{name.partition('@')[0]}@{about['commit']}" if about["commit"] else name)[0]
 

@@ -15,7 +15,7 @@ from softcrowd.tables import read_about, read_table, write_parts, write_table
 
 def read_crowd(votes: PathLike) -> Crowd:
     about = read_about(votes)
-    return index_votes(read_table(votes), about["classes"], keep_repeats=about.get("keep_repeats", False))
+    return index_votes(read_table(votes), about["classes"], keep_repeats=about["keep_repeats"])
 
 
 def read_methods(paths: Iterable[PathLike], items: Iterable[object]) -> dict[str, np.ndarray]:

@@ -4,7 +4,7 @@ Cheap steps carry a fingerprint of their source text. Fine-tuning and all that f
 number instead, so that a refactor never costs GPU days: raise it when a change alters results.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -13,8 +13,7 @@ from softcrowd.config import MethodSettings, Study
 from softcrowd.datasets.registry import SOURCES
 from softcrowd.labels.registry import METHODS, members
 from softcrowd.reporting.captions import FIGURES, TABLES
-from softcrowd.study.checksums import Checksums
-from softcrowd.study.specs import NO_MODEL, model_identity, slug, specify
+from softcrowd.study.specs import NO_MODEL, Survey, slug
 from softcrowd.study.steps import Step, fingerprint
 
 REVISIONS = {"encode": 1, "preprocess": 1, "finetune": 1}
@@ -33,14 +32,26 @@ def _once(maker: _Maker) -> _Maker:
 
 
 class Plan:
-    def __init__(self, study: Study) -> None:
-        self.study = study
+    def __init__(self, study: Study, folders: Sequence[Path] = ()) -> None:
+        """``folders`` hold the config files, beside which the user's files may be."""
+        self.study, self.folders = study, folders
         self.steps: dict[tuple[Any, ...], Step] = {}
-        checksums = Checksums()
-        self.tasks = {name: specify(study, name) for name in study.tasks}
+        self._survey = survey = Survey(study, folders)
+        self.tasks = {name: survey.task(name) for name in study.tasks}
         names = {spec.model for spec in self.tasks.values()} - {NO_MODEL}
-        self.models = {slug(name): model_identity(name, checksums) for name in sorted(names)}
-        checksums.save()
+        self.models = {slug(name): survey.model(name) for name in sorted(names)}
+        self._own = {(task, name): survey.method(name, task) for task in self.tasks for name in study.own_methods}
+        self._code = {key: survey.checksums.of(path) for key, (path, _) in self._own.items()}
+        survey.checksums.save()
+
+    def whereabouts(self, task: str = "", method: str = "", model: str = "") -> dict[str, Any]:
+        """Where a job finds the user's files. It is no part of any key, so a study can be moved."""
+        if model:
+            name = self.models[model]["model"]
+            return {"model": str(self._survey.find(name)) if self.models[model]["contents"] else name}
+        if method:
+            return {"file": str(self._own[task, method][0])} if (task, method) in self._own else {}
+        return dict(self.tasks[task].paths)
 
     def download_file(self, name: str) -> Step:
         return Step(f"results/raw/{name}", {"sha256": SOURCES[name].sha256})
@@ -64,6 +75,10 @@ class Plan:
 
     @_once
     def estimate_labels(self, task: str, method: str) -> Step:
+        output, needs = f"results/labels/{task}/{method}.parquet", {"votes": self._data(task, "votes")}
+        if (task, method) in self._own:
+            own = {"function": self._own[task, method][1], "checksum": self._code[task, method]}
+            return Step(output, {"method": method, "own": own}, needs)
         known = METHODS[method]
         given = self.study.method_settings.get(method, MethodSettings()).model_dump(exclude_unset=True)
         settings = {
@@ -72,7 +87,7 @@ class Plan:
             "options": known.defaults | given,
             "revision": known.revision,
         }
-        return Step(f"results/labels/{task}/{method}.parquet", settings, {"votes": self._data(task, "votes")})
+        return Step(output, settings, needs)
 
     def _members(self, task: str, names: Iterable[str]) -> list[Step]:
         parts = {part for name in names for part in members(name, self.study.methods)}

@@ -1,0 +1,54 @@
+"""`softcrowd init` and `softcrowd run`: the workflow, from any folder."""
+
+import os
+import shutil
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from softcrowd.errors import InputError
+
+_STARTERS = ("config.yaml", "studies", "examples", "profiles")
+
+
+def home() -> Path:
+    """The folder of the Snakefile: the checkout, or the copy that the wheel installs beside the package."""
+    package = Path(__file__).parents[1]
+    return package.parents[1] if package.parent.name == "src" else package.with_name("softcrowd_workflow")
+
+
+def init(arguments: Namespace) -> None:
+    folder: Path = arguments.folder
+    if taken := [str(folder / name) for name in _STARTERS if (folder / name).exists()]:
+        raise InputError(f"{taken[0]} exists already, and nothing was changed. Choose a new folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(home() / _STARTERS[0], folder / _STARTERS[0])
+    # The default profile stays with the workflow, so that it is upgraded with it.
+    skipped = shutil.ignore_patterns("default", "results", ".snakemake", "__pycache__")
+    for name in _STARTERS[1:]:
+        shutil.copytree(home() / name, folder / name, ignore=skipped)
+    print(f"Made a study in {folder}. Edit its config.yaml if you like, then run `softcrowd run` there.")
+
+
+def snakemake_arguments(given: list[str]) -> list[str]:
+    """The user's arguments, with the workflow, the folder's config.yaml beneath theirs, and all cores by default."""
+    parser = ArgumentParser("softcrowd run", add_help=False, allow_abbrev=False)
+    parser.add_argument("--configfile", "--configfiles", nargs="+", action="extend", default=[])
+    parser.add_argument("--directory", "-d", type=Path, default=Path())
+    known, rest = parser.parse_known_args(given)
+    own = known.directory / "config.yaml"
+    configs = [str(own)] * own.is_file() + known.configfile
+    if not configs:
+        raise InputError(f"There is no {own}. Run `softcrowd init DIR` and go there, or pass --configfile.")
+    for name in configs:
+        if not Path(name).is_file():
+            raise InputError(f"There is no config file {name!r}. Check the path, and put targets before --configfile.")
+    sized = any(word.startswith(("--cores", "-c", "--jobs", "-j", "--profile", "--executor")) for word in rest)
+    ours = ["--cores", "all"] * (not sized) + ["--directory", str(known.directory)]
+    ours += ["--workflow-profile", str(home() / "profiles" / "default"), "--configfile", *configs]
+    return [*ours, "--snakefile", str(home() / "Snakefile"), *rest]
+
+
+def run(arguments: Namespace) -> None:
+    command = [sys.executable, "-m", "snakemake", *snakemake_arguments(arguments.rest)]
+    os.execv(sys.executable, command)

@@ -1,0 +1,191 @@
+"""A user's own task, from their files. All that could stop a study later is checked here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from softcrowd.datasets import holdout
+from softcrowd.datasets.own_settings import Holdout, OwnTask
+from softcrowd.datasets.task import INPUT_COLUMNS, Kind, Task, majority_of, vote_counts
+from softcrowd.errors import InputError, quoted, warn
+from softcrowd.ids import encode
+from softcrowd.readers.items import ItemTable, read_items
+from softcrowd.readers.keyed import read_sheet, to_classes
+from softcrowd.readers.sheet import Sheet
+from softcrowd.readers.votes import Votes, read_votes
+
+_VOTE = ["item", "annotator", "label"]
+_FEWEST_TRAINING, _FEWEST_TEST = 5, 2
+
+
+@dataclass
+class Built:
+    task: Task
+    summary: list[str]
+    image_files: list[Path]
+
+
+def build(own: OwnTask, paths: Mapping[str, str]) -> Built:
+    """``paths`` says where each file that ``own`` names is."""
+    test, options = own.test, replace(own.read, classes=tuple(own.classes) or own.read.classes)
+    read = read_votes([paths[name] for name in own.votes], options, pool=test.column if test.by == "annotators" else None)
+    columns = own.columns.model_dump(exclude_none=True)
+    sheet = read_sheet(paths[own.items]) if own.items else _carried_inputs(read, paths[own.votes[0]])
+    parts = [read_items(sheet, columns, ignore=[test.column] if test.column and test.by != "annotators" else [])]
+    items, votes, summary = parts[0].table, read.table, read.summary
+    items["gold"] = items["gold"].mask(items["gold"] == "", items["item"].map(read.gold).fillna(""))
+    others = votes.iloc[:0]
+    if test.file:
+        parts.append(read_items(read_sheet(paths[test.file]), columns, numbered=True))
+        if test.votes:
+            more = read_votes([paths[name] for name in test.votes], options)
+            _check_known(more.table, parts[1].table, paths[test.votes[0]], parts[1].sheet.name)
+            others = more.table.assign(label=to_classes(more.table["label"].tolist(), read.classes))
+            summary += more.summary
+        items, others = _with_test_file(*parts, others)
+    _check_known(votes, items, paths[own.votes[0]], sheet.name)
+    classes = _classes(items, others, read.classes, bool(options.classes), parts[-1].sheet.name)
+
+    pooled = np.zeros(len(votes), bool)
+    if test.by == "annotators":
+        pooled = holdout.by_values(votes["annotator" if test.annotators else "pool"], test.annotators or test.values, "test")
+        items["gold"] = majority_of(votes[pooled], items["item"], classes)
+    if not test.file:
+        items["split"] = np.where(_held_out(test, parts[0], votes, pooled, classes), "test", "train")
+    on_test = votes["item"].isin(items["item"][items["split"] == "test"]).to_numpy()
+    others = pd.concat([others, votes[on_test & pooled if pooled.any() else on_test]])[_VOTE]
+    votes = votes[~on_test & ~pooled][_VOTE]
+
+    by_votes = (items["split"] == "test") & items["gold"].isna()
+    items["gold"] = items["gold"].mask(by_votes, pd.Series(majority_of(others, items["item"], classes), items.index))
+    target = "target: the test pool's majority" if pooled.any() else _target(by_votes & items["gold"].notna(), items)
+    kind = cast(Kind, parts[0].kind)
+    items = _usable(items, votes, kind, classes)
+    _report_overlap(items, kind)
+    summary += [f"Read {part.sheet.name}: {len(part.table):,} items; {part.columns}." for part in parts] + [target] * bool(target)
+    note = "; ".join(filter(None, [own.note, target]))
+    shift = "annotators" if pooled.any() else "input"
+    task = Task(kind, classes, items, votes, others, shift, note, options.keep_repeats)  # type: ignore[arg-type]
+    return Built(task, summary, [file for part in parts for file in part.image_files])
+
+
+def _carried_inputs(read: Votes, name: str) -> Sheet:
+    """Without an items file, the inputs that the votes file carries."""
+    table = read.inputs.drop(columns="item", errors="ignore")
+    return Sheet(name, "", table.assign(item=table.index), "item")
+
+
+def _check_known(votes: pd.DataFrame, items: pd.DataFrame, votes_file: str, items_file: str) -> None:
+    if len(strays := votes["item"][~votes["item"].isin(items["item"])].unique()):
+        raise InputError(
+            f"{votes_file} has votes on {len(strays):,} items that {items_file} lacks: {quoted(strays, 5)}. Its own "
+            f"ids look like {quoted(items['item'].iloc[:3])}. Add the items, or set columns.item."
+        )
+
+
+def _content(items: pd.DataFrame, kind: str) -> pd.Series:
+    """A hashable stand-in for each item's input. A word goes by its whole sentence."""
+    if kind == "tokens":
+        return items.groupby("sentence")["word"].transform(lambda words: " ".join(words))
+    if kind == "features":
+        return items["features"].map(np.ndarray.tobytes)
+    return pd.Series(list(zip(*(items[name] for name in INPUT_COLUMNS[kind]), strict=True)), items.index)
+
+
+def _with_test_file(train: ItemTable, test: ItemTable, test_votes: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Both files' items. An item in both is only tested on; a test file that reuses ids gets a prefix."""
+    widths = {len(part.table["features"].iloc[0]) for part in (train, test) if part.kind == "features"}
+    differing_features = widths and (len(widths) > 1 or train.columns.split(", gold")[0] != test.columns.split(", gold")[0])
+    if train.kind != test.kind or differing_features:
+        raise InputError(
+            f"{train.sheet.name} has {train.columns}, but {test.sheet.name} has {test.columns}. "
+            "Give both files the same inputs, or name them under `columns`."
+        )
+    ours, theirs = train.table.assign(split="train"), test.table.assign(split="test")
+    known = dict(zip(ours["item"], _content(ours, train.kind), strict=True))
+    same = [known[item] == value for item, value in zip(theirs["item"], _content(theirs, test.kind), strict=True) if item in known]
+    if same and all(same):
+        warn(f"{len(same):,} items are in both {train.sheet.name} and {test.sheet.name}. They are kept out of training.")
+        theirs["gold"] = theirs["gold"].mask(theirs["gold"] == "", theirs["item"].map(ours.set_index("item")["gold"]).fillna(""))
+        ours = ours[~ours["item"].isin(theirs["item"])]
+    elif same:
+        theirs["item"], test_votes = "test:" + theirs["item"], test_votes.assign(item="test:" + test_votes["item"])
+    if train.kind == "tokens":
+        ours["sentence"], theirs["sentence"] = "train:" + ours["sentence"], "test:" + theirs["sentence"]
+    return pd.concat([ours, theirs], ignore_index=True), test_votes
+
+
+def _classes(items: pd.DataFrame, test_votes: pd.DataFrame, voted: list[str], declared: bool, file: str) -> list[str]:
+    """Respell the gold in place, and add any class that only the gold or the test votes have."""
+    items["gold"] = pd.Series(to_classes(items["gold"].tolist(), voted), items.index).replace("", None)
+    seen = set(items["gold"].dropna()) | set(test_votes["label"])
+    if not (new := sorted(seen - set(voted))):
+        return voted
+    if declared or len(new) == len(seen):
+        raise InputError(
+            f"The gold in {file} or the items has {quoted(new)}, but the classes are {quoted(voted, 20)}. "
+            "Spell them alike, or set columns.gold or `classes`."
+        )
+    warn(f"No training vote is for {quoted(new)}, so no model will predict that.")
+    return list(encode(pd.Series(voted + new))[1])
+
+
+def _held_out(test: Holdout, part: ItemTable, votes: pd.DataFrame, pooled: np.ndarray, classes: list[str]) -> np.ndarray:
+    items = part.table
+    units = pd.factorize(items["sentence"])[0] if part.kind == "tokens" else np.arange(len(items))
+    counts = vote_counts(votes, items["item"], classes)
+    scorable = (items["gold"].notna() | (counts.any(axis=1) & (test.by != "annotators"))).to_numpy()
+    held = np.zeros(len(items), bool)
+    if test.by in ("random", "annotators"):
+        gold = pd.Index(classes).get_indexer(items["gold"])
+        rare = np.where(gold >= 0, gold, counts.argmax(axis=1))[scorable] if test.oversample_rare else None
+        held[scorable] = holdout.at_random(units[scorable], test.share, test.seed, rare)
+        if test.by == "annotators":  # what only the test pool has seen cannot be trained on
+            held |= scorable & ~items["item"].isin(votes["item"][~pooled]).to_numpy()
+    else:
+        cells = part.column(str(test.column), "test.column")
+        if test.by == "time":
+            held[scorable] = holdout.latest(holdout.as_times(cells[scorable], part.sheet.name, part.sheet.unit), test.share)
+        elif test.by == "column" or test.values:
+            held = holdout.by_values(cells, test.values or ["test"], f"test.values, in {test.column!r} of {part.sheet.name}")
+        else:
+            held[scorable] = holdout.at_random(encode(cells[scorable])[0], test.share, test.seed)
+    return np.isin(units, units[held])
+
+
+def _target(by_votes: pd.Series, items: pd.DataFrame) -> str:
+    scored = (items["split"] == "test") & items["gold"].notna()
+    if not by_votes.any():
+        return ""
+    part = "" if by_votes.sum() == scored.sum() else f" for {by_votes.sum():,} of {scored.sum():,} test items"
+    return f"no gold{part}: the target is the majority of the held-out votes"
+
+
+def _usable(items: pd.DataFrame, votes: pd.DataFrame, kind: str, classes: list[str]) -> pd.DataFrame:
+    is_test = items["split"] == "test"
+    usable = (is_test & items["gold"].notna()) | (~is_test & items["item"].isin(votes["item"]))
+    for side, lacking in ((~is_test, "training items have no votes"), (is_test, "test items have neither gold nor votes")):
+        if len(lost := items["item"][side & ~usable]):
+            warn(f"{len(lost):,} {lacking}, and are left out: {quoted(lost, 3)}.")
+    items = items[usable].reset_index(drop=True)
+    sizes = items.groupby("split")["sentence" if kind == "tokens" else "item"].nunique()
+    train, test = sizes.get("train", 0), sizes.get("test", 0)
+    if train < _FEWEST_TRAINING or test < _FEWEST_TEST:
+        raise InputError(
+            f"This leaves {train} training examples with votes, and {test} test examples with gold or votes. A study "
+            f"needs {_FEWEST_TRAINING} and {_FEWEST_TEST}. Change `test`, or give the test file a gold column."
+        )
+    if len(classes) < 2:
+        raise InputError(f"Every vote is {classes[0]!r}, so there is nothing to learn. Check read.label.")
+    return items
+
+
+def _report_overlap(items: pd.DataFrame, kind: str) -> None:
+    content, is_test = _content(items, kind), items["split"] == "test"
+    trained = set(content[~is_test])
+    if len(twins := items["item"][is_test & content.map(trained.__contains__)]):
+        warn(f"{len(twins):,} test items have the same input as a training item, which flatters the scores: {quoted(twins, 5)}.")
