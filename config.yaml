@@ -49,6 +49,12 @@ evaluation:
   halvings: 5  # of the test set, for the CLL
   bins: 15  # of the reliability diagrams
   alpha: 0.05
+  baseline: majority  # what the verdict compares each method with
+
+learning_curve:  # for the target results/learning_curve
+  target_accuracy: 0.95
+  repeats: 5
+  method: agg
 
 figures:
   dpi: 200

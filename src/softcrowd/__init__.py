@@ -9,12 +9,17 @@ from typing import TYPE_CHECKING, Any
 from softcrowd.errors import InputError, SoftcrowdWarning
 
 if TYPE_CHECKING:
+    from softcrowd.curation.audit import Audit, audit
     from softcrowd.labels.api import soft_labels
 
-__all__ = ["InputError", "SoftcrowdWarning", "soft_labels"]
+__all__ = ["Audit", "InputError", "SoftcrowdWarning", "audit", "soft_labels"]
 
 # Imported on first use: every job and command imports this package, and many need no pandas.
-_HOMES = {"soft_labels": "softcrowd.labels.api"}
+_HOMES = {
+    "soft_labels": "softcrowd.labels.api",
+    "audit": "softcrowd.curation.audit",
+    "Audit": "softcrowd.curation.audit",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -68,9 +68,16 @@ def parser() -> ArgumentParser:
     labels = command("labels", "labels.run", "turn votes into soft labels")
     labels.add_argument("--method", default="agg", help="agg (the default), majority, one method, or some: ds+glad")
     labels.add_argument("--engine", default="native", help="native (the default) or crowdkit")
-    labels.add_argument("--out", type=Path, metavar="FILE", help=".parquet, .csv or .jsonl; else CSV on standard output")
+    labels.add_argument(
+        "--out", type=Path, metavar="FILE", help=".parquet, .csv or .jsonl; else CSV on standard output"
+    )
     labels.add_argument("--min-confidence", type=_share, metavar="P", help="hold back items that are less certain")
     _add_inputs(labels)
+    audit = command("audit", "audit.run", "say which annotators to distrust and which items to relabel")
+    audit.add_argument("--out", type=Path, metavar="DIR", required=True, help="gets report.html and the tables")
+    _add_inputs(audit)
+    status = command("status", "status.run", "show how far the study in a folder has got")
+    status.add_argument("folder", type=Path, metavar="DIR", nargs="?", default=Path())
     command("init", "workflow.init", "make a study folder").add_argument("folder", type=Path, metavar="DIR")
     command("run", "workflow.run", "run the study in this folder; takes Snakemake's arguments")
     return top

@@ -7,8 +7,6 @@ from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
-    ConfigDict,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
@@ -68,6 +66,13 @@ class Evaluation(Section):
     halvings: PositiveInt = 5
     bins: int = Field(15, ge=1, le=1000)
     alpha: float = Field(0.05, gt=0, lt=1)
+    baseline: str = "majority"
+
+
+class LearningCurve(Section):
+    target_accuracy: float = Field(0.95, gt=0, lt=1)
+    repeats: int = Field(5, ge=3)
+    method: str = "agg"
 
 
 class Figures(Section):
@@ -109,6 +114,7 @@ class Study(Section):
     own_tasks: dict[str, OwnTask] = {}
     own_methods: dict[str, str | dict[str, str]] = {}
     evaluation: Evaluation = Evaluation()
+    learning_curve: LearningCurve = LearningCurve()
     figures: Figures = Figures()
 
     @property
@@ -151,7 +157,9 @@ class Study(Section):
                     f"{place}: {unsafe[0]!r} becomes a file name, so it must be at most 64 letters, digits, _ and -, "
                     "and start with a letter or digit. Rename it."
                 )
-        if taken := [name for name in self.own_methods if name.lower() in (*PAPER_METHODS, "majority", "agg", "subsets")]:
+        if taken := [
+            name for name in self.own_methods if name.lower() in (*PAPER_METHODS, "majority", "agg", "subsets")
+        ]:
             raise ValueError(f"own_methods: the name {taken[0]!r} is taken. Choose another.")
         soft = [name for name in (*METHODS, *self.own_methods) if name != "majority"]
         for name in self.extra_methods:
@@ -164,6 +172,8 @@ class Study(Section):
             raise ValueError(f"methods: {quoted(always)} is always trained. Remove it from this list.")
         _known("methods", "method", self.methods, soft)
         _known("tasks", "task", self.tasks, [*DATASETS, *self.own_tasks])
+        _known("evaluation.baseline", "method", [self.evaluation.baseline], self.main_methods)
+        _known("learning_curve.method", "method", [self.learning_curve.method], self.main_methods)
         _known("keep_models", "method", self.keep_models, self.run_methods(self.seeds[0]))
         _known("method_settings", "method", self.method_settings, METHODS)
         for name, given in self.method_settings.items():

@@ -38,7 +38,11 @@ def make_plan():
 
 
 PLAN = make_plan()
-EVERYTHING = [*PLAN.published(), *PLAN.label_files(), PLAN.record_provenance().output]
+TARGETS = {
+    "results/figures": [*PLAN.published(), *PLAN.label_files(), "results/report.html", "results/provenance.json"],
+    "results/audit": [f"results/audit/{task}/report.html" for task in PLAN.tasks],
+    "results/learning_curve": [f"results/learning_curve/{task}/curve.png" for task in PLAN.tasks],
+}
 
 
 def one_of(names):

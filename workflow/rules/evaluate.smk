@@ -62,3 +62,19 @@ rule summarise_task:
         ENV
     script:
         "../scripts/summarise_task.py"
+
+
+rule compare_methods:
+    """Each method against the baseline, by a paired bootstrap."""
+    input:
+        inputs_of(PLAN.compare_methods),
+    output:
+        "results/evaluation/{task}/{model}/verdict.parquet",
+    log:
+        "results/logs/compare_methods/{task}/{model}.log",
+    params:
+        step=params_of(PLAN.compare_methods),
+    conda:
+        ENV
+    script:
+        "../scripts/compare_methods.py"

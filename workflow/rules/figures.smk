@@ -1,16 +1,6 @@
 """What a study publishes."""
 
 
-# A rule can be asked for by its name, so these make the folder a target while each figure stays a job of
-# its own. A directory() output would clash with the files in it.
-for spelling in ("results/figures", "results/figures/", "./results/figures", "./results/figures/"):
-
-    rule:
-        name:
-            spelling
-        input:
-            EVERYTHING,
-
 
 rule score_labels:
     """Tables 1 and 2."""
@@ -87,3 +77,20 @@ rule record_provenance:
         ENV
     script:
         "../scripts/record_provenance.py"
+
+
+rule write_report:
+    """The verdict, with the figures, in one page."""
+    input:
+        inputs_of(PLAN.write_report),
+    output:
+        report("results/report.html", caption=CAPTION, category="Verdict"),
+    log:
+        "results/logs/write_report.log",
+    params:
+        step=params_of(PLAN.write_report),
+        caption="Which method to train on, for each task.",
+    conda:
+        ENV
+    script:
+        "../scripts/write_report.py"

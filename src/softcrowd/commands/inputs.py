@@ -14,6 +14,7 @@ from softcrowd.labels.crowd import Crowd, index_votes
 from softcrowd.labels.given import aligned, with_gold
 from softcrowd.readers.keyed import read_gold, read_probabilities
 from softcrowd.readers.options import ReadOptions
+from softcrowd.readers.sheet import distinct_names
 from softcrowd.readers.votes import Votes, read_votes
 
 
@@ -47,6 +48,13 @@ def read_inputs(arguments: Namespace) -> tuple[Votes, Crowd]:
     if arguments.probs:
         crowd = replace(crowd, probs=aligned(read_probabilities(arguments.probs, classes), crowd, arguments.probs))
     return replace(votes, table=table), crowd
+
+
+def carried_inputs(table: pd.DataFrame, inputs: pd.DataFrame) -> pd.DataFrame:
+    """The input columns for the rows of ``table``. One that could pass for a column of ours gets a prefix."""
+    carried = inputs.reindex(table["item"]).fillna("").set_axis(table.index)
+    titles = [f"input_{name}" if name in table or name.startswith("p_") else name for name in carried]
+    return carried.set_axis(distinct_names(titles), axis=1)
 
 
 def _without(votes: pd.DataFrame, excluded: tuple[str, ...]) -> pd.DataFrame:

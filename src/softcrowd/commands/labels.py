@@ -5,14 +5,12 @@ from argparse import Namespace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from softcrowd.commands.inputs import protect_inputs, read_inputs, say
+from softcrowd.commands.inputs import carried_inputs, protect_inputs, read_inputs, say
 from softcrowd.errors import warn
 from softcrowd.labels.crowd import leaders
 from softcrowd.labels.registry import check_names, estimate
 from softcrowd.labels.stored import label_table
-from softcrowd.readers.sheet import distinct_names
 from softcrowd.reporting.export import csv_text, ending, export
 
 
@@ -23,12 +21,14 @@ def run(arguments: Namespace) -> None:
         kind = ending(out)
         held_file = out.with_name(f"{out.name[: -len(kind)]}.held-back{kind}")
         protect_inputs(arguments, [out, *[held_file] * (arguments.min_confidence is not None)])
+    if arguments.probs and "crowdlab" not in arguments.method:
+        warn(f"Only --method crowdlab uses --probs, so {arguments.method} ignores them.")
     votes, crowd = read_inputs(arguments)
     soft = estimate(crowd, arguments.method, engine=arguments.engine, seed=arguments.seed)
     counts = crowd.anchor(crowd.counts.copy())
     table = label_table(crowd.items, crowd.classes, soft, counts if arguments.method == "majority" else None)
     table = table.assign(votes=crowd.item_votes, control=np.isin(np.arange(len(table)), crowd.gold_items))
-    table = with_inputs(table, votes.inputs)
+    table = table.join(carried_inputs(table, votes.inputs))
 
     if tied := (leaders(counts).sum(axis=1) > 1).sum():
         left = table["tie"].sum()
@@ -50,10 +50,3 @@ def run(arguments: Namespace) -> None:
     else:
         sys.stdout.buffer.write(csv_text(table).encode())
         sys.stdout.flush()
-
-
-def with_inputs(table: pd.DataFrame, inputs: pd.DataFrame) -> pd.DataFrame:
-    """Append the items' input columns. One that could pass for a column of ours gets a prefix."""
-    carried = inputs.reindex(table["item"]).fillna("").set_axis(table.index)
-    titles = [f"input_{name}" if name in table or name.startswith("p_") else name for name in carried]
-    return pd.concat([table, carried.set_axis(distinct_names(titles), axis=1)], axis=1)

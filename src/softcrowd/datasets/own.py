@@ -18,7 +18,7 @@ from softcrowd.readers.keyed import read_sheet, to_classes
 from softcrowd.readers.sheet import Sheet
 from softcrowd.readers.votes import Votes, read_votes
 
-_VOTE = ["item", "annotator", "label"]
+_VOTE = ["item", "annotator", "label", "seconds"]
 _FEWEST_TRAINING, _FEWEST_TEST = 5, 2
 
 
@@ -32,7 +32,9 @@ class Built:
 def build(own: OwnTask, paths: Mapping[str, str]) -> Built:
     """``paths`` says where each file that ``own`` names is."""
     test, options = own.test, replace(own.read, classes=tuple(own.classes) or own.read.classes)
-    read = read_votes([paths[name] for name in own.votes], options, pool=test.column if test.by == "annotators" else None)
+    read = read_votes(
+        [paths[name] for name in own.votes], options, pool=test.column if test.by == "annotators" else None
+    )
     columns = own.columns.model_dump(exclude_none=True)
     sheet = read_sheet(paths[own.items]) if own.items else _carried_inputs(read, paths[own.votes[0]])
     parts = [read_items(sheet, columns, ignore=[test.column] if test.column and test.by != "annotators" else [])]
@@ -52,7 +54,9 @@ def build(own: OwnTask, paths: Mapping[str, str]) -> Built:
 
     pooled = np.zeros(len(votes), bool)
     if test.by == "annotators":
-        pooled = holdout.by_values(votes["annotator" if test.annotators else "pool"], test.annotators or test.values, "test")
+        pooled = holdout.by_values(
+            votes["annotator" if test.annotators else "pool"], test.annotators or test.values, "test"
+        )
         items["gold"] = majority_of(votes[pooled], items["item"], classes)
     if not test.file:
         items["split"] = np.where(_held_out(test, parts[0], votes, pooled, classes), "test", "train")
@@ -66,7 +70,9 @@ def build(own: OwnTask, paths: Mapping[str, str]) -> Built:
     kind = cast(Kind, parts[0].kind)
     items = _usable(items, votes, kind, classes)
     _report_overlap(items, kind)
-    summary += [f"Read {part.sheet.name}: {len(part.table):,} items; {part.columns}." for part in parts] + [target] * bool(target)
+    summary += [f"Read {part.sheet.name}: {len(part.table):,} items; {part.columns}." for part in parts] + [
+        target
+    ] * bool(target)
     note = "; ".join(filter(None, [own.note, target]))
     shift = "annotators" if pooled.any() else "input"
     task = Task(kind, classes, items, votes, others, shift, note, options.keep_repeats)  # type: ignore[arg-type]
@@ -99,7 +105,9 @@ def _content(items: pd.DataFrame, kind: str) -> pd.Series:
 def _with_test_file(train: ItemTable, test: ItemTable, test_votes: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Both files' items. An item in both is only tested on; a test file that reuses ids gets a prefix."""
     widths = {len(part.table["features"].iloc[0]) for part in (train, test) if part.kind == "features"}
-    differing_features = widths and (len(widths) > 1 or train.columns.split(", gold")[0] != test.columns.split(", gold")[0])
+    differing_features = widths and (
+        len(widths) > 1 or train.columns.split(", gold")[0] != test.columns.split(", gold")[0]
+    )
     if train.kind != test.kind or differing_features:
         raise InputError(
             f"{train.sheet.name} has {train.columns}, but {test.sheet.name} has {test.columns}. "
@@ -107,10 +115,18 @@ def _with_test_file(train: ItemTable, test: ItemTable, test_votes: pd.DataFrame)
         )
     ours, theirs = train.table.assign(split="train"), test.table.assign(split="test")
     known = dict(zip(ours["item"], _content(ours, train.kind), strict=True))
-    same = [known[item] == value for item, value in zip(theirs["item"], _content(theirs, test.kind), strict=True) if item in known]
+    same = [
+        known[item] == value
+        for item, value in zip(theirs["item"], _content(theirs, test.kind), strict=True)
+        if item in known
+    ]
     if same and all(same):
-        warn(f"{len(same):,} items are in both {train.sheet.name} and {test.sheet.name}. They are kept out of training.")
-        theirs["gold"] = theirs["gold"].mask(theirs["gold"] == "", theirs["item"].map(ours.set_index("item")["gold"]).fillna(""))
+        warn(
+            f"{len(same):,} items are in both {train.sheet.name} and {test.sheet.name}. They are kept out of training."
+        )
+        theirs["gold"] = theirs["gold"].mask(
+            theirs["gold"] == "", theirs["item"].map(ours.set_index("item")["gold"]).fillna("")
+        )
         ours = ours[~ours["item"].isin(theirs["item"])]
     elif same:
         theirs["item"], test_votes = "test:" + theirs["item"], test_votes.assign(item="test:" + test_votes["item"])
@@ -134,7 +150,9 @@ def _classes(items: pd.DataFrame, test_votes: pd.DataFrame, voted: list[str], de
     return list(encode(pd.Series(voted + new))[1])
 
 
-def _held_out(test: Holdout, part: ItemTable, votes: pd.DataFrame, pooled: np.ndarray, classes: list[str]) -> np.ndarray:
+def _held_out(
+    test: Holdout, part: ItemTable, votes: pd.DataFrame, pooled: np.ndarray, classes: list[str]
+) -> np.ndarray:
     items = part.table
     units = pd.factorize(items["sentence"])[0] if part.kind == "tokens" else np.arange(len(items))
     counts = vote_counts(votes, items["item"], classes)
@@ -149,9 +167,13 @@ def _held_out(test: Holdout, part: ItemTable, votes: pd.DataFrame, pooled: np.nd
     else:
         cells = part.column(str(test.column), "test.column")
         if test.by == "time":
-            held[scorable] = holdout.latest(holdout.as_times(cells[scorable], part.sheet.name, part.sheet.unit), test.share)
+            held[scorable] = holdout.latest(
+                holdout.as_times(cells[scorable], part.sheet.name, part.sheet.unit), test.share
+            )
         elif test.by == "column" or test.values:
-            held = holdout.by_values(cells, test.values or ["test"], f"test.values, in {test.column!r} of {part.sheet.name}")
+            held = holdout.by_values(
+                cells, test.values or ["test"], f"test.values, in {test.column!r} of {part.sheet.name}"
+            )
         else:
             held[scorable] = holdout.at_random(encode(cells[scorable])[0], test.share, test.seed)
     return np.isin(units, units[held])
@@ -168,7 +190,10 @@ def _target(by_votes: pd.Series, items: pd.DataFrame) -> str:
 def _usable(items: pd.DataFrame, votes: pd.DataFrame, kind: str, classes: list[str]) -> pd.DataFrame:
     is_test = items["split"] == "test"
     usable = (is_test & items["gold"].notna()) | (~is_test & items["item"].isin(votes["item"]))
-    for side, lacking in ((~is_test, "training items have no votes"), (is_test, "test items have neither gold nor votes")):
+    for side, lacking in (
+        (~is_test, "training items have no votes"),
+        (is_test, "test items have neither gold nor votes"),
+    ):
         if len(lost := items["item"][side & ~usable]):
             warn(f"{len(lost):,} {lacking}, and are left out: {quoted(lost, 3)}.")
     items = items[usable].reset_index(drop=True)
@@ -188,4 +213,6 @@ def _report_overlap(items: pd.DataFrame, kind: str) -> None:
     content, is_test = _content(items, kind), items["split"] == "test"
     trained = set(content[~is_test])
     if len(twins := items["item"][is_test & content.map(trained.__contains__)]):
-        warn(f"{len(twins):,} test items have the same input as a training item, which flatters the scores: {quoted(twins, 5)}.")
+        warn(
+            f"{len(twins):,} test items have the same input as a training item, which flatters the scores: {quoted(twins, 5)}."
+        )

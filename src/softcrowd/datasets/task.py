@@ -101,6 +101,12 @@ class Items:
         with pq.ParquetFile(self.path) as file:
             return file.read([name])[name]
 
+    def texts(self, ids: pd.Index) -> pd.DataFrame:
+        """The inputs of the items ``ids`` that a person can read: none for images and features."""
+        names = [name for name in INPUT_COLUMNS[self.kind] if name not in ("image", "features")]
+        rows = positions(ids, self.table["item"])
+        return pd.DataFrame({name: self.inputs(name).take(rows).to_pandas() for name in names}, dtype="str")
+
 
 def vote_counts(votes: pd.DataFrame, items: pd.Series, classes: list[str]) -> np.ndarray:
     """Votes for each of ``items`` and each class."""

@@ -100,7 +100,7 @@ def top_class(soft: np.ndarray) -> np.ndarray:
 
 def index_votes(votes: pd.DataFrame, classes: Iterable[object] | None = None, *, keep_repeats: bool = False) -> Crowd:
     """Check a table of votes and put it in canonical order. A missing label is no vote."""
-    names = _column_names(votes)
+    names = column_names(votes)
     try:
         label, voted = encode(votes[names[2]])
         if (label < 0).any():
@@ -130,7 +130,7 @@ def index_votes(votes: pd.DataFrame, classes: Iterable[object] | None = None, *,
     return Crowd(item[order], annotator[order], label[order], items, annotators, voted)
 
 
-def _column_names(votes: pd.DataFrame) -> tuple[str, str, str]:
+def column_names(votes: pd.DataFrame) -> tuple[str, str, str]:
     if not isinstance(votes, pd.DataFrame):
         raise InputError(f"votes must be a pandas DataFrame, not {type(votes).__name__}.")
     for names in (COLUMNS, CROWDKIT_COLUMNS, ("item", "worker", "label")):

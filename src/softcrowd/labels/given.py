@@ -31,15 +31,21 @@ def aligned(table: object, crowd: Crowd, source: str) -> np.ndarray:
             f"It has {quoted(table.columns)}. Name a column for each class."
         )
     values = table.iloc[rows, columns].apply(pd.to_numeric, errors="coerce").to_numpy(float, na_value=np.nan)
-    totals = values.sum(axis=1, keepdims=True)
-    valid = (values >= 0).all(axis=1) & (np.abs(totals[:, 0] - 1) <= _ROUNDING + 1e-9)
+    # A model may know classes that nobody voted for. They belong to the sum, and are then dropped.
+    totals = values.sum(axis=1)
+    with_strays = (
+        totals
+        + table.iloc[rows, np.setdiff1d(range(table.shape[1]), columns)].select_dtypes("number").sum(axis=1).to_numpy()
+    )
+    valid = (values >= 0).all(axis=1) & (np.fmin(np.abs(totals - 1), np.abs(with_strays - 1)) <= _ROUNDING + 1e-9)
     if not valid.all():
         row = valid.argmin()
         raise InputError(
             f"{source}, item {str(crowd.items[row])!r}: {quoted(values[row], 5)} are not probabilities. "
             "Each row must hold numbers of 0 or more that sum to 1."
         )
-    return values / totals
+    values = np.where(totals[:, None] > 0, values, 1)
+    return values / values.sum(axis=1, keepdims=True)
 
 
 def with_gold(crowd: Crowd, gold: Mapping[object, object] | pd.Series, source: str) -> Crowd:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from softcrowd.errors import InputError, unknown
-from softcrowd.labels import ds, glad, mace, majority, softmax, standard, wawa, zbs
+from softcrowd.labels import calibrated, crowdlab, ds, glad, mace, majority, softmax, standard, wawa, zbs
 from softcrowd.labels.crowd import Crowd
 
 
@@ -20,6 +20,7 @@ class Method:
     function: Callable[..., np.ndarray]
     revision: int = 1
     in_crowdkit: bool = False
+    needs_probs: bool = False
 
     @property
     def defaults(self) -> dict[str, Any]:
@@ -37,6 +38,8 @@ METHODS = {
     "ds": Method(ds.ds, in_crowdkit=True),
     "glad": Method(glad.glad, in_crowdkit=True),
     "mace": Method(mace.mace, in_crowdkit=True),
+    "calibrated": Method(calibrated.calibrated),
+    "crowdlab": Method(crowdlab.crowdlab, needs_probs=True),
 }
 PAPER_METHODS = ("standard", "softmax", "wawa", "zbs", "ds", "glad", "mace")
 ENGINES = ("native", "crowdkit")

@@ -45,13 +45,17 @@ class ItemTable:
         return self.sheet.table[self.sheet.find(name, setting)].iloc[self.source]
 
 
-def read_items(sheet: Sheet, given: Mapping[str, Any], *, ignore: Sequence[str] = (), numbered: bool = False) -> ItemTable:
+def read_items(
+    sheet: Sheet, given: Mapping[str, Any], *, ignore: Sequence[str] = (), numbered: bool = False
+) -> ItemTable:
     """``given`` names columns by role. With ``numbered``, a file without ids is numbered by row."""
     columns = [*sheet.table, *sheet.raw]
     found = {role: sheet.find(name, f"columns.{role}") for role, name in given.items() if isinstance(name, str)}
     item = found.get("item") or names.first(sheet.table, names.ITEM)
     if not (item or numbered):
-        raise InputError(f"{sheet.name} has no item column that we know, among {quoted(columns, 30)}. Set columns.item.")
+        raise InputError(
+            f"{sheet.name} has no item column that we know, among {quoted(columns, 30)}. Set columns.item."
+        )
     ids = item_ids(sheet, item) if item else pd.Series([f"row-{n + 1}" for n in range(len(sheet.table))])
     gold = found.get("gold") or names.first(columns, (*names.GOLD, "label", "labels", "tags", "class", "target"))
     free = {bare(column): column for column in columns if column not in (item, gold)}
@@ -72,7 +76,11 @@ def read_items(sheet: Sheet, given: Mapping[str, Any], *, ignore: Sequence[str] 
     elif kind == "word":
         if "sentence" not in roles:
             raise InputError(f"{sheet.name} has a word a row, so it needs a sentence id. Set columns.sentence.")
-        table["word"], table["sentence"], kind = sheet.table[used[0]].to_numpy(), _filled(sheet, roles["sentence"]), "tokens"
+        table["word"], table["sentence"], kind = (
+            sheet.table[used[0]].to_numpy(),
+            _filled(sheet, roles["sentence"]),
+            "tokens",
+        )
     elif kind == "tokens":
         table, source = _words(sheet, ids.tolist(), used[0], gold)
     elif kind == "image":
@@ -80,7 +88,9 @@ def read_items(sheet: Sheet, given: Mapping[str, Any], *, ignore: Sequence[str] 
     elif isinstance(given.get("features"), list) or "features" not in roles:
         skipped = {sheet.find(name, "test.column") for name in ignore}
         listed = [sheet.find(name, "columns.features") for name in given.get("features", [])]
-        used = listed or [c for c in free.values() if c in sheet.table and c not in skipped and _numeric(sheet.table[c])]
+        used = listed or [
+            c for c in free.values() if c in sheet.table and c not in skipped and _numeric(sheet.table[c])
+        ]
         if not used:
             raise InputError(
                 f"{sheet.name} has no text, tokens, image or numeric columns that we know, among {quoted(columns, 30)}. "
@@ -101,7 +111,9 @@ def _numeric(cells: pd.Series) -> bool:
 
 def _filled(sheet: Sheet, column: str) -> np.ndarray:
     if column in sheet.raw:
-        raise InputError(f"{sheet.name}: column {column!r} holds lists or bytes, not text. Name another under `columns`.")
+        raise InputError(
+            f"{sheet.name}: column {column!r} holds lists or bytes, not text. Name another under `columns`."
+        )
     if (blank := sheet.table[column] == "").any():
         raise InputError(f"{sheet.place(blank.idxmax())}: {column!r} is empty. Fill it in, or delete the item.")
     return sheet.table[column].to_numpy()
@@ -128,8 +140,13 @@ def _words(sheet: Sheet, ids: list[str], tokens: str, gold: str | None) -> tuple
     for number, (sentence, words, tags) in enumerate(zip(ids, _lists(sheet, tokens), all_tags, strict=True)):
         if not words or len(tags) not in (0, len(words)):
             place = sheet.place(sheet.table.index[number])
-            raise InputError(f"{place} has {len(words)} tokens and {len(tags)} gold tags. Give tokens, and a tag for each.")
-        rows += [(f"{sentence}:{at}", cell_text(tags[at]) if tags else "", cell_text(w), sentence) for at, w in enumerate(words)]
+            raise InputError(
+                f"{place} has {len(words)} tokens and {len(tags)} gold tags. Give tokens, and a tag for each."
+            )
+        rows += [
+            (f"{sentence}:{at}", cell_text(tags[at]) if tags else "", cell_text(w), sentence)
+            for at, w in enumerate(words)
+        ]
         source += [number] * len(words)
     return pd.DataFrame(rows, columns=["item", "gold", "word", "sentence"]), np.array(source)
 
@@ -141,8 +158,15 @@ def _vectors(sheet: Sheet, column: str) -> list[np.ndarray]:
             vector = np.array(values, dtype=float)
         except (TypeError, ValueError):
             vector = np.empty(0)
-        if vector.ndim != 1 or not len(vector) or not np.isfinite(vector).all() or (vectors and len(vector) != len(vectors[0])):
-            raise InputError(f"{sheet.place(place)}: {column!r} must be a list of finite numbers, of one length in all rows.")
+        if (
+            vector.ndim != 1
+            or not len(vector)
+            or not np.isfinite(vector).all()
+            or (vectors and len(vector) != len(vectors[0]))
+        ):
+            raise InputError(
+                f"{sheet.place(place)}: {column!r} must be a list of finite numbers, of one length in all rows."
+            )
         vectors.append(vector)
     return vectors
 

@@ -77,7 +77,7 @@ def read_gold(path: PathLike, classes: Sequence[str]) -> pd.Series:
 
 
 def read_probabilities(path: PathLike, classes: Sequence[str]) -> pd.DataFrame:
-    """A column a class, named for it with or without a prefix such as ``p_``. Other columns are ignored."""
+    """A column a class, named for it with or without a prefix such as ``p_``. Columns of text are ignored."""
     sheet, ids, others = _keyed(path)
     for prefix in ("p_", "", "prob_", "proba_", "probability_"):
         columns = [name for name in others if name.casefold().startswith(prefix)]
@@ -87,11 +87,9 @@ def read_probabilities(path: PathLike, classes: Sequence[str]) -> pd.DataFrame:
             break
     else:
         raise InputError(f"{path} needs a column for each class: {quoted(classes, 20)}. It has {quoted(others, 20)}.")
-    # A model may know classes that nobody voted for. They belong to the sum.
-    strays = [
-        c for name, c in found.items() if name not in classes and sheet.table[c].str.fullmatch(r"[\d.,eE+-]+").all()
-    ]
-    values = numbers(sheet, [found[name] for name in classes]).set_axis(list(classes), axis=1)
-    if strays and ((values.sum(axis=1) + numbers(sheet, strays).sum(axis=1) - 1).abs() < 0.01).all():
-        values = values.div(values.sum(axis=1), axis=0).fillna(1 / len(classes))
-    return values.set_axis(ids)
+    numeric = {
+        name: c
+        for name, c in found.items()
+        if name in classes or sheet.table[c].str.fullmatch(r"\d[\d.,]*([eE][-+]?\d+)?").all()
+    }
+    return numbers(sheet, list(numeric.values())).set_axis(list(numeric), axis=1).set_axis(ids)

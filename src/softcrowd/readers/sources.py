@@ -95,7 +95,9 @@ def _decode(data: bytes, name: str, encoding: str | None) -> tuple[str, str]:
             continue
         if "\x00\x00" in text[:1000] or text.count("\x00") > len(text) / 100:
             raise InputError(f"{name} is not a text file. {_FORMATS}")
-        return text.replace("\x00", ""), candidate + " (a guess: see --encoding)" * (candidate == "cp1252" and not encoding)
+        return text.replace("\x00", ""), candidate + " (a guess: see --encoding)" * (
+            candidate == "cp1252" and not encoding
+        )
     raise InputError(f"{name}, line {line}: not {' or '.join(candidates)} text. Give its --encoding. {_FORMATS}")
 
 

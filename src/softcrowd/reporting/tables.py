@@ -122,12 +122,22 @@ def _subsets(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str], list[Co
     )
 
 
+def _verdict(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str], list[Column]]:
+    columns = [
+        Column(f"{metric}_{part}", f"{metric.upper()} gain" if part == "gain" else part.title(), digits, scale)
+        for metric, digits, scale in (("f1", 2, 100), ("cll", 3, 1))
+        for part in ("gain", "low", "high")
+    ]
+    named = table.assign(**{name: table[name].map(method_name) for name in ("method", "baseline")})
+    return named, {name: name.title() for name in ("task", "method", "baseline")}, columns
+
+
 def _runs(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str], list[Column]]:
     words = {name: name.title() for name in ("task", "method", "seed", "status")}
     return table, words, [Column("f1", "F1", 2, 100), Column("cll", "CLL", 3)]
 
 
-_LISTINGS: dict[str, Any] = {"significance": _significance, "subsets": _subsets, "runs": _runs}
+_LISTINGS: dict[str, Any] = {"significance": _significance, "subsets": _subsets, "verdict": _verdict, "runs": _runs}
 
 
 def write_printed(name: str, table: pd.DataFrame, subjects: Mapping[str, str], md: PathLike, tex: PathLike) -> None:

@@ -103,4 +103,4 @@ def finetune_run(job: Job, checkpoints: Path, kept: Path) -> None:
 def _write(job: Job, runs: list[Run], items: Items) -> None:
     if diverged := sum(run.status == "diverged" for run in runs):
         job.say(f"{diverged} of {len(runs)} runs diverged, and stay out of every average. Try a lower learning_rate.")
-    write_runs(job.output[0], runs, items.classes, job.about)
+    write_runs(job.output[0], runs, items.classes, {**job.about, "diverged": diverged})

@@ -1,6 +1,7 @@
 """The label files of a study."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,10 @@ from softcrowd.labels.stored import label_table, mixtures, read_soft
 from softcrowd.tables import read_about, read_table, write_parts, write_table
 
 
-def read_crowd(votes: PathLike) -> Crowd:
+def read_crowd(votes: PathLike, probs: PathLike | None = None) -> Crowd:
     about = read_about(votes)
-    return index_votes(read_table(votes), about["classes"], keep_repeats=about["keep_repeats"])
+    crowd = index_votes(read_table(votes), about["classes"], keep_repeats=about["keep_repeats"])
+    return replace(crowd, probs=read_soft(probs, crowd.items)) if probs else crowd
 
 
 def read_methods(paths: Iterable[PathLike], items: Iterable[object]) -> dict[str, np.ndarray]:

@@ -16,7 +16,7 @@ from softcrowd.reporting.captions import FIGURES, TABLES
 from softcrowd.study.specs import NO_MODEL, Survey, slug
 from softcrowd.study.steps import Step, fingerprint
 
-REVISIONS = {"encode": 1, "preprocess": 1, "finetune": 1}
+REVISIONS = {"encode": 1, "preprocess": 1, "finetune": 1, "held_out": 1}
 _SCORING = ("evaluation/metrics.py", "evaluation/calibration.py", "training/runs.py", "study/scoring.py")
 _Maker = TypeVar("_Maker", bound=Callable[..., Step])
 
@@ -54,7 +54,7 @@ class Plan:
         return dict(self.tasks[task].paths)
 
     def download_file(self, name: str) -> Step:
-        return Step(f"results/raw/{name}", {"sha256": SOURCES[name].sha256})
+        return Step(f"results/raw/{name}", {"name": name, "sha256": SOURCES[name].sha256})
 
     @_once
     def download_model(self, model: str) -> Step:
@@ -80,6 +80,8 @@ class Plan:
             own = {"function": self._own[task, method][1], "checksum": self._code[task, method]}
             return Step(output, {"method": method, "own": own}, needs)
         known = METHODS[method]
+        if known.needs_probs:
+            needs["probs"] = self.predict_held_out(task)
         given = self.study.method_settings.get(method, MethodSettings()).model_dump(exclude_unset=True)
         settings = {
             "method": method,
@@ -201,6 +203,12 @@ class Plan:
         return self._on_test(task, "calibration", settings, runs=self._main_runs(task), test_votes=test_votes)
 
     @_once
+    def compare_methods(self, task: str) -> Step:
+        settings = self.study.evaluation.model_dump(exclude={"bins"})
+        settings |= {"methods": self.study.main_methods, "test": fingerprint("evaluation/verdict.py")}
+        return self._on_test(task, "verdict", settings, runs=self._main_runs(task))
+
+    @_once
     def summarise_task(self, task: str) -> Step:
         study = self.study
         settings = {
@@ -215,7 +223,8 @@ class Plan:
         return Step(self._evaluation(task, "runs"), settings, {"scores": scores})
 
     def summary(self, task: str, name: str) -> Step:
-        return self.measure_calibration(task) if name == "calibration" else self.summarise_task(task).beside(name)
+        own_job = {"calibration": self.measure_calibration, "verdict": self.compare_methods}
+        return own_job[name](task) if name in own_job else self.summarise_task(task).beside(name)
 
     def describe(self, task: str) -> dict[str, str]:
         return {"task": task, "trainer": self.tasks[task].trainer, "model": self.tasks[task].model}
@@ -265,6 +274,54 @@ class Plan:
         return [name for name in TABLES if name != "subsets" or self.study.subset_seeds]
 
     @_once
+    def write_report(self) -> Step:
+        settings = {
+            "tasks": [self.describe(task) for task in self.tasks],
+            "code": fingerprint("reporting/study_report.py", "reporting/pages.py", "reporting/templates/*"),
+        }
+        figures = [self.draw_figure(task, name) for task in self.tasks for name in self.figures(task)]
+        needs = {
+            "tables": [self.write_table(name) for name in ("performance", "verdict")],
+            "data": [self.prepare_task(task) for task in self.tasks],
+        }
+        return Step(
+            "results/report.html", settings | {"figures": [f.key for f in figures]}, needs, [f.output for f in figures]
+        )
+
+    @_once
+    def predict_held_out(self, task: str) -> Step:
+        # CROWDLAB's labels can feed fine-tuning, so this goes by a revision, not by the source text.
+        settings = {"recipe": self.study.frozen.model_dump(), "revision": REVISIONS["held_out"]}
+        needs = {"features": self.encode_items(task, "voted"), "labels": self.estimate_labels(task, "majority")}
+        output = f"results/features/{task}/{self.tasks[task].recipe('frozen')}/held_out.parquet"
+        return Step(output, settings, {"data": self.prepare_task(task), **needs})
+
+    @_once
+    def audit_task(self, task: str) -> Step:
+        code = fingerprint("curation/*.py", "labels/*.py", "reporting/audit_*.py", "reporting/templates/*")
+        needs = {**self._voted(task), "probs": self.predict_held_out(task)}
+        return Step(f"results/audit/{task}/report.html", {"code": code}, needs)
+
+    @_once
+    def train_curve(self, task: str) -> Step:
+        curve = self.study.learning_curve
+        settings = {"repeats": curve.repeats, "sampling": fingerprint("study/resampling.py"), **self.heads()}
+        needs = {part: self.encode_items(task, part) for part in ("voted", "test")}
+        needs |= {**self._voted(task), "labels": self.labels(task, curve.method)}
+        return Step(f"results/learning_curve/{task}/points.parquet", settings, needs)
+
+    @_once
+    def fit_curve(self, task: str) -> Step:
+        settings = {
+            "subject": self.describe(task) | {"trainer": "frozen"},
+            "target": self.study.learning_curve.target_accuracy,
+            "dpi": self.study.figures.dpi,
+            "code": fingerprint("curation/learning_curve.py", "reporting/curve_figure.py", "reporting/style.py"),
+        }
+        needs = {"points": self.train_curve(task), "data": self.prepare_task(task)}
+        return Step(f"results/learning_curve/{task}/fit.parquet", settings, needs)
+
+    @_once
     def record_provenance(self) -> Step:
         needs = {
             "data": [self.prepare_task(task) for task in self.tasks],
@@ -272,6 +329,15 @@ class Plan:
             "runs": [step for task in self.tasks for seed in self.study.seeds for step in self.trained(task, seed)],
         }
         return Step("results/provenance.json", {"study": self.study.resolved()}, needs)
+
+    def every_step(self) -> list[Step]:
+        """The steps of all targets. Asking for the last ones plans all that they need."""
+        last = [self.write_report(), self.record_provenance(), self.score_labels()]
+        last += [self.write_table(name) for name in self.tables() if name != "label_quality"]
+        for task in self.tasks:
+            last += [self.average_subsets(task), self.audit_task(task), self.fit_curve(task)]
+            last += map(self.download_file, self.tasks[task].downloads)
+        return [*last, *self.steps.values()]
 
     def downloads(self) -> list[str]:
         data = [path for task in self.tasks for path in self.prepare_task(task).files]

@@ -27,11 +27,13 @@ def begin(plan: Plan) -> list[str]:
     """
     for partial in RESULTS.rglob(".*.partial"):
         partial.unlink(missing_ok=True)
-    write_json(SETTINGS, {"settings": plan.study.resolved()})
+    write_json(SETTINGS, {"settings": plan.study.resolved(), "folders": list(map(str, plan.folders))})
     ours = [path for name in FIGURES for path in RESULTS.glob(f"figures/*/{name}.*")]
     ours += [path for name in TABLES for path in RESULTS.glob(f"tables/{name}.*")]
     planned = set(map(Path, plan.published()))
     left = sorted(path for path in ours if path not in planned and path.suffix in _ENDINGS)
+    for stage in ("audit", "learning_curve"):
+        left += sorted(path for path in RESULTS.glob(f"{stage}/*/*") if path.parent.name not in plan.tasks)
     for path in left:
         target = RETIRED / path.relative_to(RESULTS)
         target.parent.mkdir(parents=True, exist_ok=True)

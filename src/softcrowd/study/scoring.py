@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ from scipy import special
 from softcrowd.datasets.task import Items, vote_counts
 from softcrowd.evaluation.calibration import cll, halvings, reliability
 from softcrowd.evaluation.metrics import excess_kurtosis, macro_f1, smoothed_nll, tvd
+from softcrowd.evaluation.verdict import Bootstrap, compare
 from softcrowd.files import PathLike
 from softcrowd.labels.crowd import top_class
 from softcrowd.labels.stored import read_soft
@@ -82,6 +85,20 @@ def calibration(
     lists = ["bin_count", "bin_accuracy", "bin_confidence", "tvd_histogram"]
     table = table.reindex(columns=["method", *_MEASURES, *lists])
     return table.assign(**{name: table[name].astype(object).where(table[name].notna(), None) for name in lists})
+
+
+def verdict(
+    items: Items, runs: Iterable[tuple[int, Run]], features: np.ndarray | None, settings: Mapping[str, Any]
+) -> pd.DataFrame:
+    """Each method against the baseline. ``runs`` come with their seeds."""
+    units = items.units[items.test]
+    bootstrap = Bootstrap(items.gold[items.test], units, halvings(units, settings["halvings"]))
+    scores: dict[str, dict[int, np.ndarray]] = {method: {} for method in settings["methods"]}
+    for seed, group in groupby(runs, key=lambda pair: pair[0]):
+        for run, logits in logits_of((run for _, run in group), features):
+            if logits is not None:
+                scores[run.method][seed] = bootstrap.scores(logits)
+    return compare(scores, settings["baseline"], settings["alpha"])
 
 
 def _ensemble(runs: Sequence[Run]) -> Run:

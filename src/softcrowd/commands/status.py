@@ -1,0 +1,48 @@
+"""`softcrowd status`: runs done, failed and left, from the files alone."""
+
+import contextlib
+import json
+from argparse import Namespace
+from pathlib import Path
+
+from softcrowd.config import load_study
+from softcrowd.errors import InputError
+from softcrowd.study.plan import Plan
+from softcrowd.study.progress import Progress, failures, progress
+from softcrowd.study.records import SETTINGS
+
+_COLUMNS = ("done", "diverged", "failed", "started", "left")
+
+
+def _duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "unknown"
+    amount, unit = next(
+        ((seconds / size, unit) for size, unit in ((3600, "h"), (60, "min")) if seconds >= 2 * size), (seconds, "s")
+    )
+    return f"{amount:,.0f} {unit}"
+
+
+def _lines(tasks: dict[str, Progress]) -> list[str]:
+    width = max(map(len, [*tasks, "task"]))
+    lines = [f"{'task':{width}}" + "".join(f"{name:>10}" for name in _COLUMNS) + "   training time left"]
+    for task, state in tasks.items():
+        counts = "".join(f"{state.runs[name]:>10,}" for name in _COLUMNS)
+        lines.append(f"{task:{width}}{counts}   {_duration(state.seconds_left)}")
+    return lines
+
+
+def run(arguments: Namespace) -> None:
+    folder: Path = arguments.folder
+    if not (folder / SETTINGS).is_file():
+        raise InputError(f"There is no {folder / SETTINGS}, so no study has started here. Name the study's folder.")
+    with contextlib.chdir(folder):
+        record = json.loads(SETTINGS.read_bytes())
+        plan = Plan(load_study(record["settings"], str(SETTINGS)), list(map(Path, record["folders"])))
+        tasks, failed = {task: progress(plan, task) for task in plan.tasks}, failures(plan)
+    print(*_lines(tasks), sep="\n")
+    print(
+        "\nTimes are for one job at a time, at the pace of the task's finished runs. Started runs may have been killed."
+    )
+    for log, message in failed.items():
+        print(f"\nFailed: {folder / log}\n  {message}")

@@ -1,0 +1,1 @@
+"""Whom to distrust, what to relabel, and how much more to collect."""

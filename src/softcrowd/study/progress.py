@@ -1,0 +1,63 @@
+"""How far a study has got, read from its results and logs."""
+
+import re
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from softcrowd.errors import InputError
+from softcrowd.study.job import FAILED
+from softcrowd.study.plan import Plan
+from softcrowd.study.steps import Step
+from softcrowd.tables import read_about
+
+_LOGS = Path("results/logs")
+_ENDS = 4096
+
+
+@dataclass
+class Progress:
+    """``runs`` counts each run once: done, diverged, failed, started or left."""
+
+    runs: Counter[str]
+    seconds_left: float | None
+
+
+def _log_state(log: Path) -> tuple[str, str]:
+    """The key of the job that wrote a log, and its error if it ended in one."""
+    with log.open("rb") as file:
+        head = file.readline(_ENDS).decode(errors="replace")
+        file.seek(max(0, log.stat().st_size - _ENDS))
+        _, found, message = file.read().decode(errors="replace").rpartition(f"\n{FAILED}: ")
+    key = re.search(r"\[(\w+)\]$", head.strip())
+    return key[1] if key else "", message.strip() if found else ""
+
+
+def _unfinished(step: Step, rule: str) -> str:
+    log = _LOGS / rule / Path(step.output).relative_to("results/runs").with_suffix(".log")
+    key, error = _log_state(log) if log.is_file() else ("", "")
+    return "left" if key != step.key else "failed" if error else "started"
+
+
+def progress(plan: Plan, task: str) -> Progress:
+    rule = "train_heads" if plan.tasks[task].trainer == "frozen" else "finetune_model"
+    runs, seconds = Counter[str](), 0.0
+    for step in (step for seed in plan.study.seeds for step in plan.trained(task, seed)):
+        size, about = len(step.settings.get("methods", [None])), {}
+        with suppress(OSError, InputError):
+            about = read_about(step.output)
+        if about.get("key") == step.key:
+            runs += Counter(done=size - about["diverged"], diverged=about["diverged"])
+            seconds += about["seconds"]
+        else:
+            runs[_unfinished(step, rule)] += size
+    finished = runs["done"] + runs["diverged"]
+    return Progress(runs, seconds / finished * (runs.total() - finished) if finished else None)
+
+
+def failures(plan: Plan) -> dict[Path, str]:
+    """The log and error of each job of any rule that failed under the current settings."""
+    current = {step.key for step in plan.every_step()}
+    states = {log: _log_state(log) for log in sorted(_LOGS.rglob("*.log"))}
+    return {log: error for log, (key, error) in states.items() if error and key in current}

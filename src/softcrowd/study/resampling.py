@@ -1,0 +1,61 @@
+"""Frozen heads trained on parts of a task: held-out probabilities, and the points of a learning curve."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from softcrowd.datasets.task import Items
+from softcrowd.errors import InputError
+from softcrowd.training.frozen import train_heads
+from softcrowd.training.runs import apply_heads
+from softcrowd.training.splits import Split, split_voted, stratified_order
+
+_FOLDS, _STEPS = 5, 10
+
+
+def _logits(
+    features: np.ndarray, soft: np.ndarray, split: Split, seed: int, recipe: Mapping[str, Any], on: np.ndarray
+) -> np.ndarray:
+    (run,) = train_heads(features, soft[:, None], [""], split, seed=seed, **recipe)
+    if run.status != "ok":
+        raise InputError("A head diverged. Lower frozen.learning_rate.")
+    return apply_heads(run.head[None], on)[0]
+
+
+def cross_validated(items: Items, features: np.ndarray, majority: np.ndarray, recipe: Mapping[str, Any]) -> np.ndarray:
+    """Each voted item's probabilities, from a head that never saw it, not even to choose its epoch."""
+    label = majority.argmax(axis=1)
+    place = stratified_order(items.units[items.voted], label, np.random.default_rng(0))
+    probs = np.empty(majority.shape)
+    for fold in np.unique(place % _FOLDS):
+        held = place % _FOLDS == fold
+        validation = np.flatnonzero(~held & np.isin(place, np.unique(place[~held])[::10]))
+        split = Split(np.setdiff1d(np.flatnonzero(~held), validation), validation, label[validation])
+        probs[held] = special.softmax(
+            _logits(features, majority, split, 0, recipe, features[held]).astype(float), axis=1
+        )
+    return probs
+
+
+def curve_points(
+    items: Items,
+    features: tuple[np.ndarray, np.ndarray],
+    soft: np.ndarray,
+    targets: np.ndarray,
+    repeats: int,
+    recipe: Mapping[str, Any],
+) -> pd.DataFrame:
+    """The test error with 10% to 100% of the training units. ``features`` are the voted items' and the test set's."""
+    gold, rows = items.gold[items.test], []
+    for repeat in range(repeats):
+        whole = split_voted(items, targets, repeat)
+        found, unit = np.unique(items.units[items.voted[whole.train]], return_inverse=True)
+        place = np.random.default_rng([repeat, 4]).permutation(len(found))[unit]
+        for step in range(1, _STEPS + 1):
+            part = Split(whole.train[place * _STEPS < step * len(found)], whole.validation, whole.gold)
+            errors = (_logits(features[0], soft, part, repeat, recipe, features[1]).argmax(axis=1) != gold).sum()
+            rows.append((repeat, step, len(part.train), max(errors, 0.5) / len(gold)))  # 0 has no logarithm
+    return pd.DataFrame(rows, columns=["repeat", "step", "size", "error"])
