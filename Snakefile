@@ -1,4 +1,4 @@
-"""From annotators' votes to the paper's figures and tables: `snakemake --cores 8 results/figures`."""
+# From annotators' votes to the paper's figures and tables: `snakemake --cores 8 results/figures`.
 
 from snakemake.utils import min_version
 

@@ -5,3 +5,5 @@
 rerun-triggers: [params]
 rerun-incomplete: true
 scheduler: greedy
+# The workflow holds a lock of its own, which a crash releases, so no run needs --unlock first.
+nolock: true

@@ -57,26 +57,26 @@ class Finetune(Section):
 
 
 class HardwareSettings(Section):
-    device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
+    device: str = Field(default="auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     piece_size: PositiveInt | None = None
 
 
 class Evaluation(Section):
     halvings: PositiveInt = 5
-    bins: int = Field(15, ge=1, le=1000)
-    alpha: float = Field(0.05, gt=0, lt=1)
+    bins: int = Field(default=15, ge=1, le=1000)
+    alpha: float = Field(default=0.05, gt=0, lt=1)
     baseline: str = "majority"
 
 
 class LearningCurve(Section):
-    target_accuracy: float = Field(0.95, gt=0, lt=1)
-    repeats: int = Field(5, ge=3)
+    target_accuracy: float = Field(default=0.95, gt=0, lt=1)
+    repeats: int = Field(default=5, ge=3)
     method: str = "agg"
 
 
 class Figures(Section):
-    dpi: int = Field(200, ge=30, le=1200)
+    dpi: int = Field(default=200, ge=30, le=1200)
 
 
 class MethodSettings(Section):
@@ -92,19 +92,19 @@ class BuiltInSettings(TaskSettings):
     """Beyond ``model`` and ``trainer``, a task takes only the options that its ``Dataset`` lists."""
 
     keep_traces: bool | None = None
-    pools: Names | None = Field(None, min_length=1)
+    pools: Names | None = Field(default=None, min_length=1)
 
 
 class Study(Section):
     tasks: Names = Field(min_length=1)
-    methods: Names = Field(list(PAPER_METHODS), min_length=1, max_length=10)
+    methods: Names = Field(default=list(PAPER_METHODS), min_length=1, max_length=10)
     extra_methods: Names = []
-    seeds: Seeds = Field(list(range(10)), min_length=1)
+    seeds: Seeds = Field(default=list(range(10)), min_length=1)
     engine: Literal["native", "crowdkit"] = "native"
     subsets: bool = True
     trainer: Trainer = "frozen"
     models: Models = Models()
-    max_length: int = Field(512, ge=8)
+    max_length: int = Field(default=512, ge=8)
     frozen: Frozen = Frozen()
     finetune: Finetune = Finetune()
     keep_models: Names = []

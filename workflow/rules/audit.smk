@@ -1,4 +1,4 @@
-"""Whom to distrust, what to relabel, and how much more to collect."""
+# Whom to distrust, what to relabel, and how much more to collect.
 
 
 rule predict_held_out:
@@ -9,10 +9,13 @@ rule predict_held_out:
         "results/features/{task}/{model}/held_out.parquet",
     log:
         "results/logs/predict_held_out/{task}/{model}.log",
-    params:
-        step=params_of(PLAN.predict_held_out),
     conda:
         ENV
+    resources:
+        mem_mb=growing(3000),
+        runtime=growing(15),
+    params:
+        step=params_of(PLAN.predict_held_out),
     script:
         "../scripts/predict_held_out.py"
 
@@ -26,11 +29,14 @@ rule audit_task:
         expand("results/audit/{{task}}/{name}.csv", name=["items", "annotators", "confusion"]),
     log:
         "results/logs/audit_task/{task}.log",
+    conda:
+        ENV
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(30),
     params:
         step=params_of(PLAN.audit_task),
         caption="Which annotators to distrust, and which items to relabel.",
-    conda:
-        ENV
     script:
         "../scripts/audit_task.py"
 
@@ -43,10 +49,13 @@ rule train_curve:
         "results/learning_curve/{task}/points.parquet",
     log:
         "results/logs/train_curve/{task}.log",
-    params:
-        step=params_of(PLAN.train_curve),
     conda:
         ENV
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(30),
+    params:
+        step=params_of(PLAN.train_curve),
     script:
         "../scripts/train_curve.py"
 
@@ -61,10 +70,13 @@ rule fit_curve:
         pdf="results/learning_curve/{task}/curve.pdf",
     log:
         "results/logs/fit_curve/{task}.log",
+    conda:
+        ENV
+    resources:
+        mem_mb=growing(1000),
+        runtime=growing(10),
     params:
         step=params_of(PLAN.fit_curve),
         caption="Test error by the amount of training data.",
-    conda:
-        ENV
     script:
         "../scripts/fit_curve.py"

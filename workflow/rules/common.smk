@@ -1,4 +1,4 @@
-"""Check the config, plan the study, and hand each rule its step of that plan."""
+# Check the config, plan the study, and hand each rule its step of that plan.
 
 import inspect
 import math
@@ -20,24 +20,29 @@ from softcrowd.labels.registry import METHODS
 from softcrowd.reporting.captions import FIGURES, TABLES
 from softcrowd.study.job import usable_cpus
 from softcrowd.study.plan import Plan
-from softcrowd.study.records import begin
+from softcrowd.study.records import begin, finish
 
 ENV = f"{workflow.basedir}/envs/softcrowd.yaml"
 CAPTION = f"{workflow.basedir}/workflow/report/caption.rst"
 
 
-def make_plan():
-    files = [Path(path) for path in workflow.config_settings.configfiles]
-    origin = " or ".join([*map(str, files), *["--config"] * bool(workflow.config_settings.config)]) or "config.yaml"
+def or_exit(action):
     try:
-        return Plan(load_study(config, origin), [path.parent for path in reversed(files)])
-    except InputError as error:
+        return action()
+    except (InputError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr, flush=True)
     # Snakemake prints a traceback for any exception from a Snakefile, SystemExit included.
     os._exit(1)
 
 
-PLAN = make_plan()
+def make_plan():
+    files = [Path(path) for path in workflow.config_settings.configfiles]
+    origins = [*map(str, files), *["--config"] * bool(workflow.config_settings.config)]
+    return Plan(load_study(config, " or ".join(origins) or "config.yaml"), [path.parent for path in reversed(files)])
+
+
+PLAN = or_exit(make_plan)
+WITH_MODEL = {name for name, method in METHODS.items() if method.needs_probs} - set(PLAN.study.own_methods)
 TARGETS = {
     "results/figures": [*PLAN.published(), *PLAN.label_files(), "results/report.html", "results/provenance.json"],
     "results/audit": [f"results/audit/{task}/report.html" for task in PLAN.tasks],
@@ -75,7 +80,18 @@ def model_threads(wildcards):
     """Four CPUs for a job that runs a model, also when --cores promises more than the machine has."""
     if PLAN.tasks[wildcards.task].kind == "features":
         return 1
-    return math.ceil(4 * max(1, workflow.cores / usable_cpus())) if not workflow.remote_exec and workflow.local_exec else 4
+    return (
+        math.ceil(4 * max(1, workflow.cores / usable_cpus())) if not workflow.remote_exec and workflow.local_exec else 4
+    )
+
+
+def model_gpus(wildcards):
+    return int(PLAN.tasks[wildcards.task].kind != "features" and PLAN.study.hardware.device != "cpu")
+
+
+def growing(amount):
+    """Megabytes or minutes for a cluster, doubled with each retry."""
+    return lambda wildcards, attempt: amount * 2 ** (attempt - 1)
 
 
 wildcard_constraints:
@@ -87,5 +103,9 @@ wildcard_constraints:
 
 
 onstart:
-    for notice in begin(PLAN):
+    for notice in or_exit(lambda: begin(PLAN)):
         logger.warning(notice)
+
+
+onsuccess:
+    finish()

@@ -1,4 +1,4 @@
-"""Raw files and models, and the tasks made from them."""
+# Raw files and models, and the tasks made from them.
 
 
 localrules:
@@ -22,10 +22,10 @@ rule download_file:
         "results/logs/download_file/{name}.log",
     wildcard_constraints:
         name=one_of(SOURCES),
-    params:
-        step=params_of(PLAN.download_file),
     conda:
         ENV
+    params:
+        step=params_of(PLAN.download_file),
     script:
         "../scripts/download_file.py"
 
@@ -38,11 +38,11 @@ rule download_model:
         "results/raw/models/{model}.parquet",
     log:
         "results/logs/download_model/{model}.log",
+    conda:
+        ENV
     params:
         step=params_of(PLAN.download_model),
         untracked=whereabouts,
-    conda:
-        ENV
     script:
         "../scripts/download_model.py"
 
@@ -57,10 +57,13 @@ rule prepare_task:
         test_votes="results/data/{task}/test_votes.parquet",
     log:
         "results/logs/prepare_task/{task}.log",
+    conda:
+        ENV
+    resources:
+        mem_mb=growing(8000),
+        runtime=growing(30),
     params:
         step=params_of(PLAN.prepare_task),
         untracked=whereabouts,
-    conda:
-        ENV
     script:
         "../scripts/prepare_task.py"

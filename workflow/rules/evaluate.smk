@@ -1,4 +1,4 @@
-"""Logits to scores. Nothing here trains."""
+# Logits to scores. Nothing here trains.
 
 
 rule score_runs:
@@ -9,10 +9,13 @@ rule score_runs:
         "results/evaluation/{task}/{model}/seed-{seed}.parquet",
     log:
         "results/logs/score_runs/{task}/{model}/seed-{seed}.log",
-    params:
-        step=params_of(PLAN.score_runs),
     conda:
         ENV
+    resources:
+        mem_mb=growing(3000),
+        runtime=growing(15),
+    params:
+        step=params_of(PLAN.score_runs),
     script:
         "../scripts/score_runs.py"
 
@@ -37,10 +40,13 @@ rule measure_calibration:
         "results/evaluation/{task}/{model}/calibration.parquet",
     log:
         "results/logs/measure_calibration/{task}/{model}.log",
-    params:
-        step=params_of(PLAN.measure_calibration),
     conda:
         ENV
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(15),
+    params:
+        step=params_of(PLAN.measure_calibration),
     script:
         "../scripts/measure_calibration.py"
 
@@ -56,10 +62,13 @@ rule summarise_task:
         subsets="results/evaluation/{task}/{model}/subsets.parquet",
     log:
         "results/logs/summarise_task/{task}/{model}.log",
-    params:
-        step=params_of(PLAN.summarise_task),
     conda:
         ENV
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(10),
+    params:
+        step=params_of(PLAN.summarise_task),
     script:
         "../scripts/summarise_task.py"
 
@@ -72,9 +81,12 @@ rule compare_methods:
         "results/evaluation/{task}/{model}/verdict.parquet",
     log:
         "results/logs/compare_methods/{task}/{model}.log",
-    params:
-        step=params_of(PLAN.compare_methods),
     conda:
         ENV
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(15),
+    params:
+        step=params_of(PLAN.compare_methods),
     script:
         "../scripts/compare_methods.py"

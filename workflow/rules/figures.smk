@@ -1,5 +1,4 @@
-"""What a study publishes."""
-
+# What a study publishes.
 
 
 rule score_labels:
@@ -12,11 +11,14 @@ rule score_labels:
         tex="results/tables/label_quality.tex",
     log:
         "results/logs/score_labels.log",
+    conda:
+        ENV
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(10),
     params:
         step=params_of(PLAN.score_labels),
         caption=TABLES["label_quality"],
-    conda:
-        ENV
     script:
         "../scripts/score_labels.py"
 
@@ -33,11 +35,14 @@ rule write_table:
         "results/logs/write_table/{table}.log",
     wildcard_constraints:
         table=one_of(name for name in TABLES if name != "label_quality"),
+    conda:
+        ENV
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(10),
     params:
         step=params_of(PLAN.write_table),
         caption=lambda wildcards: TABLES[wildcards.table],
-    conda:
-        ENV
     script:
         "../scripts/write_table.py"
 
@@ -53,11 +58,14 @@ rule draw_figure:
         "results/logs/draw_figure/{task}/{figure}.log",
     wildcard_constraints:
         figure=one_of(FIGURES),
+    conda:
+        ENV
+    resources:
+        mem_mb=growing(1000),
+        runtime=growing(10),
     params:
         step=params_of(PLAN.draw_figure),
         caption=lambda wildcards: FIGURES[wildcards.figure].caption,
-    conda:
-        ENV
     script:
         "../scripts/draw_figure.py"
 
@@ -70,11 +78,14 @@ rule record_provenance:
         report("results/provenance.json", caption=CAPTION, category="Provenance"),
     log:
         "results/logs/record_provenance.log",
+    conda:
+        ENV
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(10),
     params:
         step=params_of(PLAN.record_provenance),
         caption="The settings, package versions, data checksums and model revisions behind these results.",
-    conda:
-        ENV
     script:
         "../scripts/record_provenance.py"
 
@@ -87,10 +98,13 @@ rule write_report:
         report("results/report.html", caption=CAPTION, category="Verdict"),
     log:
         "results/logs/write_report.log",
+    conda:
+        ENV
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(10),
     params:
         step=params_of(PLAN.write_report),
         caption="Which method to train on, for each task.",
-    conda:
-        ENV
     script:
         "../scripts/write_report.py"

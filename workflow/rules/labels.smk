@@ -1,4 +1,4 @@
-"""Votes to soft labels."""
+# Votes to soft labels.
 
 
 rule labels:
@@ -17,14 +17,23 @@ rule estimate_labels:
     log:
         "results/logs/estimate_labels/{task}/{method}.log",
     wildcard_constraints:
-        method=one_of([*METHODS, *PLAN.study.own_methods]),
+        method=one_of(sorted({*METHODS, *PLAN.study.own_methods} - WITH_MODEL)),
+    conda:
+        ENV
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(30),
     params:
         step=params_of(PLAN.estimate_labels),
         untracked=whereabouts,
-    conda:
-        ENV
     script:
         "../scripts/estimate_labels.py"
+
+
+# These wait for a model that waits for the majority, so a cluster must not batch them with the others.
+use rule estimate_labels as estimate_labels_with_model with:
+    wildcard_constraints:
+        method=one_of(sorted(WITH_MODEL)),
 
 
 rule average_labels:
@@ -37,10 +46,13 @@ rule average_labels:
         "results/logs/average_labels/{task}/{method}.log",
     wildcard_constraints:
         method=r"agg|[^/]+\+[^/]+",
-    params:
-        step=params_of(PLAN.average_labels),
     conda:
         ENV
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(10),
+    params:
+        step=params_of(PLAN.average_labels),
     script:
         "../scripts/average_labels.py"
 
@@ -53,9 +65,12 @@ rule average_subsets:
         "results/labels/{task}/subsets.parquet",
     log:
         "results/logs/average_subsets/{task}.log",
-    params:
-        step=params_of(PLAN.average_subsets),
     conda:
         ENV
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(15),
+    params:
+        step=params_of(PLAN.average_subsets),
     script:
         "../scripts/average_subsets.py"

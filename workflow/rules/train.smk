@@ -1,4 +1,4 @@
-"""The two trainers."""
+# The two trainers.
 
 
 rule encode_items:
@@ -9,12 +9,16 @@ rule encode_items:
         "results/features/{task}/{model}/{part}.parquet",
     log:
         "results/logs/encode_items/{task}/{model}/{part}.log",
+    conda:
+        ENV
     threads: model_threads
+    resources:
+        mem_mb=growing(8000),
+        runtime=growing(120),
+        gpu=model_gpus,
     params:
         step=params_of(PLAN.encode_items),
         untracked=hardware,
-    conda:
-        ENV
     script:
         "../scripts/encode_items.py"
 
@@ -27,10 +31,13 @@ rule train_heads:
         "results/runs/{task}/{model}/seed-{seed}.parquet",
     log:
         "results/logs/train_heads/{task}/{model}/seed-{seed}.log",
-    params:
-        step=params_of(PLAN.train_heads),
     conda:
         ENV
+    resources:
+        mem_mb=growing(3000),
+        runtime=growing(15),
+    params:
+        step=params_of(PLAN.train_heads),
     script:
         "../scripts/train_heads.py"
 
@@ -43,10 +50,13 @@ rule preprocess_items:
         "results/inputs/{task}/{model}/{part}.parquet",
     log:
         "results/logs/preprocess_items/{task}/{model}/{part}.log",
-    params:
-        step=params_of(PLAN.preprocess_items),
     conda:
         ENV
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(30),
+    params:
+        step=params_of(PLAN.preprocess_items),
     script:
         "../scripts/preprocess_items.py"
 
@@ -59,11 +69,15 @@ rule finetune_model:
         "results/runs/{task}/{model}/{method}/seed-{seed}.parquet",
     log:
         "results/logs/finetune_model/{task}/{model}/{method}/seed-{seed}.log",
+    conda:
+        ENV
     threads: model_threads
+    resources:
+        mem_mb=growing(16000),
+        runtime=growing(120),
+        gpu=model_gpus,
     params:
         step=params_of(PLAN.finetune_model),
         untracked=hardware,
-    conda:
-        ENV
     script:
         "../scripts/finetune_model.py"

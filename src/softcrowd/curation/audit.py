@@ -127,9 +127,11 @@ def _annotators(
     raised = [[name for name in found if number in found[name]] for number in range(len(crowd.annotators))]
     judged = counts.given.sum(axis=1).astype(int)
     table = pd.DataFrame({"annotator": crowd.annotators, "votes": crowd.annotator_votes})
-    table = table.join(quality.accuracy(crowd, chances, counted)).assign(
+    table = table.join(quality.accuracy(crowd, chances, counted))
+    proven = (judged >= flags.ENOUGH_VOTES) & (table["quality_low"] > 1 / len(crowd.classes))
+    table = table.assign(
         flag=["; ".join(names) for names in raised],
-        advice=np.select([list(map(bool, raised)), judged < flags.ENOUGH_VOTES], ["review", "too few votes"], "keep"),
+        advice=np.select([list(map(bool, raised)), proven], ["review", "keep"], "too few votes"),
         reason=["; ".join(found[name][number] for name in names) for number, names in enumerate(raised)],
         judged_votes=judged,
         quality_majority=quality.mean_by_annotator(

@@ -44,7 +44,8 @@ def near_chance(counts: Tally) -> dict[int, str]:
     room = 1 - np.maximum(chance, np.square(counts.due).sum(axis=1) / votes**2)
     upper = observed + _Z * np.sqrt(smoothed * (1 - smoothed) / votes)
     return {
-        j: f"agrees with the consensus on {observed[j]:.0%} of {votes[j]:,.0f} votes, where chance gives {chance[j]:.0%}"
+        int(j): f"agrees with the consensus on {observed[j]:.0%} of {votes[j]:,.0f} votes, "
+        f"where chance gives {chance[j]:.0%}"
         for j in np.flatnonzero((votes >= ENOUGH_VOTES) & (upper - chance < _KAPPA_LIMIT * room))
     }
 
@@ -59,7 +60,8 @@ def one_answer(crowd: Crowd, counts: Tally, counted: np.ndarray) -> dict[int, st
     times = counts.given.max(axis=1)
     unlikely = special.bdtrc(times - 1, votes.astype(int), usual.clip(0, 1)) < _CHANCE_LIMIT
     return {
-        j: f"answers '{crowd.classes[favourite[j]]}' on {times[j]:,.0f} of {votes[j]:,.0f} items, where the rest suggest {usual[j]:.0%}"
+        int(j): f"answers '{crowd.classes[favourite[j]]}' on {times[j]:,.0f} of {votes[j]:,.0f} items, "
+        f"where the rest suggest {usual[j]:.0%}"
         for j in np.flatnonzero(
             (times >= _SAME_ANSWER_SHARE * votes) & (times >= _SAME_ANSWER_SHARE * ENOUGH_VOTES) & unlikely
         )
@@ -78,10 +80,11 @@ def swapping(crowd: Crowd, counts: Tally, consensus: np.ndarray, counted: np.nda
     missed = met_said - counts.agreed[who, said].astype(int)
     chances = special.bdtrc(times - 1, met, 0.5), special.bdtrc(missed - 1, met_said, 0.5)
     found = np.flatnonzero((np.maximum(*chances) < 0.1) & (chances[0] * chances[1] < _CHANCE_LIMIT))
-    return {
-        who[
-            i
-        ]: f"answers '{crowd.classes[said[i]]}' on {times[i]:,} of {met[i]:,} items of class '{crowd.classes[meant[i]]}', "
-        f"but on {met_said[i] - missed[i]:,} of {met_said[i]:,} that are '{crowd.classes[said[i]]}'"
-        for i in found[np.argsort(times[found], kind="stable")]
-    }
+    reasons = {}
+    for i in found[np.argsort(times[found], kind="stable")]:  # an annotator's commonest swap comes last, and stays
+        given, true = crowd.classes[said[i]], crowd.classes[meant[i]]
+        reasons[int(who[i])] = (
+            f"answers '{given}' on {times[i]:,} of {met[i]:,} items of class '{true}', "
+            f"but on {met_said[i] - missed[i]:,} of {met_said[i]:,} that are '{given}'"
+        )
+    return reasons

@@ -48,7 +48,7 @@ def build(own: OwnTask, paths: Mapping[str, str]) -> Built:
             _check_known(more.table, parts[1].table, paths[test.votes[0]], parts[1].sheet.name)
             others = more.table.assign(label=to_classes(more.table["label"].tolist(), read.classes))
             summary += more.summary
-        items, others = _with_test_file(*parts, others)
+        items, others = _with_test_file(parts[0], parts[1], others)
     _check_known(votes, items, paths[own.votes[0]], sheet.name)
     classes = _classes(items, others, read.classes, bool(options.classes), parts[-1].sheet.name)
 
@@ -214,5 +214,6 @@ def _report_overlap(items: pd.DataFrame, kind: str) -> None:
     trained = set(content[~is_test])
     if len(twins := items["item"][is_test & content.map(trained.__contains__)]):
         warn(
-            f"{len(twins):,} test items have the same input as a training item, which flatters the scores: {quoted(twins, 5)}."
+            f"{len(twins):,} test items have the same input as a training item, which flatters the "
+            f"scores: {quoted(twins, 5)}."
         )

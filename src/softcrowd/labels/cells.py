@@ -50,7 +50,7 @@ class Cells:
 
     def incidence(self, column: np.ndarray, width: int, dtype: type = np.float64) -> sparse.csr_array:
         """A (cells, width) matrix that counts each cell's votes by their ``column``."""
-        ones = np.ones(len(column), dtype)
+        ones: np.ndarray = np.ones(len(column), dtype)
         return sparse.csr_array((ones, (self.of_vote, column)), (len(self.item), width))
 
     def winners(self, weights: np.ndarray) -> np.ndarray:

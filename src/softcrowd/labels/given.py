@@ -65,7 +65,8 @@ def with_gold(crowd: Crowd, gold: Mapping[object, object] | pd.Series, source: s
     labels = positions(known, crowd.classes)
     if (labels < 0).any():
         raise InputError(
-            f"{source}, item {str(known.index[labels.argmin()])!r}: {str(known.iloc[labels.argmin()])!r} is not among the "
+            f"{source}, item {str(known.index[labels.argmin()])!r}: "
+            f"{str(known.iloc[labels.argmin()])!r} is not among the "
             f"classes {quoted(crowd.classes, 20)}. Correct it, or declare the classes."
         )
     pairs = np.unique(np.c_[rows, labels], axis=0)

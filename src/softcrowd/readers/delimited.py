@@ -30,7 +30,7 @@ def read_delimited(text: str, name: str, encoding: str, separator: str | None) -
 
 def _sniff(sample: str, name: str) -> str:
     """The separator that gives most rows one width, and then the greatest width."""
-    scores = {}
+    scores: dict[str, tuple[float, ...]] = {}
     for separator in SEPARATORS:
         widths: Counter[int] = Counter()
         with suppress(csv.Error):

@@ -94,7 +94,8 @@ def _headed(sheet: Sheet, start: int) -> Sheet:
     beyond = body.iloc[:, int((titles != "").to_numpy().nonzero()[0][-1]) + 1 :]
     if sheet.unit == "line" and beyond.shape[1]:
         raise InputError(
-            f"{sheet.place((beyond != '').any(axis=1).idxmax())} has more fields than the header in line {titles.name}. "
+            f"{sheet.place((beyond != '').any(axis=1).idxmax())} has more fields than the header in "
+            f"line {titles.name}. "
             "Put quotes around a value that holds the separator, or name the extra column."
         )
     columns = distinct_names(title or f"column {number}" for number, title in titles.items())

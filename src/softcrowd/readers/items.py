@@ -93,7 +93,8 @@ def read_items(
         ]
         if not used:
             raise InputError(
-                f"{sheet.name} has no text, tokens, image or numeric columns that we know, among {quoted(columns, 30)}. "
+                f"{sheet.name} has no text, tokens, image or numeric columns that we know, among "
+                f"{quoted(columns, 30)}. "
                 "Name one under `columns`."
             )
         used = sorted(used)  # so that a test file may order its columns differently
@@ -177,7 +178,7 @@ def _images(sheet: Sheet, column: str) -> tuple[list[bytes], list[Path]]:
 
     contents, files = [], []
     for place, value in zip(sheet.table.index, sheet.raw.get(column) or _filled(sheet, column), strict=True):
-        image = (value.get("bytes") or value.get("path")) if isinstance(value, dict) else value
+        image: Any = (value.get("bytes") or value.get("path")) if isinstance(value, dict) else value
         what = repr(image) if isinstance(image, str) else "the image"
         try:
             if isinstance(image, str):
@@ -189,7 +190,8 @@ def _images(sheet: Sheet, column: str) -> tuple[list[bytes], list[Path]]:
         except (OSError, TypeError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
             reason = getattr(error, "strerror", None) or "it is not a readable image"
             raise InputError(
-                f"{sheet.place(place)}: cannot open {what}: {reason}. Give image bytes, or a path from this file's folder."
+                f"{sheet.place(place)}: cannot open {what}: {reason}. Give image bytes, or a path "
+                "from this file's folder."
             ) from None
         contents.append(image)
     return contents, files

@@ -24,9 +24,9 @@ def rows_of(task: dict[str, Any]) -> Iterator[dict[str, Any]]:
         row |= {"id": task.get("id"), "annotation_id": annotation.get("id")}
         row["annotator"] = (who.get("email") or who.get("id")) if isinstance(who, dict) else who
         for result in annotation["result"]:
-            if isinstance(result, dict) and isinstance(value := result.get("value"), dict):
-                if result.get("type") != "textarea":
-                    row.setdefault(f"{ANSWER}{result.get('from_name')}", []).extend(chosen(value))
+            value = result.get("value") if isinstance(result, dict) else None
+            if isinstance(value, dict) and result.get("type") != "textarea":
+                row.setdefault(f"{ANSWER}{result.get('from_name')}", []).extend(chosen(value))
         yield row
 
 

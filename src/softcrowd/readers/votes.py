@@ -130,7 +130,8 @@ def _missing(reading: Reading, options: ReadOptions) -> set[str]:
     if suspects:
         word = min(suspects)
         warn(
-            f"{reading.sheet.name}: {quoted(sorted(suspects))} is read as a class. For no vote, pass --missing {word!r}."
+            f"{reading.sheet.name}: {quoted(sorted(suspects))} is read as a class. For no vote, pass "
+            f"--missing {word!r}."
         )
     return {"", *options.missing}
 
@@ -152,7 +153,8 @@ def _classes(found: list[str], readings: list[Reading], spelling: dict[str, str]
     prose = len(found) > max(20, 0.8 * votes) and sum(name.count(" ") for name in found) > 2 * len(found)
     if len(found) > MAX_CLASSES or prose:
         raise InputError(
-            f"{readings[0].sheet.name}: {len(found):,} different labels in {votes:,} votes look like free text (the limit "
+            f"{readings[0].sheet.name}: {len(found):,} different labels in {votes:,} votes look like "
+            "free text (the limit "
             f"is {MAX_CLASSES:,} classes). Pick another column with --label, or list them with --classes."
         )
     known = set(found)
@@ -177,4 +179,7 @@ def _summary(reading: Reading, votes: pd.DataFrame, own: pd.Series) -> str:
     controls = votes.loc[own & votes["gold"].notna(), "item"].nunique()
     gone = ", ".join(f"{count:,} {reason}" for reason, count in reading.left_out.items() if count) or "none"
     counts = _counts(votes[own]) + f", {controls:,} control items" * bool(controls)
-    return f"Read {reading.sheet.name}: {reading.layout}, {reading.sheet.form}; {reading.columns}; {counts}; rows left out: {gone}."
+    return (
+        f"Read {reading.sheet.name}: {reading.layout}, {reading.sheet.form}; {reading.columns}; {counts}; "
+        f"rows left out: {gone}."
+    )

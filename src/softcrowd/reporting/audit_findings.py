@@ -33,18 +33,22 @@ def _annotators(audit: Audit) -> Iterator[str]:
         kinds = flagged["flag"].str.split("; ").explode().value_counts()
         yield (
             f"Review {len(flagged):,} of {count(len(people), 'annotator')}, who cast "
-            f"{flagged['votes'].sum() / people['votes'].sum():.0%} of the votes: {quoted(flagged['annotator'], _NAMED)}. "
+            f"{flagged['votes'].sum() / people['votes'].sum():.0%} of the votes: "
+            f"{quoted(flagged['annotator'], _NAMED)}. "
             f"The flags: {', '.join(f'{name} ({times:,})' for name, times in kinds.items())}."
         )
         changed, lost = changes(audit)
         yield (
             f"Leaving them out would change {count(changed.sum(), 'label')}, and leave {count(lost.sum(), 'item')} "
-            "without a vote. `softcrowd labels --exclude` does that."
+            "without a vote. The option --exclude does that."
         )
     else:
         yield "No annotator is flagged."
     if unsure := (people["advice"] == "too few votes").sum():
-        yield f"Too few votes to say for {count(unsure, 'annotator')}: it takes {ENOUGH_VOTES} on items that others saw too."
+        yield (
+            f"Too few votes to say for {count(unsure, 'annotator')}. It takes at least {ENOUGH_VOTES} on items that "
+            "others saw too, and a quality that is clearly above a blind guess."
+        )
     if "gold_votes" in people:
         right = (people["gold_accuracy"] * people["gold_votes"]).sum() / people["gold_votes"].sum()
         yield f"Of {count(people['gold_votes'].sum(), 'vote')} on items with gold, {right:.0%} are right."
@@ -55,7 +59,10 @@ def _items(audit: Audit) -> str:
     first = items.nsmallest(_NAMED, "relabel_rank")["item"]
     doubtful, single = (items["confidence"] < 0.7).sum(), ((items["votes"] == 1) & ~items["control"]).sum()
     lone = f" Only one vote was cast on {count(single, 'item')}." if single else ""
-    return f"Relabel these first: {quoted(first)}. Confidence is under 70% on {doubtful:,} of {count(len(items), 'item')}.{lone}"
+    return (
+        f"Relabel these first: {quoted(first)}. Confidence is under 70% on {doubtful:,} of "
+        f"{count(len(items), 'item')}.{lone}"
+    )
 
 
 def _agreement(audit: Audit) -> Iterator[str]:
@@ -63,8 +70,10 @@ def _agreement(audit: Audit) -> Iterator[str]:
     if not math.isnan(alpha["value"]):
         level = "reliable" if alpha["value"] >= 0.8 else "tentative" if alpha["value"] >= 0.667 else "unreliable"
         yield (
-            f"Two annotators agree {pairwise:.0%} of the time. Krippendorff's alpha is {alpha['value']:.2f} (95% interval "
-            f"{alpha['low']:.2f} to {alpha['high']:.2f}), so by the usual bars of 0.667 and 0.8 a single vote is {level}."
+            f"Two annotators agree {pairwise:.0%} of the time. Krippendorff's alpha is "
+            f"{alpha['value']:.2f} (95% interval "
+            f"{alpha['low']:.2f} to {alpha['high']:.2f}), so by the usual bars of 0.667 and 0.8 a "
+            f"single vote is {level}."
         )
     if len(audit.confused_classes) > 1:
         pair = audit.confused_classes.iloc[0]

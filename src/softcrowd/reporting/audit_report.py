@@ -71,7 +71,8 @@ def _sections(audit: Audit, inputs: pd.DataFrame | None) -> list[dict[str, Any]]
         _section(
             "annotators",
             "All annotators",
-            "Quality is the estimated share of right votes, between Low and High with 95% confidence. The columns after it "
+            "Quality is the estimated share of right votes, between Low and High with 95% "
+            "confidence. The columns after it "
             "give other estimates. Click a heading to sort.",
             people.drop(columns=["reason", "judged_votes", "flag"]),
         ),
@@ -96,7 +97,8 @@ def _sections(audit: Audit, inputs: pd.DataFrame | None) -> list[dict[str, Any]]
         _section(
             "confused",
             "Confused classes",
-            "Share is of all disagreement. Rate is how often a vote for one meets a vote for the other on the same item.",
+            "Share is of all disagreement. Rate is how often a vote for one meets a vote for the "
+            "other on the same item.",
             audit.confused_classes.head(200),
         ),
     ]

@@ -44,7 +44,8 @@ TABLES = {
     "better than the last size marked +. The pooled runs share seeds and methods, so they are not independent.",
     "calibration": "Expected calibration error (ECE, x 100) and total variation distance (TVD) from the test "
     "votes, for the mean logits of the seeds, without temperature scaling.",
-    "verdict": "Each method's gain over the baseline: more F1 (points) and less CLL, so above 0 is better. Low and high "
+    "verdict": "Each method's gain over the baseline: more F1 (points) and less CLL, so above 0 is better. Low "
+    "and high "
     "come from a paired bootstrap over seeds and test items, and hold for all of a task's rows at once.",
     "runs": "Every run.",
 }

@@ -21,9 +21,12 @@ def outlook(curve: Curve) -> str:
         now
         + {
             "reached": f" That reaches the target of {goal}.",
-            "flat": f" The curve is flat: more data of this kind does not clearly lower the error, so it will not bring {goal}.",
-            "out of reach": f" The target of {goal} is out of reach: the curve gets there only beyond {REACH} times as many.",
-            "needs more": f" {goal} needs about {_size(curve.needed)} (95% interval {_size(curve.low)} to {_size(curve.high)}).",
+            "flat": " The curve is flat: more data of this kind does not clearly lower the error, so it will "
+            f"not bring {goal}.",
+            "out of reach": f" The target of {goal} is out of reach: the curve gets there only beyond {REACH} times "
+            "as many.",
+            "needs more": f" {goal} needs about {_size(curve.needed)} (95% interval {_size(curve.low)} to "
+            f"{_size(curve.high)}).",
         }[curve.outlook]
     )
 

@@ -42,7 +42,7 @@ def verdict_words(table: pd.DataFrame) -> tuple[str, str]:
     nearest = against(tested.loc[tested["cll_gain"].idxmax()])
     if ((tested["cll_high"] < 0) | (tested["f1_high"] < 0)).all():
         return f"train on {baseline}", f"Every other method is clearly worse on F1 or CLL. {nearest}"
-    return "no clear difference", f"No method clearly beats {baseline}. The one with the best CLL: {nearest}"
+    return "no clear difference", f"No method clearly beats {baseline}. The best CLL is not far enough ahead. {nearest}"
 
 
 def write_report(

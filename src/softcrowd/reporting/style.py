@@ -1,6 +1,7 @@
 """The look that all figures share. Colours are Okabe and Ito's, and none carries meaning alone."""
 
 import textwrap
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -25,7 +26,7 @@ mpl.rcParams.update(
 
 
 def canvas(
-    title: str, footnote: str, height: float, rows: int = 1, columns: int = 1, **grid: bool
+    title: str, footnote: str, height: float, rows: int = 1, columns: int = 1, **grid: Any
 ) -> tuple[Figure, np.ndarray]:
     """A titled figure with a footnote, and its axes as a flat array."""
     lines = textwrap.wrap(footnote, 135)

@@ -1,7 +1,7 @@
 """The paper's tables, laid out from the study's summary tables."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -98,7 +98,8 @@ def lay_out(name: str, table: pd.DataFrame, subjects: Mapping[str, str]) -> Iter
         columns = [Column("f1", "F1", 0, best=1), Column("cll", "CLL", 0, best=1)]
         yield _listing(table.assign(method=table["method"].map(method_name)), {"method": "Method"}, columns, whole)
     else:
-        yield _listing(*_LISTINGS[name](table), whole)
+        listed, words, columns = _LISTINGS[name](table)
+        yield _listing(listed, words, columns, whole)
 
 
 def _significance(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str], list[Column]]:
@@ -137,7 +138,7 @@ def _runs(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str], list[Colum
     return table, words, [Column("f1", "F1", 2, 100), Column("cll", "CLL", 3)]
 
 
-_LISTINGS: dict[str, Any] = {"significance": _significance, "subsets": _subsets, "verdict": _verdict, "runs": _runs}
+_LISTINGS = {"significance": _significance, "subsets": _subsets, "verdict": _verdict, "runs": _runs}
 
 
 def write_printed(name: str, table: pd.DataFrame, subjects: Mapping[str, str], md: PathLike, tex: PathLike) -> None:

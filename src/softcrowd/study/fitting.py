@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from softcrowd.datasets.task import Items
-from softcrowd.files import write_text
+from softcrowd.files import link, write_text
 from softcrowd.labels.registry import average
 from softcrowd.labels.stored import mixtures
 from softcrowd.study.job import Job
@@ -62,7 +62,22 @@ def train_seed(job: Job) -> None:
 
 
 def finetune_run(job: Job, checkpoints: Path, kept: Path) -> None:
-    """One fine-tuned run. ``kept`` is where its model goes, if the study asks for it."""
+    """One fine-tuned run. ``kept`` is where its model goes, if the study asks for it.
+
+    Snakemake deletes a finished run's file when a later job of its batch fails, or when it was killed
+    before it heard back. A spare link beside the checkpoints then saves training the run again.
+    """
+    spare = checkpoints / f"{job.key}.parquet"
+    if spare.is_file() and (kept.is_dir() or not job.settings["keep_model"]):
+        print("This run had finished already.")
+        link(spare, job.output[0])
+        return
+    _finetune(job, checkpoints, kept)
+    shutil.rmtree(checkpoints, ignore_errors=True)
+    link(job.output[0], spare)
+
+
+def _finetune(job: Job, checkpoints: Path, kept: Path) -> None:
     from softcrowd.training import finetune
     from softcrowd.training.devices import claim
     from softcrowd.training.feeds import read_feed, stream_feeds
@@ -97,7 +112,6 @@ def finetune_run(job: Job, checkpoints: Path, kept: Path) -> None:
         if run.status == "ok":
             finetune.keep_model(model, folder, items.kind, kept)
     _write(job, [run], items)
-    shutil.rmtree(checkpoints, ignore_errors=True)
 
 
 def _write(job: Job, runs: list[Run], items: Items) -> None:

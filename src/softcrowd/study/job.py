@@ -1,6 +1,7 @@
 """What every workflow script needs: a log that holds its output, checked inputs, and plain errors."""
 
 import errno
+import gc
 import os
 import sys
 import time
@@ -66,6 +67,7 @@ class Job:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
+        gc.freeze()  # the process ends here, and need not search torch's objects for cycles first
         if error is None:
             print(f"Done in {time.monotonic() - self._started:.1f} s.")
             return

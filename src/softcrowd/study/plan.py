@@ -143,9 +143,9 @@ class Plan:
     def train_heads(self, task: str, seed: int) -> Step:
         methods = self.study.run_methods(seed)
         settings = {"seed": seed, "methods": methods, "agg": sorted(self.study.methods), **self.heads()}
-        needs = {"features": self.encode_items(task, "voted"), "labels": self._members(task, methods)}
+        features, labels = self.encode_items(task, "voted"), self._members(task, methods)
         output = f"results/runs/{task}/{self.tasks[task].recipe()}/seed-{seed}.parquet"
-        return Step(output, settings, {**self._voted(task), **needs})
+        return Step(output, settings, {**self._voted(task), "features": features, "labels": labels})
 
     @_once
     def finetune_model(self, task: str, method: str, seed: int) -> Step:

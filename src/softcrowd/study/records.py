@@ -6,14 +6,21 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
+from softcrowd.errors import InputError
 from softcrowd.files import PathLike, write_text
 from softcrowd.reporting.captions import FIGURES, TABLES
+from softcrowd.study.checksums import CACHE
 from softcrowd.study.plan import Plan
 from softcrowd.tables import FORMAT_VERSION, read_about
 
 RESULTS = Path("results")
 SETTINGS = RESULTS / "settings.json"
 RETIRED = RESULTS / "retired"
+CHECKPOINTS = RESULTS / "checkpoints"
+_ENDINGS = (".png", ".pdf", ".parquet", ".md", ".tex")
+_LOCK = FileLock(CACHE / "lock", thread_local=False)
 
 
 def write_json(path: PathLike, content: Mapping[str, Any]) -> None:
@@ -25,6 +32,7 @@ def begin(plan: Plan) -> list[str]:
 
     Returns the notices for the user.
     """
+    _lock()
     for partial in RESULTS.rglob(".*.partial"):
         partial.unlink(missing_ok=True)
     write_json(SETTINGS, {"settings": plan.study.resolved(), "folders": list(map(str, plan.folders))})
@@ -44,7 +52,18 @@ def begin(plan: Plan) -> list[str]:
     return [f"Moved {len(left)} files that this study no longer makes from {folders} to {RETIRED}."] if left else []
 
 
-_ENDINGS = (".png", ".pdf", ".parquet", ".md", ".tex")
+def _lock() -> None:
+    """Hold the folder until this process ends, however it ends."""
+    try:
+        _LOCK.acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"Another run is using {RESULTS.absolute()}. Wait for it, or stop it.") from None
+
+
+def finish() -> None:
+    """Drop the spare links to finished runs. Checkpoints stay, as their runs may belong to another target."""
+    for spare in CHECKPOINTS.rglob("*.parquet"):
+        shutil.rmtree(spare.parent, ignore_errors=True)
 
 
 def provenance(

@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
+from torch.optim.adamw import adamw
 
 from softcrowd.evaluation.metrics import macro_f1
 from softcrowd.training.runs import Run
 from softcrowd.training.splits import Split
 
 _MIN_STEPS_AN_EPOCH = 10
+_ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False, "maximize": False, "fused": True}
 
 
 def train_heads(
@@ -41,8 +45,9 @@ def train_heads(
     rng = np.random.default_rng([seed, 2])
     start = torch.tensor(rng.normal(0, 0.1, (k, 1, len(scale))), dtype=torch.float32)
     weights = start.repeat(1, heads, 1).view(k * heads, -1)
-    optimiser = torch.optim.AdamW([weights], weight_decay=weight_decay, fused=True)
-    weights.grad = torch.empty_like(weights)
+    gradient, mean, square = torch.zeros(3, *weights.shape)
+    # The function rather than the class, whose first use imports the compiler: a third of a small job's time.
+    update = partial(adamw, [weights], [gradient], [mean], [square], [], [torch.zeros(())], **_ADAM)
 
     steps = min(len(split.train), max(_MIN_STEPS_AN_EPOCH, math.ceil(len(split.train) / batch_size)))
     times_drawn = torch.tensor(np.bincount(split.train, minlength=len(inputs)), dtype=torch.float32)
@@ -53,13 +58,12 @@ def train_heads(
     for epoch in range(epochs):
         loss = torch.zeros(heads) - entropy
         for step, rows in enumerate(torch.from_numpy(rng.permutation(split.train)).tensor_split(steps)):
-            optimiser.param_groups[0]["lr"] = learning_rate * (1 - (epoch * steps + step) / (epochs * steps))
             batch, soft = inputs[rows], wanted[rows]
             log_probs = (batch @ weights.T).view(-1, k, heads).log_softmax(dim=1)
             loss -= (soft * log_probs).sum(dim=(0, 1))
             error = log_probs.exp_().sub_(soft).view(len(rows), -1)
-            torch.mm(error.T, batch / len(rows), out=weights.grad)
-            optimiser.step()
+            torch.mm(error.T, batch / len(rows), out=gradient)
+            update(lr=learning_rate * (1 - (epoch * steps + step) / (epochs * steps)), weight_decay=weight_decay)
         logits = (held_inputs @ weights.T).view(-1, k, heads).permute(2, 0, 1).contiguous().numpy()
         for head, run in enumerate(runs):
             run.losses[epoch] = loss[head] / len(split.train)

@@ -1,0 +1,40 @@
+# snakemake --profile profiles/generic results/figures
+# For any scheduler with a submit command. See docs/clusters.md.
+executor: cluster-generic
+
+# The only edit: a command that takes a job script last, prints a job id and returns. This one is for PBS Pro.
+cluster-generic-submit-cmd: >-
+  qsub -V -l select=1:ncpus={threads}:mem={resources.mem_mb}mb:ngpus={resources.gpu}
+  -l walltime=$(({resources.runtime} * 60))
+
+default-resources:
+  mem_mb: 2000
+  runtime: 15
+  gpu: 0
+
+jobs: 100  # in the queue at once
+local-cores: 2
+retries: 2
+keep-going: true
+latency-wait: 60
+
+# Short jobs go in batches. A batch of fine-tuning runs takes one GPU, and runs in series on it.
+groups:
+  estimate_labels: label_batch
+  train_heads: head_batch
+  finetune_model: run_batch
+  score_runs: score_batch
+  draw_figure: figure_batch
+  write_table: table_batch
+group-components:
+  label_batch: 16
+  head_batch: 10
+  run_batch: 4
+  score_batch: 10
+  figure_batch: 10
+  table_batch: 8
+cores: 4  # of one batch
+resources:
+  gpu: 1
+set-resource-scopes:
+  gpu: local
