@@ -2,13 +2,16 @@
 
 import io
 import re
+import shutil
 import subprocess
 import sys
 from collections import Counter
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 import yaml
 from PIL import Image
 
@@ -90,7 +93,7 @@ def snakemake_command(folder, config=None, *arguments, target="results/figures")
         Path(folder).mkdir(parents=True, exist_ok=True)
         Path(folder, "study.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
         arguments = (*arguments, "--configfile", Path(folder, "study.yaml"))
-    return [str(part) for part in (BIN / "snakemake", "--cores", 8, target, "-d", folder, *arguments)]
+    return [str(part) for part in (BIN / "snakemake", "--cores", 8, *target.split(), "-d", folder, *arguments)]
 
 
 def snakemake(folder, config=None, *arguments, target="results/figures", fails=False):
@@ -107,3 +110,35 @@ def planned(folder, config, target="results/figures"):
     jobs = Counter(re.findall(r"^\s+log: results/logs/(\S+)\.log$", printed, re.MULTILINE))
     assert max(jobs.values(), default=1) == 1
     return set(jobs)
+
+
+def program(name):
+    return shutil.which(name) or pytest.skip(f"{name} is not installed.")
+
+
+def compile_latex(folder, fragments):
+    body = "\n\\clearpage\n".join(fragments)
+    (folder / "all.tex").write_text(
+        f"\\documentclass{{article}}\\usepackage{{booktabs}}\\begin{{document}}\n{body}\n\\end{{document}}"
+    )
+    done = subprocess.run(
+        [program("pdflatex"), "-halt-on-error", "all"], cwd=folder, capture_output=True, stdin=subprocess.DEVNULL
+    )
+    assert done.returncode == 0, done.stdout.decode(errors="replace")[-2000:]
+    return folder / "all.pdf"
+
+
+@contextmanager
+def browser_page(path):
+    """The file in Chromium, offline. It must raise no error and ask for nothing else."""
+    from playwright.sync_api import sync_playwright
+
+    problems, requests, chromium = [], [], program("chromium")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
+        page = browser.new_page(offline=True)
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(path.as_uri())
+        yield page
+    assert (problems, requests) == ([], [path.as_uri()])

@@ -13,7 +13,7 @@ from softcrowd.labels.crowd import index_votes, top_class
 from softcrowd.labels.registry import PAPER_METHODS, estimate, subsets
 from softcrowd.labels.stored import label_table
 
-EVERY = [*PAPER_METHODS, "agg", "majority"]
+EVERY = [*PAPER_METHODS, "agg", "majority", "calibrated"]
 # The paper's Tables 1 and 2, in the order of PAPER_METHODS, then agg.
 ACCURACY = {
     "rte": [91.88, 91.88, 92.12, 92.12, 92.75, 92.62, 92.50, 92.88],

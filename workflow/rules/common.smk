@@ -11,7 +11,7 @@ from pathlib import Path
 SOURCE = Path(workflow.basedir, "src")
 if SOURCE.is_dir():
     sys.path.insert(0, str(SOURCE))
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(SOURCE), os.getenv("PYTHONPATH")]))
+    os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [str(SOURCE), os.getenv("PYTHONPATH")])))
 
 from softcrowd.config import load_study
 from softcrowd.datasets.registry import SOURCES

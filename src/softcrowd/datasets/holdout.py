@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from softcrowd.errors import InputError, quoted, unknown
+from softcrowd.errors import InputError, unknown
 
 
 def by_values(cells: pd.Series, values: Sequence[str], setting: str) -> np.ndarray:
@@ -50,7 +50,7 @@ def as_times(cells: pd.Series, file: str, unit: str) -> np.ndarray:
     dates = pd.to_datetime(cells, errors="coerce", format="ISO8601", utc=True)
     if (bad := dates.isna()).any():
         raise InputError(
-            f"{file}, {unit} {bad.idxmax()}: {quoted(cells[bad], 1)} is no time that we can order. "
+            f"{file}, {unit} {bad.idxmax()}: {cells[bad].iloc[0]!r} is no time that we can order. "
             "Write times as numbers, or as 2024-01-31 or 2024-01-31T09:30."
         )
     return dates.astype("int64").to_numpy()

@@ -39,7 +39,7 @@ def build(own: OwnTask, paths: Mapping[str, str]) -> Built:
     sheet = read_sheet(paths[own.items]) if own.items else _carried_inputs(read, paths[own.votes[0]])
     parts = [read_items(sheet, columns, ignore=[test.column] if test.column and test.by != "annotators" else [])]
     items, votes, summary = parts[0].table, read.table, read.summary
-    items["gold"] = items["gold"].mask(items["gold"] == "", items["item"].map(read.gold).fillna(""))
+    items["gold"] = _filled_gold(items, read.gold)
     others = votes.iloc[:0]
     if test.file:
         parts.append(read_items(read_sheet(paths[test.file]), columns, numbered=True))
@@ -77,6 +77,11 @@ def build(own: OwnTask, paths: Mapping[str, str]) -> Built:
     shift = "annotators" if pooled.any() else "input"
     task = Task(kind, classes, items, votes, others, shift, note, options.keep_repeats)  # type: ignore[arg-type]
     return Built(task, summary, [file for part in parts for file in part.image_files])
+
+
+def _filled_gold(items: pd.DataFrame, known: pd.Series) -> pd.Series:
+    """The items' gold, with blanks filled from ``known``, which is indexed by item."""
+    return items["gold"].mask(items["gold"] == "", items["item"].map(known).astype("str").fillna(""))
 
 
 def _carried_inputs(read: Votes, name: str) -> Sheet:
@@ -124,9 +129,7 @@ def _with_test_file(train: ItemTable, test: ItemTable, test_votes: pd.DataFrame)
         warn(
             f"{len(same):,} items are in both {train.sheet.name} and {test.sheet.name}. They are kept out of training."
         )
-        theirs["gold"] = theirs["gold"].mask(
-            theirs["gold"] == "", theirs["item"].map(ours.set_index("item")["gold"]).fillna("")
-        )
+        theirs["gold"] = _filled_gold(theirs, ours.set_index("item")["gold"])
         ours = ours[~ours["item"].isin(theirs["item"])]
     elif same:
         theirs["item"], test_votes = "test:" + theirs["item"], test_votes.assign(item="test:" + test_votes["item"])

@@ -128,11 +128,12 @@ def _annotator_columns(table: pd.DataFrame, columns: list[str]) -> list[str]:
     """Annotators draw on one set of classes, or are named alike (rater_1, rater_2)."""
     values = {c: _classes(table[c]).value_counts() for c in columns if names.plain(c) not in names.NOT_ANNOTATORS}
     users = Counter(value for counts in values.values() for value in counts.index)
-    shared = {
-        column
-        for column, counts in values.items()
-        if len(counts) and 2 * counts[[users[value] > 1 for value in counts.index]].sum() >= counts.sum()
-    }
+
+    def overlaps(counts: pd.Series) -> bool:
+        common = counts[[users[value] > 1 for value in counts.index]]
+        return len(common) > 0 and (2 * common.sum() >= counts.sum() or 2 * len(common) >= len(counts))
+
+    shared = {column for column, counts in values.items() if overlaps(counts)}
     stems = {column: re.sub(r"\d+", "", names.plain(column)) for column in values}
     usual = ({stems[column] for column in shared} - {""}) | set(names.ANNOTATOR + names.LABEL[:6])
 

@@ -105,7 +105,7 @@ def _finetune(job: Job, checkpoints: Path, kept: Path) -> None:
         )
         if run.status == "ok":
             feeds = stream_feeds(job.input["test"], items.kind, folder)
-            finetune.score_test(learner, run, feeds, (len(items.test), len(items.classes)))
+            finetune.score_test(learner, run, feeds, (len(items.test), len(items.classes)), job.progress)
     if settings["keep_model"]:
         write_text(Path(job.output[0]).with_suffix(".kept"), f"{kept}\n")
         shutil.rmtree(kept, ignore_errors=True)

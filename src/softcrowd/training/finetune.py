@@ -104,11 +104,19 @@ def finetune(
     return run
 
 
-def score_test(learner: Learner, run: Run, feeds: Iterable[Feed], shape: tuple[int, int]) -> None:
+def score_test(
+    learner: Learner, run: Run, feeds: Iterable[Feed], shape: tuple[int, int], progress: Callable[[str], None] = print
+) -> None:
     """Give a run its test logits, or mark it diverged if they are not finite."""
-    logits = np.empty(shape, np.float32)
+    logits, scored = np.empty(shape, np.float32), 0
+
+    def done(items: int) -> None:
+        nonlocal scored
+        scored += items
+        progress(f"{scored:,} of {shape[0]:,} test items scored")
+
     for feed in feeds:
-        learner.score(feed, np.arange(len(feed.rows)), logits)
+        learner.score(feed, np.arange(len(feed.rows)), logits, done)
     if np.isfinite(logits).all():
         run.test_logits = logits
     else:

@@ -1,6 +1,6 @@
 """A model with its optimiser: one training step, and scoring."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -75,10 +75,14 @@ class Learner:
         self.scaler.update()
 
     @torch.no_grad()
-    def score(self, feed: Feed, examples: np.ndarray, out: np.ndarray) -> None:
-        """Write the logits of the ``examples``' items into their rows of ``out``."""
+    def score(
+        self, feed: Feed, examples: np.ndarray, out: np.ndarray, done: Callable[[int], None] | None = None
+    ) -> None:
+        """Write the logits of the ``examples``' items into their rows of ``out``. ``done`` hears each piece's size."""
         self.model.eval()
         with self._hardware.autocast():  # one context, so that the weights are cast once
             for piece in scoring_pieces(feed.lengths[examples], self._hardware.device.type, self._piece_size):
                 rows = np.concatenate([feed.rows[index] for index in examples[piece]])
                 out[rows] = feed.logits(self.model, examples[piece]).float().cpu().numpy()
+                if done:
+                    done(len(rows))

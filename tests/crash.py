@@ -1,0 +1,80 @@
+"""Kill the miniature study at seeded moments, and fill its disk. Each time, the next run must give the same tables.
+
+python tests/crash.py --kills 20 --fill-disk      (filling the disk mounts a small tmpfs, which needs root)
+"""
+
+import argparse
+import os
+import random
+import signal
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from miniature import assert_same_tables, write_study
+from support import ROOT, snakemake, snakemake_command
+
+
+def kill_when(folder, config, due):
+    """Start the study, and kill all its processes once ``due()`` holds. False if it ended first."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(snakemake_command(folder, config), cwd=ROOT, start_new_session=True, **quiet) as study:
+        while study.poll() is None:
+            if due():
+                os.killpg(study.pid, signal.SIGKILL)
+                return True
+            time.sleep(0.005)
+    return False
+
+
+@contextmanager
+def small_disk(folder, size):
+    """Mount a tmpfs on ``folder``. Yields a function that enlarges it."""
+    folder.mkdir(exist_ok=True)
+    subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={size}", "tmpfs", folder], check=True)
+    try:
+        yield lambda: subprocess.run(["mount", "-o", "remount,size=1g", folder], check=True)
+    finally:
+        subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+def fill_disk(folder, reference, models=None):
+    """The whole study folder is on the small disk, Snakemake's own records included."""
+    with small_disk(folder, "1m") as enlarge:
+        config = write_study(folder, models)
+        assert "disk is full" in (printed := snakemake(folder, config, fails=True)) or "No space left" in printed
+        enlarge()
+        snakemake(folder, config)
+        assert_same_tables(reference, folder)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=20)
+    parser.add_argument("--fill-disk", action="store_true")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        reference = Path(scratch, "reference")
+        config, start = write_study(reference), time.monotonic()
+        snakemake(reference, config)
+        span, rng, models = time.monotonic() - start, random.Random(0), {"text": reference / "tiny"}
+        for number in range(options.kills):
+            # One moment in each equal part of the run. If the study beats the clock, aim earlier.
+            moment, killed = span * (number + rng.random()) / options.kills, False
+            while not killed:
+                write_study(folder := Path(tempfile.mkdtemp(dir=scratch)), models)
+                end = time.monotonic() + moment
+                killed = kill_when(folder, config, lambda end=end: time.monotonic() > end)
+                moment *= 1 if killed else 0.9
+            snakemake(folder, config)
+            assert_same_tables(reference, folder)
+            print(f"Killed after {moment:.1f} of {span:.0f} s: the same tables.", flush=True)
+        if options.fill_disk:
+            fill_disk(Path(scratch, "full"), reference, models)
+            print("Filled the disk: the same tables.")
+
+
+if __name__ == "__main__":
+    main()

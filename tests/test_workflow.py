@@ -1,0 +1,231 @@
+"""The real `snakemake --cores 8 results/figures` on a miniature study with both trainers, and what it reruns."""
+
+import copy
+import json
+import os
+import re
+import shutil
+import subprocess
+import zipfile
+
+import pandas as pd
+import pytest
+import transformers
+from miniature import write_study
+from support import BIN, ROOT, browser_page, compile_latex, planned, snakemake
+
+from softcrowd.reporting.captions import TABLES
+
+pytestmark = pytest.mark.xdist_group("workflow")
+HEADS, TUNED = "heads/frozen-tiny", "tuned/finetune-tiny"
+RUNS = ["majority", "standard", "ds", "agg", "ds+standard", "mine"]
+FIGURES = ["significance", "significance_strict", "subsets", "reliability", "tvd"]
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory, models):
+    folder = tmp_path_factory.mktemp("workflow") / "a study's $(folder)"
+    config = write_study(folder, models) | {"methods": ["standard", "ds"], "keep_models": ["agg"]}
+    config["own_methods"] = {"mine": "methods.py:add_one"}
+    snakemake(folder, config)
+    return folder, config
+
+
+@pytest.fixture
+def study(finished, tmp_path):
+    """A moved copy of the finished study, to change."""
+    shutil.copytree(finished[0], tmp_path / "study")
+    return tmp_path / "study", copy.deepcopy(finished[1])
+
+
+def table(folder, name):
+    return pd.read_parquet(folder / "results" / "tables" / f"{name}.parquet")
+
+
+def test_the_fixed_files(finished):
+    folder = finished[0]
+    runs = table(folder, "runs")
+    assert list(runs)[:9] == ["task", "trainer", "model", "method", "n_methods", "seed", "status", "f1", "cll"]
+    for trainer in ("frozen", "finetune"):
+        own = runs[runs["trainer"] == trainer].set_index("method")
+        assert own["n_methods"].to_dict() == dict(zip(RUNS, [0, 1, 1, 2, 2, 1], strict=True))
+        assert own["f1"].median() > 0.7
+        assert own.loc["agg", "cll"] == pytest.approx(own.loc["ds+standard", "cll"], abs=1e-4)
+    assert list(table(folder, "label_quality")) == ["task", "method", "accuracy", "nll"]
+    labels = {name: pd.read_parquet(folder / f"results/labels/heads/{name}.parquet") for name in ("agg", "subsets")}
+    assert list(labels["agg"]) == ["item", "label", "confidence", "tie", "p_cat", "p_dog"]
+    pd.testing.assert_frame_equal(labels["subsets"].drop(columns="method"), labels["agg"])
+    drawn = {path.name for path in (folder / "results/figures/tuned").iterdir()}
+    assert drawn == {f"{name}.{ending}" for name in FIGURES for ending in ("png", "pdf")}
+    assert all("Done in" in log.read_text() for log in (folder / "results/logs").rglob("*.log"))
+    assert not [path for path in (folder / "results/checkpoints").rglob("*") if path.is_file()]
+
+
+def test_tables_compile_and_the_report_opens(finished, tmp_path):
+    tables = finished[0] / "results/tables"
+    assert compile_latex(tmp_path, [(tables / f"{name}.tex").read_text() for name in TABLES]).exists()
+    with browser_page(finished[0] / "results/report.html") as page:
+        assert page.locator(".findings h3").all_inner_texts() == [
+            f"{t}: no clear difference" for t in ("heads", "tuned")
+        ]
+        assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 10
+
+
+def test_the_kept_model_and_the_provenance(finished):
+    results = finished[0] / "results"
+    classifier = transformers.pipeline("text-classification", str(results / f"models/{TUNED}/agg/seed-0"), device="cpu")
+    assert classifier({"text": "bark woof", "text_pair": "fetch bark"})["label"] == "dog"
+    record = json.loads((results / "provenance.json").read_text())
+    assert record["settings"]["finetune"]["batch_size"] == 8
+    assert record["versions"]["transformers"] == [transformers.__version__]
+    assert (len(record["data"]["heads"]["heads-votes.csv"]), list(record["models"])) == (64, ["tiny"])
+
+
+def test_snakemakes_own_report(study):
+    snakemake(*study, "--report", study[0] / "report.zip")
+    with zipfile.ZipFile(study[0] / "report.zip") as report:
+        assert "Read along a row" in report.read("report/report.html").decode()
+
+
+@pytest.mark.parametrize("target", ["results/figures", "results/figures/", "./results/figures"])
+def test_a_second_run_does_nothing(finished, target):
+    assert "Nothing to be done" in snakemake(*finished, target=target)
+
+
+def test_moving_touching_and_reordering_redo_nothing(study):
+    folder, config = study
+    for path in sorted(folder.rglob("*"), reverse=True):
+        os.utime(path)
+    reordered = {key: dict(reversed(v.items())) if isinstance(v, dict) else v for key, v in reversed(config.items())}
+    assert planned(folder, reordered) == set()
+    elsewhere = {"keep_models": [], "hardware": config["hardware"] | {"piece_size": 2, "device": "cpu"}}
+    assert planned(folder, config | elsewhere) == {"record_provenance"}
+
+
+def drawings(task, names=FIGURES):
+    return {f"draw_figure/{task.partition('/')[0]}/{name}" for name in names}
+
+
+def summing_up(*tasks, seed=0):
+    """What follows new runs of the ``tasks``."""
+    jobs = {f"write_table/{name}" for name in TABLES if name != "label_quality"} | {"write_report", "record_provenance"}
+    for task in tasks:
+        jobs |= {f"{rule}/{task}" for rule in ("summarise_task", "measure_calibration", "compare_methods")}
+        jobs |= {f"score_runs/{task}/seed-{seed}", *drawings(task)}
+    return jobs
+
+
+def training(methods, seed=0):
+    return {f"train_heads/{HEADS}/seed-{seed}", *(f"finetune_model/{TUNED}/{name}/seed-{seed}" for name in methods)}
+
+
+def labelling(method, tasks=("heads", "tuned"), averaged=False):
+    rules = [f"estimate_labels/{{}}/{method}", *["average_labels/{}/agg", "average_subsets/{}"] * averaged]
+    return {rule.format(task) for rule in rules for task in tasks} | {"score_labels"}
+
+
+def whole_task(task, runs):
+    name, reader = task.partition("/")[0], "encode_items" if "frozen" in task else "preprocess_items"
+    jobs = {f"prepare_task/{name}", f"{reader}/{task}/voted", f"{reader}/{task}/test", *runs, *summing_up(task)}
+    return jobs.union(*(labelling(method, [name], True) for method in ("majority", "standard", "ds", "mine")))
+
+
+BOTH = summing_up(HEADS, TUNED)
+CHANGES = {
+    "a seed": ({"seeds": [0, 1]}, training(RUNS, 1) | summing_up(HEADS, TUNED, seed=1)),
+    "an extra method": ({"extra_methods": ["wawa"]}, labelling("wawa") | training(["wawa"]) | BOTH),
+    "a method": (
+        {"methods": ["standard", "ds", "zbs"]},
+        labelling("zbs", averaged=True) | training(["zbs", "agg", "ds+zbs", "standard+zbs", "ds+standard+zbs"]) | BOTH,
+    ),
+    "a method's setting": (
+        {"method_settings": {"ds": {"rounds": 3}}},
+        labelling("ds", averaged=True) | training(["ds", "agg", "ds+standard"]) | BOTH,
+    ),
+    "a setting spelt out": ({"method_settings": {"ds": {"rounds": 100}}}, {"record_provenance"}),
+    "the frozen recipe": ({"frozen": {"epochs": 3}}, training([]) | summing_up(HEADS)),
+    "the fine-tuning recipe": ({"finetune": {"epochs": 3}}, training(RUNS) - training([]) | summing_up(TUNED)),
+    "the bins": (
+        {"evaluation": {"bins": 10}},
+        {f"measure_calibration/{task}" for task in (HEADS, TUNED)}.union(
+            *(drawings(task, ["reliability", "tvd"]) for task in (HEADS, TUNED)),
+            {"write_table/calibration", "write_report", "record_provenance"},
+        ),
+    ),
+    "a figure setting": (
+        {"figures": {"dpi": 60}},
+        drawings(HEADS) | drawings(TUNED) | {"write_report", "record_provenance"},
+    ),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_exactly_what_changed_is_redone(study, change):
+    settings, jobs = CHANGES[change]
+    assert planned(study[0], study[1] | settings) == jobs
+
+
+def test_adding_a_task(study):
+    folder, config = study
+    config["own_tasks"]["more"] = config["own_tasks"]["heads"]
+    assert planned(folder, config) == whole_task("more/frozen-tiny", ["train_heads/more/frozen-tiny/seed-0"])
+
+
+@pytest.mark.parametrize("task", [HEADS, TUNED])
+def test_editing_votes_redoes_that_task_alone(study, task):
+    with (study[0] / f"{task.partition('/')[0]}-votes.csv").open("a") as file:
+        file.write("0,new,cat\n")
+    assert planned(*study) == whole_task(task, {job for job in training(RUNS) if task in job})
+
+
+def test_editing_an_own_method_redoes_that_method(study):
+    path = study[0] / "methods.py"
+    path.write_text(path.read_text().replace("+ 1", "+ 2"))
+    assert planned(*study) == labelling("mine") | training(["mine"]) | BOTH
+
+
+def test_removing_a_task_is_noticed_and_other_heads_keep_their_figures(study):
+    folder, config = study
+    before = table(folder, "runs").query("task == 'heads'").set_index("method")[["f1", "cll"]]
+    config |= {"tasks": ["heads"], "extra_methods": ["calibrated", "crowdlab"]}
+    printed = snakemake(folder, config, target="results/figures results/audit results/learning_curve")
+    assert "from results/figures/tuned to results/retired" in printed
+    assert not (folder / "results/figures/tuned").exists()
+    after = table(folder, "runs").set_index("method")
+    assert (set(after["task"]), len(after)) == ({"heads"}, 8)
+    pd.testing.assert_frame_equal(after.loc[before.index, ["f1", "cll"]], before, atol=1e-5)
+    assert "label_crowdlab" in pd.read_csv(folder / "results/audit/heads/items.csv")
+    assert len(pd.read_parquet(folder / "results/learning_curve/heads/points.parquet")) == 50
+
+
+def test_stale_inputs_are_refused_when_snakemakes_record_is_lost(study):
+    folder, config = study
+    shutil.rmtree(folder / ".snakemake")
+    config |= {"method_settings": {"ds": {"rounds": 1}}, "seeds": [0, 1]}
+    assert "were made with other settings" in snakemake(
+        folder, config, target=f"results/runs/{HEADS}/seed-1.parquet", fails=True
+    )
+
+
+def test_a_failure_is_plain_and_shows_in_the_status(study):
+    folder, config = study
+    (folder / "methods.py").write_text("def add_one(votes):\n    return 1 / 0\n")
+    printed = snakemake(folder, config, fails=True)
+    assert "add_one failed in line 2: ZeroDivisionError" in printed
+    assert "Traceback" not in printed
+    status = subprocess.run([BIN / "softcrowd", "status", folder], capture_output=True, text=True, check=True).stdout
+    assert re.search(r"heads +0 +0 +0 +0 +6 +unknown\ntuned +5 +0 +0 +0 +1 +\d+ s", status), status
+    assert re.search(r"Failed: .*estimate_labels/\w+/mine\.log\n .*ZeroDivisionError", status)
+
+
+def test_a_misspelt_key_stops_before_any_job(tmp_path):
+    printed = snakemake(tmp_path, {"methds": ["ds"]}, fails=True)
+    assert re.search(r"study\.yaml:\s+Unknown key 'methds'\. Did you mean 'methods'", printed)
+    assert "Traceback" not in printed
+    assert not (tmp_path / "results").exists()
+
+
+def test_the_paper_is_3240_runs_and_planning_downloads_nothing(tmp_path):
+    printed = snakemake(tmp_path, None, "--dry-run", "--configfile", ROOT / "studies/paper.yaml")
+    assert re.search(r"^finetune_model +3240$", printed, re.MULTILINE)
+    assert not (tmp_path / "results").exists()
