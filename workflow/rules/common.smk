@@ -1,7 +1,6 @@
 # Check the config, plan the study, and hand each rule its step of that plan.
 
 import inspect
-import math
 import os
 import re
 import sys
@@ -24,6 +23,12 @@ from softcrowd.study.records import begin, finish
 
 ENV = f"{workflow.basedir}/envs/softcrowd.yaml"
 CAPTION = f"{workflow.basedir}/workflow/report/caption.rst"
+
+
+# More jobs than CPUs would only crowd the memory and make threads wait for each other.
+ON_THIS_MACHINE = workflow.is_main_process and workflow.local_exec and bool(workflow.resource_settings.cores)
+if ON_THIS_MACHINE and workflow.cores > usable_cpus():
+    workflow.register_resource("_cores", usable_cpus())
 
 
 def or_exit(action):
@@ -76,13 +81,11 @@ def whereabouts(wildcards, input):
     return PLAN.whereabouts(**dict(wildcards.items()))
 
 
-def model_threads(wildcards):
-    """Four CPUs for a job that runs a model, also when --cores promises more than the machine has."""
+def encoding_threads(wildcards):
+    """On one machine, two encodings side by side hide each other's start-up."""
     if PLAN.tasks[wildcards.task].kind == "features":
         return 1
-    return (
-        math.ceil(4 * max(1, workflow.cores / usable_cpus())) if not workflow.remote_exec and workflow.local_exec else 4
-    )
+    return min(4, max(1, workflow.cores // 2)) if ON_THIS_MACHINE else 4
 
 
 def model_gpus(wildcards):

@@ -9,9 +9,10 @@ rule encode_items:
         "results/features/{task}/{model}/{part}.parquet",
     log:
         "results/logs/encode_items/{task}/{model}/{part}.log",
+    priority: 1  # all else waits for it
     conda:
         ENV
-    threads: model_threads
+    threads: encoding_threads
     resources:
         mem_mb=growing(8000),
         runtime=growing(120),
@@ -71,7 +72,7 @@ rule finetune_model:
         "results/logs/finetune_model/{task}/{model}/{method}/seed-{seed}.log",
     conda:
         ENV
-    threads: model_threads
+    threads: 4
     resources:
         mem_mb=growing(16000),
         runtime=growing(120),

@@ -62,7 +62,7 @@ def _lock() -> None:
 
 def finish() -> None:
     """Drop the spare links to finished runs. Checkpoints stay, as their runs may belong to another target."""
-    for spare in CHECKPOINTS.rglob("*.parquet"):
+    for spare in list(CHECKPOINTS.rglob("*.parquet")):
         shutil.rmtree(spare.parent, ignore_errors=True)
 
 

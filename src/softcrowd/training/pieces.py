@@ -6,7 +6,7 @@ import numpy as np
 
 # What one more pass through the model costs, in tokens. A GPU hides padding but not kernel launches.
 _OVERHEAD = {"cpu": 64, "mps": 512, "cuda": 2048}
-_SCORING_TOKENS = {"cpu": 1024, "mps": 8192, "cuda": 32768}
+_SCORING_TOKENS = {"cpu": 512, "mps": 8192, "cuda": 32768}
 
 
 def training_pieces(lengths: np.ndarray, device: str, limit: int | None = None) -> list[np.ndarray]:
