@@ -16,7 +16,8 @@ from support import ROOT, tiny_models, toy_task
 def write_task(folder, name, kind):
     """The files of an own task, and its config entry."""
     task = toy_task(kind, 64)
-    task.votes.to_csv(folder / f"{name}-votes.csv", index=False)
+    held_out = task.items.query("split == 'test'").assign(annotator=0, label=lambda items: items["gold"])
+    pd.concat([task.votes, held_out[list(task.votes)]]).to_csv(folder / f"{name}-votes.csv", index=False)
     task.items.to_parquet(folder / f"{name}-items.parquet")
     test = {"by": "column", "column": "split"}
     return {"votes": f"{name}-votes.csv", "items": f"{name}-items.parquet", "test": test, "note": "simulated"}

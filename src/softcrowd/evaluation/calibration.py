@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 _SHARPNESS_RANGE = (1e-4, 1e2)  # sharpness is 1 / temperature
-_TOLERANCE = 1e-4
+_TOLERANCE = 1e-3  # of the sharpness. The loss is flat at its minimum, so the CLL is far closer than that
 
 
 def halvings(units: np.ndarray, count: int = 5) -> np.ndarray:
