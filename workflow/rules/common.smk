@@ -25,8 +25,10 @@ ENV = f"{workflow.basedir}/envs/softcrowd.yaml"
 CAPTION = f"{workflow.basedir}/workflow/report/caption.rst"
 
 
-# More jobs than CPUs would only crowd the memory and make threads wait for each other.
-ON_THIS_MACHINE = workflow.is_main_process and workflow.local_exec and bool(workflow.resource_settings.cores)
+# More jobs than CPUs would only crowd the memory and make threads wait for each other. The executor is not
+# known yet, but only a cluster's has a limit on nodes (--jobs).
+LIMITS = workflow.resource_settings
+ON_THIS_MACHINE = workflow.is_main_process and bool(LIMITS.cores) and LIMITS.nodes is None
 if ON_THIS_MACHINE and workflow.cores > usable_cpus():
     workflow.register_resource("_cores", usable_cpus())
 
