@@ -2,9 +2,8 @@
 # Another file (--configfile studies/laptop.yaml) overrides only what it names: lists replace, sections merge.
 # docs/settings.md describes every key.
 
-# A list of names. Built in: digits_input, digits_pool, rte, pos, hs_brexit, toxicity, cifar10h.
-# null means every entry of own_tasks, or without any, [digits_input, digits_pool].
-tasks: null
+# Built in: digits_input, digits_pool, rte, pos, hs_brexit, toxicity, cifar10h. List your own tasks here too.
+tasks: [digits_input, digits_pool]
 own_tasks: {}  # such as {reviews: {votes: votes.csv, items: items.csv, test: test.csv}}; see docs/own-tasks.md
 
 # `agg` is the mean of these. It and the `majority` baseline are always trained too.

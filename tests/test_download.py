@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from softcrowd import InputError
-from softcrowd.datasets.download import Source, fetch
+from softcrowd.datasets.download import Source, fetch, verified
 
 BODY = b"votes" * 100
 CHECKSUM = hashlib.sha256(BODY).hexdigest()
@@ -58,6 +58,12 @@ def test_the_mirror_comes_first_and_is_checked(server, tmp_path, monkeypatch):
     (tmp_path / "a.tsv").write_bytes(b"damaged")
     with pytest.raises(InputError, match=f"(?s)wrong checksum.*Fetch it from http.*in {tmp_path}"):
         fetch(source, tmp_path / "raw" / "a.tsv")
+
+
+def test_a_file_put_in_place_by_hand_is_checked(tmp_path):
+    (tmp_path / "a.tsv").write_bytes(b"other")
+    with pytest.raises(InputError, match="wrong checksum"):
+        verified(Source("a.tsv", CHECKSUM), tmp_path / "a.tsv")
 
 
 def test_a_file_behind_a_login(tmp_path, monkeypatch):

@@ -205,6 +205,13 @@ def test_wide_tables_carry_what_is_no_vote(read):
     )
 
 
+def test_misleading_names_in_wide_tables(read):
+    assert set(read("item,expert,student\n1,x,x\n2,y,x\n3,y,y\n").table["annotator"]) == {"expert", "student"}
+    assert list(read("item,label,a1,a2\n1,x,x,y\n2,y,y,x\n").inputs) == ["label"]
+    with pytest.raises(InputError, match=r"hold different things.*--annotators"):
+        read("item,rater1,label1,rater2,label2\n1,a,x,b,y\n2,b,y,a,x\n")
+
+
 def test_nested_json(read):
     nested = [{"id": 1, "text": "one", "votes": [{"worker": "a", "label": "x"}, {"worker": "b", "label": "y"}]}]
     by_item = {"1": {"a": "x", "b": "y"}, "2": {"a": "y", "b": "x"}}

@@ -45,7 +45,10 @@ def or_exit(action):
 def make_plan():
     files = [Path(path) for path in workflow.config_settings.configfiles]
     origins = [*map(str, files), *["--config"] * bool(workflow.config_settings.config)]
-    return Plan(load_study(config, " or ".join(origins) or "config.yaml"), [path.parent for path in reversed(files)])
+    # A config that brings own tasks and no list of tasks means those, not the default ones.
+    only_own = "own_tasks" in workflow.overwrite_config and "tasks" not in workflow.overwrite_config
+    settings = {**config, "tasks": None} if only_own else config
+    return Plan(load_study(settings, " or ".join(origins) or "config.yaml"), [path.parent for path in reversed(files)])
 
 
 PLAN = or_exit(make_plan)

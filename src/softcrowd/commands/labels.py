@@ -32,12 +32,13 @@ def run(arguments: Namespace) -> None:
 
     if tied := (leaders(counts).sum(axis=1) > 1).sum():
         left = table["tie"].sum()
+        outcome = f"{left:,} stay tied, and get the first class" if left else "the annotators' records decide them"
         warn(
-            f"The votes tie on {tied:,} of {len(table):,} items ({tied / len(table):.0%}). {arguments.method} leaves "
-            f"{left:,} tied; they get the first class and tie=True. --min-confidence holds uncertain items back."
+            f"The votes tie on {tied:,} of {len(table):,} items ({tied / len(table):.0%}); with {arguments.method}, "
+            f"{outcome}. --min-confidence holds uncertain items back."
         )
-    about = {"settings": {name: getattr(arguments, name) for name in ("method", "engine", "seed", "min_confidence")}}
-    about["classes"] = list(crowd.classes)  # type: ignore[assignment]
+    settings = {name: getattr(arguments, name) for name in ("method", "engine", "seed", "min_confidence", "exclude")}
+    about = {"settings": settings, "classes": list(crowd.classes)}
     if arguments.min_confidence is not None:
         unsure = table["confidence"] < arguments.min_confidence - 1e-9
         if held_file:

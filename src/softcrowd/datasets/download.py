@@ -85,6 +85,14 @@ def _download(url: str, source: Source, target: PathLike, pause: float, progress
             time.sleep(pause * attempt)
 
 
+def verified(source: Source, path: PathLike) -> str:
+    """The checksum of a file that was fetched earlier, or put in place by hand."""
+    if source.sha256 not in (None, found := sha256(path)):
+        problem = f"{path} has the wrong checksum, {found}. Delete it."
+        raise InputError(_advice(source, os.environ.get(MIRROR_VARIABLE), [problem]))
+    return found
+
+
 def _advice(source: Source, mirror: str | None, problems: list[str]) -> str:
     origin = source.by_hand or " or ".join(source.urls)
     checksum = f" (SHA-256 {source.sha256})" if source.sha256 else ""

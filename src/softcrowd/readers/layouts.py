@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -18,9 +19,19 @@ _LONG_FLAGS = "name its columns with --item, --annotator and --label (names, or 
 
 
 def read_plain(sheet: Sheet, options: ReadOptions) -> Reading:
-    looks_long = options.annotator or options.label or names.matching(sheet.table, names.ANNOTATOR)
+    looks_long = options.annotator or options.label or _names_an_annotator(sheet.table)
     layout = options.layout or ("long" if looks_long and not options.annotators else "wide")
     return _long(sheet, options) if layout == "long" else _wide(sheet, options)
+
+
+def _names_an_annotator(table: pd.DataFrame) -> bool:
+    """In a wide table, a column called "expert" or "judge" holds one annotator's votes, not names."""
+    column = names.first(table, names.ANNOTATOR)
+    if not column or names.matching(table, names.LABEL):
+        return bool(column)
+    item = names.first(table, names.ITEM)
+    is_wide = not (item and table[item].duplicated().any())
+    return not (is_wide and column in _annotator_columns(table, [name for name in table if name != item]))
 
 
 def _gold(sheet: Sheet, options: ReadOptions) -> str | None:
@@ -124,6 +135,10 @@ def _row_ids(table: pd.DataFrame) -> str | None:
     return None if _classes(first).isin(others).all() else str(first.name)
 
 
+def _stem(column: str) -> str:
+    return re.sub(r"\d+", "", names.plain(column))
+
+
 def _annotator_columns(table: pd.DataFrame, columns: list[str]) -> list[str]:
     """Annotators draw on one set of classes, or are named alike (rater_1, rater_2)."""
     values = {c: _classes(table[c]).value_counts() for c in columns if names.plain(c) not in names.NOT_ANNOTATORS}
@@ -134,7 +149,9 @@ def _annotator_columns(table: pd.DataFrame, columns: list[str]) -> list[str]:
         return len(common) > 0 and (2 * common.sum() >= counts.sum() or 2 * len(common) >= len(counts))
 
     shared = {column for column, counts in values.items() if overlaps(counts)}
-    stems = {column: re.sub(r"\d+", "", names.plain(column)) for column in values}
+    stems = {column: _stem(column) for column in values}
+    if len(labels := [column for column in values if stems[column] == "label"]) == 1 and len(shared) > 2:
+        del values[labels[0]]  # a lone "label" beside annotators is their consensus, or gold
     usual = ({stems[column] for column in shared} - {""}) | set(names.ANNOTATOR + names.LABEL[:6])
 
     def alike(column: str) -> bool:
@@ -157,6 +174,14 @@ def _check_wide(sheet: Sheet, item: str | None, annotators: list[str], rest: lis
         raise InputError(
             f"{sheet.name}: cannot tell where the votes are. Its columns are {quoted(table, 40)}. "
             f"If each row is a vote, {_LONG_FLAGS}. If each column is an annotator, list them with --annotators."
+        )
+    families = [list(group) for _, group in groupby(sorted(annotators, key=_stem), _stem)]
+    families = [family for family in families if len(family) > 1]
+    vocabularies = [{value for column in family for value in _classes(table[column]).unique()} for family in families]
+    if len(families) > 1 and not set.intersection(*vocabularies):
+        raise InputError(
+            f"{sheet.name}: the columns {quoted(families[0], 3)} and {quoted(families[1], 3)} hold different things. "
+            "List those that hold the votes with --annotators."
         )
     if sheet.headed and len(table) >= 10 and len(annotators) <= 1000:
         totals = table[annotators].apply(pd.to_numeric, errors="coerce").sum(axis=1, skipna=False)

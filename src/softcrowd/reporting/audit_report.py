@@ -132,7 +132,7 @@ def _plot(audit: Audit) -> str:
     left.xaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_formatter=NullFormatter())
     left.yaxis.set_major_formatter(PercentFormatter(1))
     left.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, borderaxespad=0)
-    right.hist(audit.items["confidence"].clip(0, 1), 20, (0, 1), color=BLUE, edgecolor="white")
+    right.hist(audit.items["confidence"].clip(0, 1), bins=20, range=(0, 1), color=BLUE, edgecolor="white")
     right.set(xlabel="Confidence in the label", ylabel="Items", xlim=(0, 1))
     right.xaxis.set_major_formatter(PercentFormatter(1))
     figure.savefig(png := io.BytesIO(), format="png", dpi=170)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 _ROWS_A_PAGE = 40
+_NARROW = r"\setlength{\tabcolsep}{4pt}"
 _LATEX = {
     "\\": r"\textbackslash{}",
     "^": r"\^{}",
@@ -80,10 +81,10 @@ def latex(table: Printed) -> str:
 
     caption = _latex_text(table.caption)
     if len(table.rows) <= _ROWS_A_PAGE:
-        size = r"\footnotesize\setlength{\tabcolsep}{4pt}"
+        size = rf"\footnotesize{_NARROW}"
         return f"\\begin{{table}}\n\\centering{size}\n\\caption{{{caption}}}\n{tabular(table.rows)}\n\\end{{table}}\n"
     # Too long for a float: a block a page.
     pages = (tabular(table.rows[start : start + _ROWS_A_PAGE]) for start in range(0, len(table.rows), _ROWS_A_PAGE))
     return f"\\noindent {caption}\n" + "".join(
-        f"\\begin{{center}}\\scriptsize\n{page}\n\\end{{center}}\n" for page in pages
+        f"\\begin{{center}}\\scriptsize{_NARROW}\n{page}\n\\end{{center}}\n" for page in pages
     )

@@ -8,7 +8,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from softcrowd.errors import InputError
+from softcrowd.errors import InputError, quoted
 from softcrowd.files import PathLike, write_text
 from softcrowd.reporting.captions import FIGURES, TABLES
 from softcrowd.study.checksums import CACHE
@@ -48,8 +48,12 @@ def begin(plan: Plan) -> list[str]:
         shutil.move(path, target)
         if not any(path.parent.iterdir()):
             path.parent.rmdir()
-    folders = ", ".join(sorted({str(path.parent) for path in left}))
-    return [f"Moved {len(left)} files that this study no longer makes from {folders} to {RETIRED}."] if left else []
+    notices = []
+    if folders := ", ".join(sorted({str(path.parent) for path in left})):
+        notices.append(f"Moved {len(left)} files that this study no longer makes from {folders} to {RETIRED}.")
+    if unlisted := [name for name in plan.study.own_tasks if name not in plan.tasks]:
+        notices.append(f"`tasks` does not list {quoted(unlisted)} of `own_tasks`, so this run leaves that out.")
+    return notices
 
 
 def _lock() -> None:
