@@ -25,8 +25,24 @@ def kill_when(folder, config, due):
             if due():
                 os.killpg(study.pid, signal.SIGKILL)
                 return True
-            time.sleep(0.005)
+            time.sleep(0.02)
     return False
+
+
+def started(folder):
+    return len(list(folder.glob("results/logs/**/*.log")))
+
+
+def after(folder, job, delay, jobs):
+    """Due ``delay`` seconds after that many jobs have started, or at the latest when the last one starts."""
+    since = []
+
+    def due():
+        if (count := started(folder)) >= job:
+            since.append(time.monotonic())
+        return count == jobs or (bool(since) and since[-1] - since[0] >= delay)
+
+    return due
 
 
 @contextmanager
@@ -57,20 +73,16 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         reference = Path(scratch, "reference")
-        config, start = write_study(reference), time.monotonic()
-        snakemake(reference, config)
-        span, rng, models = time.monotonic() - start, random.Random(0), {"text": reference / "tiny"}
+        snakemake(reference, config := write_study(reference))
+        jobs, rng, models = started(reference), random.Random(0), {"text": reference / "tiny"}
         for number in range(options.kills):
-            # One moment in each equal part of the run. If the study beats the clock, aim earlier.
-            moment, killed = span * (number + rng.random()) / options.kills, False
-            while not killed:
-                write_study(folder := Path(tempfile.mkdtemp(dir=scratch)), models)
-                end = time.monotonic() + moment
-                killed = kill_when(folder, config, lambda end=end: time.monotonic() > end)
-                moment *= 1 if killed else 0.9
+            # One moment in each equal part of the run, counted in jobs so that a busy machine does not move it.
+            job, delay = int(jobs * (number + rng.random()) / options.kills), rng.uniform(0, 3)
+            write_study(folder := Path(scratch, f"killed-{number}"), models)
+            assert kill_when(folder, config, after(folder, job, delay, jobs))
             snakemake(folder, config)
             assert_same_tables(reference, folder)
-            print(f"Killed after {moment:.1f} of {span:.0f} s: the same tables.", flush=True)
+            print(f"Killed within {delay:.1f} s of the start of job {job} of {jobs}: the same tables.", flush=True)
         if options.fill_disk:
             fill_disk(Path(scratch, "full"), reference, models)
             print("Filled the disk: the same tables.")
