@@ -46,7 +46,8 @@ def make_plan():
     files = [Path(path) for path in workflow.config_settings.configfiles]
     origins = [*map(str, files), *["--config"] * bool(workflow.config_settings.config)]
     # A config that brings own tasks and no list of tasks means those, not the default ones.
-    only_own = "own_tasks" in workflow.overwrite_config and "tasks" not in workflow.overwrite_config
+    given = workflow.config_settings.overwrite_config
+    only_own = "own_tasks" in given and "tasks" not in given
     settings = {**config, "tasks": None} if only_own else config
     return Plan(load_study(settings, " or ".join(origins) or "config.yaml"), [path.parent for path in reversed(files)])
 
