@@ -4,9 +4,10 @@
 #   slurmctld slurmd slurm-client slurmdbd munge mariadb-server iproute2
 # The daemons live in private network, mount and process namespaces: they see only loopback, leave /etc as it
 # is, and end with this script. Its two GPUs are stand-ins, so jobs ask for one and then run on the CPU.
+# `tests/slurm.sh ''` leaves out the default study.
 set -euo pipefail
 if [[ ${1:-} != --inside ]]; then
-    exec unshare --net --mount --pid --fork --kill-child --mount-proc "$0" --inside
+    exec unshare --net --mount --pid --fork --kill-child --mount-proc "$0" --inside "$@"
 fi
 cd "$(dirname "$0")/.."
 export PATH=$PWD/.venv/bin:$PATH:/usr/sbin
@@ -76,7 +77,7 @@ await timeout 5 srun --gpus=1 true
 
 python tests/miniature.py write "$work/miniature-local"
 cp -r "$work/miniature-local" "$work/miniature-slurm"
-for study in miniature default; do
+for study in miniature ${2-default}; do
     for place in slurm local; do
         arguments=(results/figures --directory "$work/$study-$place")
         [[ $study == miniature ]] && arguments+=(--configfile "$work/$study-$place/study.yaml")
@@ -92,8 +93,10 @@ for study in miniature default; do
 done
 
 # Snakemake writes each job's rule or batch into its submit line.
-sacct --allocations --noheader --parsable2 --format=ReqTRES,SubmitLine | grep -o -E 'gres/gpu=[0-9]+|--comment \S+' |
-    sed -E "s/--comment '?rule_//; s/_wildcards.*//" | awk '/^gres/ {gpu = $0; next} {print $1, gpu; gpu = ""}' |
+sacct --allocations --noheader --parsable2 --format=ReqTRES,SubmitLine |
+    awk -F '|' 'match($2, /--comment .?rule_[a-z_]+/) {
+        rule = substr($2, RSTART, RLENGTH); sub(/.*rule_/, "", rule); sub(/_wildcards.*/, "", rule)
+        print rule, ($1 ~ /gres.gpu=1/ ? "gres/gpu=1" : "") }' |
     sort | uniq -c | tee "$work/requests"
 grep -q 'run_batch.* gres/gpu=1' "$work/requests"
 grep -q 'encode_items.* gres/gpu=1' "$work/requests"
