@@ -12,7 +12,7 @@ figures: $(INSTALLED)
 install: $(INSTALLED)
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses auto --dist loadgroup
+	$(BIN)/pytest --numprocesses auto --dist loadgroup --durations 10
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
