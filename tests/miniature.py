@@ -36,7 +36,7 @@ def write_study(folder, models=None):
         "models": {"text": "tiny"},
         "methods": ["ds"],
         "seeds": [0],
-        "finetune": {"epochs": 6, "learning_rate": 0.003, "warmup_steps": 2},
+        "finetune": {"epochs": 15, "learning_rate": 0.003, "warmup_steps": 2},
         "hardware": {"precision": "float32"},
         "figures": {"dpi": 50},
     }

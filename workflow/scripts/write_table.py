@@ -10,7 +10,7 @@ with Job(snakemake) as job:
     name, parts, subjects = job.wildcards.table, [], {}
     for task, path, items in zip(job.settings["tasks"], job.input["parts"], job.input["data"], strict=True):
         part = read_table(path)
-        parts.append(part.assign(**task)[[*task, *part.columns]])
+        parts.append(part.assign(**task)[["task", "trainer", "model", *part.columns]])
         subjects[task["task"]] = subject(**task, note=read_about(items)["note"])
     table = pd.concat(parts, ignore_index=True)
     if name == "significance_score":
