@@ -60,7 +60,8 @@ def fill_disk(folder, reference, models=None):
     """The whole study folder is on the small disk, Snakemake's own records included."""
     with small_disk(folder, "1m") as enlarge:
         config = write_study(folder, models)
-        assert "disk is full" in (printed := snakemake(folder, config, fails=True)) or "No space left" in printed
+        printed = snakemake(folder, config, fails=True)
+        assert "disk is full" in printed or "No space left" in printed, printed[-3000:]
         enlarge()
         snakemake(folder, config)
         assert_same_tables(reference, folder)

@@ -38,7 +38,12 @@ def test_a_head_trained_among_others_equals_it_trained_alone(problem):
 
 def test_heads_minimise_the_kl_loss_and_survive_storage(problem, tmp_path):
     features, targets, split = problem
-    write_runs(tmp_path / "runs.parquet", train_heads(features, targets, "abc", split, seed=0), "xyz", {})
+    write_runs(
+        tmp_path / "runs.parquet",
+        train_heads(features, targets, "abc", split, seed=0, learning_rate=0.1, weight_decay=0),
+        "xyz",
+        {},
+    )
     (run,) = read_runs(tmp_path / "runs.parquet", ["a"])
     (logits,) = apply_heads(run.head[None], features)
     assert special.softmax(logits, axis=1) == pytest.approx(targets[:, 0], abs=0.1)

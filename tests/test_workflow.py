@@ -15,6 +15,7 @@ from miniature import write_study
 from support import BIN, ROOT, browser_page, compile_latex, planned, snakemake
 
 from softcrowd.reporting.captions import TABLES
+from softcrowd.training.runs import read_runs
 
 pytestmark = pytest.mark.xdist_group("workflow")
 HEADS, TUNED = "heads/frozen-tiny", "tuned/finetune-tiny"
@@ -186,14 +187,15 @@ def test_editing_an_own_method_redoes_that_method(study):
 
 def test_removing_a_task_is_noticed_and_other_heads_keep_their_figures(study):
     folder, config = study
-    before = table(folder, "runs").query("task == 'heads'").set_index("method")[["f1", "cll"]]
+    before = {run.method: run.head for run in read_runs(folder / f"results/runs/{HEADS}/seed-0.parquet")}
     config |= {"tasks": ["heads"], "extra_methods": ["calibrated", "crowdlab"]}
     printed = snakemake(folder, config, target="results/figures results/audit results/learning_curve")
     assert "from results/figures/tuned to results/retired" in printed
     assert not (folder / "results/figures/tuned").exists()
     after = table(folder, "runs").set_index("method")
     assert (set(after["task"]), len(after)) == ({"heads"}, 8)
-    pd.testing.assert_frame_equal(after.loc[before.index, ["f1", "cll"]], before, atol=1e-5)
+    heads = {run.method: run.head for run in read_runs(folder / f"results/runs/{HEADS}/seed-0.parquet")}
+    assert all(heads[name] == pytest.approx(before[name], abs=1e-5) for name in RUNS)
     assert "label_crowdlab" in pd.read_csv(folder / "results/audit/heads/items.csv")
     assert len(pd.read_parquet(folder / "results/learning_curve/heads/points.parquet")) == 50
 

@@ -36,6 +36,13 @@ def usable_cpus() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def _disk_is_full(error: BaseException | None) -> bool:
+    """Torch and others raise errors of their own while they handle this one."""
+    while error and getattr(error, "errno", None) not in (errno.ENOSPC, errno.EDQUOT):
+        error = error.__context__
+    return error is not None
+
+
 class Job:
     """Wraps the object that Snakemake gives a script. Use it as a context manager."""
 
@@ -76,7 +83,7 @@ class Job:
         expected = True
         if isinstance(error, InputError):
             message = str(error)
-        elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        elif _disk_is_full(error):
             message = "The disk is full. Free some space and run again: finished jobs are kept."
         else:
             message, expected = f"{type(error).__name__}: {error} (the traceback is in {self._log})", False
