@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,13 @@ from softcrowd.training.splits import Split
 
 _MIN_STEPS_AN_EPOCH = 10
 _ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False, "maximize": False, "fused": True}
+
+
+def _times_transposed(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
+    """``left @ right.T``. On x86 it goes through oneDNN, which can be twice as fast as torch's default."""
+    if not (torch.backends.mkldnn.is_available() and torch.backends.mkl.is_available()):
+        return left @ right.T
+    return torch.nn.functional.linear(left.contiguous().to_mkldnn(), right.contiguous().to_mkldnn()).to_dense()
 
 
 def train_heads(
@@ -45,9 +51,9 @@ def train_heads(
     rng = np.random.default_rng([seed, 2])
     start = torch.tensor(rng.normal(0, 0.1, (k, 1, len(scale))), dtype=torch.float32)
     weights = start.repeat(1, heads, 1).view(k * heads, -1)
-    gradient, mean, square = torch.zeros(3, *weights.shape)
+    mean, square = torch.zeros(2, *weights.shape)
     # The function rather than the class, whose first use imports the compiler: a third of a small job's time.
-    update = partial(adamw, [weights], [gradient], [mean], [square], [], [torch.zeros(())], **_ADAM)
+    state = [mean], [square], list[torch.Tensor](), [torch.zeros(())]
 
     steps = min(len(split.train), max(_MIN_STEPS_AN_EPOCH, math.ceil(len(split.train) / batch_size)))
     times_drawn = torch.tensor(np.bincount(split.train, minlength=len(inputs)), dtype=torch.float32)
@@ -58,13 +64,14 @@ def train_heads(
     for epoch in range(epochs):
         loss = torch.zeros(heads) - entropy
         for step, rows in enumerate(torch.from_numpy(rng.permutation(split.train)).tensor_split(steps)):
-            batch, soft = inputs[rows], wanted[rows]
-            log_probs = (batch @ weights.T).view(-1, k, heads).log_softmax(dim=1)
+            batch, soft = inputs.index_select(0, rows), wanted.index_select(0, rows)
+            log_probs = _times_transposed(batch, weights).view(-1, k, heads).log_softmax(dim=1)
             loss -= (soft * log_probs).sum(dim=(0, 1))
             error = log_probs.exp_().sub_(soft).view(len(rows), -1)
-            torch.mm(error.T, batch / len(rows), out=gradient)
-            update(lr=learning_rate * (1 - (epoch * steps + step) / (epochs * steps)), weight_decay=weight_decay)
-        logits = (held_inputs @ weights.T).view(-1, k, heads).permute(2, 0, 1).contiguous().numpy()
+            gradient = _times_transposed(error.T, batch.T / len(rows))
+            rate = learning_rate * (1 - (epoch * steps + step) / (epochs * steps))
+            adamw([weights], [gradient], *state, lr=rate, weight_decay=weight_decay, **_ADAM)
+        logits = _times_transposed(held_inputs, weights).view(-1, k, heads).permute(2, 0, 1).contiguous().numpy()
         for head, run in enumerate(runs):
             run.losses[epoch] = loss[head] / len(split.train)
             if not (np.isfinite(run.losses[epoch]) and np.isfinite(logits[head]).all()):
