@@ -4,8 +4,6 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-import numpy as np
-
 from softcrowd.commands.inputs import carried_inputs, protect_inputs, read_inputs, say
 from softcrowd.errors import warn
 from softcrowd.labels.crowd import leaders
@@ -27,7 +25,7 @@ def run(arguments: Namespace) -> None:
     soft = estimate(crowd, arguments.method, engine=arguments.engine, seed=arguments.seed)
     counts = crowd.anchor(crowd.counts.copy())
     table = label_table(crowd.items, crowd.classes, soft, counts if arguments.method == "majority" else None)
-    table = table.assign(votes=crowd.item_votes, control=np.isin(np.arange(len(table)), crowd.gold_items))
+    table = table.assign(votes=crowd.item_votes, control=crowd.has_gold)
     table = table.join(carried_inputs(table, votes.inputs))
 
     if tied := (leaders(counts).sum(axis=1) > 1).sum():

@@ -99,7 +99,7 @@ def _items(crowd: Crowd, soft: dict[str, np.ndarray], fit: Crowdlab | None) -> p
         "confidence": confidence,
         "relabel_rank": queue.ranks(crowd, urgency),
     }
-    columns |= {"votes": crowd.item_votes, "control": np.isin(np.arange(len(label)), crowd.gold_items)}
+    columns |= {"votes": crowd.item_votes, "control": crowd.has_gold}
     for name, (label, confidence) in verdicts.items():
         columns |= {f"label_{name}": label, f"confidence_{name}": confidence}
     return pd.DataFrame(columns)

@@ -51,7 +51,7 @@ def confusion_matrices(crowd: Crowd, soft: np.ndarray) -> pd.DataFrame:
     """
     answer, who, said = crowd.answers
     counts = crowd.by_item(answer, len(who)).T @ (soft * (crowd.item_votes[:, None] > 1))
-    met = np.add.reduceat(counts, np.flatnonzero(np.diff(who, prepend=-1)))[who]
+    met = crowd.sum_answers(counts)[who]
     pair, truth = np.nonzero((met > 0.01) & (counts > 1e-6 * met))
     columns = {"annotator": who[pair], "truth": truth, "label": said[pair]}
     table = pd.DataFrame(

@@ -22,5 +22,4 @@ def active_lab(crowd: Crowd, fit: Crowdlab) -> np.ndarray:
 
 def ranks(crowd: Crowd, scores: np.ndarray) -> np.ndarray:
     """1 is first. Items with gold come last, and in a tie those with fewer votes come first."""
-    settled = np.isin(np.arange(len(scores)), crowd.gold_items)
-    return np.lexsort((crowd.item_votes, scores.round(12), settled)).argsort() + 1
+    return np.lexsort((crowd.item_votes, scores.round(12), crowd.has_gold)).argsort() + 1

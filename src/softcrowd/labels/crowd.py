@@ -67,6 +67,15 @@ class Crowd:
         pairs = np.flatnonzero(seen)
         return (np.cumsum(seen, dtype=np.int32) - 1)[keys], pairs // k, pairs % k
 
+    @cached_property
+    def has_gold(self) -> np.ndarray:
+        """For each item, whether its class is known."""
+        return np.isin(np.arange(len(self.items)), self.gold_items)
+
+    def sum_answers(self, values: np.ndarray) -> np.ndarray:
+        """Add up ``values``, which has a row for each of the ``answers``, by annotator."""
+        return np.add.reduceat(values, np.flatnonzero(np.diff(self.answers[1], prepend=-1)))
+
     def by_item(self, column: np.ndarray, width: int, dtype: type = np.float64) -> sparse.csr_array:
         """An (items, width) matrix with a one for each vote, in that vote's ``column``."""
         starts = np.concatenate([[0], np.cumsum(self.item_votes)]).astype(np.int32)

@@ -17,12 +17,11 @@ def ds(crowd: Crowd, *, rounds: int = 100, tolerance: float | None = 1e-5) -> np
     """
     answer, who, _ = crowd.answers
     cast = crowd.by_item(answer, len(who))
-    first_answers = np.flatnonzero(np.diff(who, prepend=-1))
 
     def maximise(soft: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         counts = cast.T @ soft
         floored = np.maximum(counts, _FLOOR)
-        log_confusion = np.log(floored / np.add.reduceat(floored, first_answers)[who])
+        log_confusion = np.log(floored / crowd.sum_answers(floored)[who])
         return counts, log_confusion, np.log(np.maximum(soft.mean(axis=0), _FLOOR))
 
     soft = crowd.anchor(standard(crowd))

@@ -82,7 +82,7 @@ class ShrunkModel:
     def _count(self, soft: np.ndarray) -> None:
         crowd, (n, k) = self._crowd, self._crowd.shape
         counts = self._cast.T @ soft
-        totals = np.add.reduceat(counts, np.flatnonzero(np.diff(self._who, prepend=-1)))
+        totals = crowd.sum_answers(counts)
         pooled = np.full((k, k), 1 / k)
         np.add.at(pooled, self._said, counts)
         pooled /= pooled.sum(axis=0)  # label by true class
