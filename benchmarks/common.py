@@ -12,7 +12,7 @@ from softcrowd.datasets.download import fetch
 from softcrowd.datasets.registry import DATASETS
 from softcrowd.datasets.task import Task
 from softcrowd.evaluation.metrics import smoothed_nll
-from softcrowd.labels.crowd import top_class
+from softcrowd.evaluation.ties import top_class
 
 
 def load_task(name: str) -> Task:

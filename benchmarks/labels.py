@@ -9,7 +9,8 @@ import time
 from common import load_task, quality
 
 from softcrowd import soft_labels
-from softcrowd.labels.registry import ENGINES, PAPER_METHODS
+from softcrowd.labels.averages import PAPER_METHODS
+from softcrowd.labels.registry import ENGINES
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--task", default="pos", choices=["rte", "pos"])

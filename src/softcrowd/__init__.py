@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any
 from softcrowd.errors import InputError, SoftcrowdWarning
 
 if TYPE_CHECKING:
-    from softcrowd.curation.audit import Audit, audit
-    from softcrowd.labels.api import soft_labels
+    from softcrowd.api import audit, read_votes, soft_labels
+    from softcrowd.curation.audit import Audit
 
-__all__ = ["Audit", "InputError", "SoftcrowdWarning", "audit", "soft_labels"]
+__all__ = ["Audit", "InputError", "SoftcrowdWarning", "audit", "read_votes", "soft_labels"]
 
 # Imported on first use: every job and command imports this package, and many need no pandas.
 _HOMES = {
-    "soft_labels": "softcrowd.labels.api",
-    "audit": "softcrowd.curation.audit",
+    "soft_labels": "softcrowd.api",
+    "read_votes": "softcrowd.api",
+    "audit": "softcrowd.api",
     "Audit": "softcrowd.curation.audit",
 }
 

@@ -19,7 +19,8 @@ from pydantic import (
 from softcrowd.datasets.own_settings import OwnTask, Section, TaskSettings, Trainer
 from softcrowd.datasets.registry import DATASETS
 from softcrowd.errors import InputError, quoted, unknown
-from softcrowd.labels.registry import METHODS, PAPER_METHODS, members, subsets
+from softcrowd.labels.averages import PAPER_METHODS, members, subsets
+from softcrowd.labels.registry import METHODS
 
 SUBSET_SEEDS = 6
 DEFAULT_TASKS = ("digits_input", "digits_pool")

@@ -3,9 +3,9 @@ from pathlib import Path
 from softcrowd.curation.audit import audit_crowd
 from softcrowd.datasets.task import Items
 from softcrowd.labels.given import with_gold
+from softcrowd.labels.stored import read_crowd
 from softcrowd.reporting.audit_report import write_audit
 from softcrowd.study.job import Job
-from softcrowd.study.labelling import read_crowd
 from softcrowd.tables import read_table
 
 with Job(snakemake) as job:

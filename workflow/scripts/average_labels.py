@@ -1,5 +1,5 @@
+from softcrowd.labels.stored import write_average
 from softcrowd.study.job import Job
-from softcrowd.study.labelling import write_average
 
 with Job(snakemake) as job:
     write_average(job.output[0], job.input["labels"], job.about)

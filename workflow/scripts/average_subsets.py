@@ -1,5 +1,5 @@
+from softcrowd.labels.stored import write_subsets
 from softcrowd.study.job import Job
-from softcrowd.study.labelling import write_subsets
 
 with Job(snakemake) as job:
     write_subsets(job.output[0], job.input["labels"], job.about)

@@ -1,8 +1,8 @@
+from softcrowd.labels.own import run_own
 from softcrowd.labels.registry import estimate
-from softcrowd.labels.stored import label_table
+from softcrowd.labels.stored import read_crowd
+from softcrowd.schemes.single import label_table
 from softcrowd.study.job import Job
-from softcrowd.study.labelling import read_crowd
-from softcrowd.study.own_methods import run_own
 from softcrowd.tables import write_table
 
 with Job(snakemake) as job:

@@ -1,7 +1,7 @@
 import pandas as pd
 
 from softcrowd.evaluation.summaries import performance, significance, subset_curve
-from softcrowd.labels.registry import members
+from softcrowd.labels.averages import members
 from softcrowd.study.job import Job
 from softcrowd.tables import read_table, write_table
 

@@ -7,7 +7,7 @@ from softcrowd.training.splits import validation_targets
 
 with Job(snakemake) as job:
     items, features = Items(job.input["data"]), (read_matrix(job.input["voted"]), read_matrix(job.input["test"]))
-    soft = read_soft(job.input["labels"], items.ids(items.voted))
+    soft = read_soft(job.input["labels"], items.ids(items.voted), items.classes)
     targets = validation_targets(items, read_table(job.input["votes"]))
     points = curve_points(items, features, soft, targets, job.settings["repeats"], job.settings["recipe"])
     write_table(job.output[0], points, job.about)

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from softcrowd.commands.inputs import carried_inputs, protect_inputs, read_inputs, say
 from softcrowd.errors import warn
-from softcrowd.labels.crowd import leaders
+from softcrowd.evaluation.ties import leaders
 from softcrowd.labels.registry import check_names, estimate
-from softcrowd.labels.stored import label_table
 from softcrowd.reporting.export import csv_text, ending, export
+from softcrowd.schemes.single import label_table
 
 
 def run(arguments: Namespace) -> None:
@@ -26,7 +26,7 @@ def run(arguments: Namespace) -> None:
     counts = crowd.anchor(crowd.counts.copy())
     table = label_table(crowd.items, crowd.classes, soft, counts if arguments.method == "majority" else None)
     table = table.assign(votes=crowd.item_votes, control=crowd.has_gold)
-    table = table.join(carried_inputs(table, votes.inputs))
+    table = table.join(carried_inputs(table, votes.items))
 
     if tied := (leaders(counts).sum(axis=1) > 1).sum():
         left = table["tie"].sum()

@@ -1,7 +1,6 @@
 """One audit of a crowd: its items, its annotators and their agreement."""
 
 import warnings
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,11 +10,12 @@ from softcrowd.curation import flags, quality, queue
 from softcrowd.curation.agreement import agreement, confused_classes
 from softcrowd.curation.copying import copying
 from softcrowd.errors import InputError, warn
+from softcrowd.evaluation.ties import top_class
 from softcrowd.ids import positions
-from softcrowd.labels.api import checked_crowd
-from softcrowd.labels.crowd import Crowd, column_names, top_class
-from softcrowd.labels.crowdlab import Crowdlab, fit_crowdlab
-from softcrowd.labels.registry import PAPER_METHODS, average, estimate
+from softcrowd.labels.averages import PAPER_METHODS, average
+from softcrowd.labels.crowd import Crowd
+from softcrowd.labels.methods.crowdlab import Crowdlab, fit_crowdlab
+from softcrowd.labels.registry import estimate
 from softcrowd.labels.shrunk import ShrunkModel
 
 
@@ -33,23 +33,6 @@ class Audit:
     agreement: pd.DataFrame
     confused_classes: pd.DataFrame
     notes: tuple[str, ...]
-
-
-def audit(
-    votes: pd.DataFrame,
-    *,
-    classes: Iterable[object] | None = None,
-    gold: Mapping[object, object] | pd.Series | None = None,
-    probs: pd.DataFrame | None = None,
-    seed: int = 0,
-) -> Audit:
-    """Say which annotators to distrust and which items to relabel.
-
-    The arguments are those of ``soft_labels``. With ``probs``, the labels are CROWDLAB's, else ``agg``'s.
-    A ``seconds`` column in ``votes`` gives each annotator's median time.
-    """
-    crowd = checked_crowd(votes, classes, gold, probs, seed)
-    return audit_crowd(crowd, votes.rename(columns={column_names(votes)[1]: "annotator"}), seed=seed)
 
 
 def audit_crowd(crowd: Crowd, votes: pd.DataFrame, *, seed: int = 0, checked: Crowd | None = None) -> Audit:

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import sparse
 
 from softcrowd.labels.crowd import Crowd
-from softcrowd.labels.crowdlab import Crowdlab
+from softcrowd.labels.methods.crowdlab import Crowdlab
 
 _LEVELS, _GRID, _ANNOTATORS_AT_ONCE = 201, 1000, 2000
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from softcrowd.labels.crowd import Crowd
-from softcrowd.labels.crowdlab import Crowdlab
+from softcrowd.labels.methods.crowdlab import Crowdlab
 
 
 def by_models(label: np.ndarray, posteriors: Sequence[np.ndarray]) -> np.ndarray:

@@ -38,16 +38,16 @@ def build(own: OwnTask, paths: Mapping[str, str]) -> Built:
     columns = own.columns.model_dump(exclude_none=True)
     sheet = read_sheet(paths[own.items]) if own.items else _carried_inputs(read, paths[own.votes[0]])
     parts = [read_items(sheet, columns, ignore=[test.column] if test.column and test.by != "annotators" else [])]
-    items, votes, summary = parts[0].table, read.table, read.summary
-    items["gold"] = _filled_gold(items, read.gold)
+    items, votes, summary = parts[0].table, read.votes, [read.summary]
+    items["gold"] = _filled_gold(items, read.gold.set_index("item")["gold"])
     others = votes.iloc[:0]
     if test.file:
         parts.append(read_items(read_sheet(paths[test.file]), columns, numbered=True))
         if test.votes:
             more = read_votes([paths[name] for name in test.votes], options)
-            _check_known(more.table, parts[1].table, paths[test.votes[0]], parts[1].sheet.name)
-            others = more.table.assign(label=to_classes(more.table["label"].tolist(), read.classes))
-            summary += more.summary
+            _check_known(more.votes, parts[1].table, paths[test.votes[0]], parts[1].sheet.name)
+            others = more.votes.assign(label=to_classes(more.votes["label"].tolist(), read.classes))
+            summary.append(more.summary)
         items, others = _with_test_file(parts[0], parts[1], others)
     _check_known(votes, items, paths[own.votes[0]], sheet.name)
     classes = _classes(items, others, read.classes, bool(options.classes), parts[-1].sheet.name)
@@ -61,8 +61,8 @@ def build(own: OwnTask, paths: Mapping[str, str]) -> Built:
     if not test.file:
         items["split"] = np.where(_held_out(test, parts[0], votes, pooled, classes), "test", "train")
     on_test = votes["item"].isin(items["item"][items["split"] == "test"]).to_numpy()
-    others = pd.concat([others, votes[on_test & pooled if pooled.any() else on_test]])[_VOTE]
-    votes = votes[~on_test & ~pooled][_VOTE]
+    others = pd.concat([others, votes[on_test & pooled if pooled.any() else on_test]]).reindex(columns=_VOTE)
+    votes = votes[~on_test & ~pooled].reindex(columns=_VOTE)
 
     by_votes = (items["split"] == "test") & items["gold"].isna()
     items["gold"] = items["gold"].mask(by_votes, pd.Series(majority_of(others, items["item"], classes), items.index))
@@ -86,8 +86,7 @@ def _filled_gold(items: pd.DataFrame, known: pd.Series) -> pd.Series:
 
 def _carried_inputs(read: Votes, name: str) -> Sheet:
     """Without an items file, the inputs that the votes file carries."""
-    table = read.inputs.drop(columns="item", errors="ignore")
-    return Sheet(name, "", table.assign(item=table.index), "item")
+    return Sheet(name, "", read.items.set_axis(read.items["item"].rename(None)), "item")
 
 
 def _check_known(votes: pd.DataFrame, items: pd.DataFrame, votes_file: str, items_file: str) -> None:

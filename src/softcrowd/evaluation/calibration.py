@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from softcrowd.evaluation.ties import top_class
+
 _SHARPNESS_RANGE = (1e-4, 1e2)  # sharpness is 1 / temperature
 _TOLERANCE = 1e-3  # of the sharpness. The loss is flat at its minimum, so the CLL is far closer than that
 
@@ -97,5 +99,5 @@ def reliability(probs: np.ndarray, gold: np.ndarray, bins: int = 15) -> Reliabil
     confidence = probs.max(axis=1)
     place = np.minimum((confidence * bins).astype(int), bins - 1)
     count = np.bincount(place, minlength=bins)
-    sums = (np.bincount(place, values, bins) for values in (probs.argmax(axis=1) == gold, confidence))
+    sums = (np.bincount(place, values, bins) for values in (top_class(probs) == gold, confidence))
     return Reliability(count, *(total / np.maximum(count, 1) for total in sums))

@@ -1,21 +1,67 @@
 """How well predictions and soft labels match the gold."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
+from softcrowd.evaluation.calibration import cll, halvings, reliability
+from softcrowd.evaluation.f1 import macro_f1
+from softcrowd.evaluation.ties import top_class
+
 SMOOTHING = 0.01
+_LEAST_PROBABILITY = 1e-15  # what a probability of 0 counts as, so that a logarithm stays finite
 
 
-def f1_from_counts(hits: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Macro F1 over the last axis. ``sizes`` is each class's gold count plus its predicted count.
+@dataclass
+class Predictions:
+    """``logits`` of shape (items, classes), each item's ``gold`` class, and the ``halves`` for the CLL."""
 
-    As in scikit-learn, a class that is neither in the gold nor predicted is left out of the mean.
-    """
-    return (2 * hits / np.maximum(sizes, 1)).sum(axis=-1) / (sizes > 0).sum(axis=-1)
+    logits: np.ndarray
+    gold: np.ndarray
+    halves: np.ndarray
+
+    @classmethod
+    def from_probabilities(cls, probs: np.ndarray, gold: np.ndarray, units: np.ndarray | None = None) -> "Predictions":
+        made = cls(
+            np.log(probs.clip(_LEAST_PROBABILITY)), gold, halvings(np.arange(len(gold)) if units is None else units)
+        )
+        made.probs, made.labels = probs, top_class(probs)
+        return made
+
+    @cached_property
+    def probs(self) -> np.ndarray:
+        odds = np.exp(self.logits - self.logits.max(axis=1, keepdims=True), dtype=float)
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        return self.logits.argmax(axis=1)
 
 
-def macro_f1(predicted: np.ndarray, gold: np.ndarray) -> float:
-    sizes = np.bincount(np.concatenate([predicted, gold]))
-    return float(f1_from_counts(np.bincount(gold[predicted == gold], minlength=len(sizes)), sizes))
+@dataclass(frozen=True)
+class Metric:
+    """Times its ``sign``, more of a metric is better. It is printed times ``scale``, with ``digits`` decimals."""
+
+    name: str
+    title: str
+    sign: int
+    function: Callable[[Predictions], float]
+    scale: int = 1
+    digits: int = 3
+
+
+def _nll(made: Predictions) -> float:
+    return float(-np.log(made.probs[np.arange(len(made.gold)), made.gold].clip(_LEAST_PROBABILITY)).mean())
+
+
+ACCURACY = Metric("accuracy", "Accuracy", 1, lambda made: float((made.labels == made.gold).mean()), 100, 2)
+F1 = Metric("f1", "F1", 1, lambda made: macro_f1(made.labels, made.gold), 100, 2)
+NLL = Metric("nll", "NLL", -1, _nll)
+CLL = Metric("cll", "CLL", -1, lambda made: cll(made.logits, made.gold, made.halves))
+ECE = Metric("ece", "ECE", -1, lambda made: reliability(made.probs, made.gold).ece)
+STUDY_METRICS = (F1, CLL)  # what a study's runs are scored, tested and compared on
 
 
 def smoothed_nll(soft: np.ndarray, gold: np.ndarray) -> float:

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import special
 
 from softcrowd.evaluation.calibration import held_out_losses
-from softcrowd.evaluation.metrics import f1_from_counts
+from softcrowd.evaluation.f1 import f1_from_counts
 
 _RESAMPLES, _BLOCKS = 1000, 1000
 _METRICS = ("f1", "cll")

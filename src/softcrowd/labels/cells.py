@@ -5,7 +5,8 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-TIE_TOLERANCE = 1e-9
+from softcrowd.evaluation.ties import TIE_TOLERANCE
+
 _LOWEST_EXPONENT = -60.0  # keeps float32 clear of subnormal numbers, which are slow
 
 

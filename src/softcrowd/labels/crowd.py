@@ -10,7 +10,7 @@ from scipy import sparse
 
 from softcrowd.errors import InputError, quoted, warn
 from softcrowd.ids import encode, positions, texts
-from softcrowd.labels.cells import TIE_TOLERANCE, Cells
+from softcrowd.labels.cells import Cells
 
 COLUMNS = ("item", "annotator", "label")
 CROWDKIT_COLUMNS = ("task", "worker", "label")
@@ -24,6 +24,7 @@ class Crowd:
     ``item``, ``annotator`` and ``label`` have shape (votes,) and index ``items``, ``annotators`` and
     ``classes``. The items ``gold_items`` are known to be of the classes ``gold_labels``.
     ``probs`` (items, classes) holds a model's held-out predictions, for methods that use them.
+    In an ``anonymous`` crowd, the annotators are placeholders: the source did not say who voted.
     """
 
     item: np.ndarray
@@ -35,6 +36,7 @@ class Crowd:
     gold_items: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
     gold_labels: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
     probs: np.ndarray | None = None
+    anonymous: bool = False
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -95,16 +97,6 @@ class Crowd:
                 "label": self.classes[self.label],
             }
         )
-
-
-def leaders(soft: np.ndarray) -> np.ndarray:
-    """Which classes share the top probability of each row, rounding noise aside."""
-    return soft >= soft.max(axis=1, keepdims=True) - TIE_TOLERANCE
-
-
-def top_class(soft: np.ndarray) -> np.ndarray:
-    """The likeliest class of each row. Ties go to the first."""
-    return leaders(soft).argmax(axis=1)
 
 
 def index_votes(votes: pd.DataFrame, classes: Iterable[object] | None = None, *, keep_repeats: bool = False) -> Crowd:

@@ -9,8 +9,10 @@ import pandas as pd
 from crowdkit import aggregation
 from scipy import special
 
+from softcrowd.callers import option
 from softcrowd.errors import InputError
-from softcrowd.labels.crowd import Crowd, top_class
+from softcrowd.evaluation.ties import top_class
+from softcrowd.labels.crowd import Crowd
 
 
 def run(crowd: Crowd, method: str, **settings: Any) -> np.ndarray:
@@ -28,7 +30,7 @@ def run(crowd: Crowd, method: str, **settings: Any) -> np.ndarray:
 def _underflow(method: str) -> InputError:
     return InputError(
         f"crowd-kit's {method} gave no valid probabilities: its arithmetic underflows when an item has "
-        "very many votes. Use engine 'native'."
+        f"very many votes. Use {option('engine', 'native')}."
     )
 
 

@@ -1,39 +1,56 @@
-"""The label table: item, label, confidence, tie, then a ``p_<class>`` column for each class."""
+"""The label files of a study."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 
+from softcrowd.errors import InputError
 from softcrowd.files import PathLike
-from softcrowd.ids import positions, texts
-from softcrowd.labels.crowd import leaders
-from softcrowd.labels.registry import average, members
-from softcrowd.tables import read_table
+from softcrowd.ids import positions
+from softcrowd.labels.averages import mixtures, subsets
+from softcrowd.labels.crowd import Crowd, index_votes
+from softcrowd.schemes.single import label_table
+from softcrowd.tables import read_about, read_table, write_parts, write_table
 
 
-def label_table(
-    items: Iterable[object], classes: Iterable[object], soft: np.ndarray, counts: np.ndarray | None = None
-) -> pd.DataFrame:
-    """Pass the vote ``counts`` for ``majority``, whose one-hot rows would hide ties and weak majorities."""
-    names = texts(classes)
-    support = soft if counts is None else counts / counts.sum(axis=1, keepdims=True)
-    top = leaders(support)
-    head = {
-        "item": texts(items),
-        "label": pd.Index(names)[top.argmax(axis=1)],
-        "confidence": support.max(axis=1),
-        "tie": top.sum(axis=1) > 1,
-    }
-    return pd.concat([pd.DataFrame(head), pd.DataFrame(soft, columns=[f"p_{n}" for n in names])], axis=1)
+def read_soft(path: PathLike, items: Iterable[object], classes: Iterable[object]) -> np.ndarray:
+    """The probabilities of a label file, in the order of ``items`` and ``classes``."""
+    table, columns = read_table(path), [f"p_{name}" for name in classes]
+    rows = positions(items, table["item"])
+    if (rows < 0).any() or not set(columns) <= set(table):
+        raise InputError(f"{path} lacks some of the task's items or classes. Delete it and run again.")
+    return table[columns].to_numpy()[rows]
 
 
-def read_soft(path: PathLike, items: Iterable[object]) -> np.ndarray:
-    """The probabilities of a label file, in the order of ``items``."""
-    table = read_table(path)
-    return table.iloc[:, 4:].to_numpy()[positions(items, table["item"])]
+def read_crowd(votes: PathLike, probs: PathLike | None = None) -> Crowd:
+    about = read_about(votes)
+    crowd = index_votes(read_table(votes), about["classes"], keep_repeats=about["keep_repeats"])
+    return replace(crowd, probs=read_soft(probs, crowd.items, crowd.classes)) if probs else crowd
 
 
-def mixtures(names: Iterable[str], soft: Mapping[str, np.ndarray], agg: Sequence[str]) -> Iterable[np.ndarray]:
-    """The soft labels of each name: a method in ``soft``, ``agg`` or a subset."""
-    return (average(soft[part] for part in members(name, agg)) for name in names)
+def read_methods(paths: Iterable[PathLike], items: Iterable[object], classes: Sequence[str]) -> dict[str, np.ndarray]:
+    """The soft labels in each label file, by the name of its method."""
+    return {read_about(path)["settings"]["method"]: read_soft(path, items, classes) for path in paths}
+
+
+def write_average(path: PathLike, parts: Sequence[PathLike], about: Mapping[str, Any]) -> None:
+    items, classes = read_table(parts[0], ["item"])["item"], read_about(parts[0])["classes"]
+    soft = read_methods(parts, items, classes)
+    (mean,) = mixtures(["agg"], soft, list(soft))
+    write_table(path, label_table(items, classes, mean), {**about, "classes": classes})
+
+
+def write_subsets(path: PathLike, parts: Sequence[PathLike], about: Mapping[str, Any]) -> None:
+    """The label table of every subset, one after another, with the subset's name in ``method``."""
+    items, classes = read_table(parts[0], ["item"])["item"], read_about(parts[0])["classes"]
+    soft = read_methods(parts, items, classes)
+
+    def table(name: str) -> pa.Table:
+        (mean,) = mixtures([name], soft, [])
+        return pa.Table.from_pandas(label_table(items, classes, mean).assign(method=name), preserve_index=False)
+
+    schema, about = table(next(iter(soft))).schema, {**about, "classes": classes}
+    write_parts(path, map(table, subsets(soft)), schema, about, use_dictionary=["label", "method"])

@@ -5,9 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from softcrowd.errors import InputError, quoted
-from softcrowd.readers.label_studio import chosen
+from softcrowd.callers import option
+from softcrowd.errors import InputError
+from softcrowd.readers.formats.studio_json import chosen
 from softcrowd.readers.sheet import SPACES, cell_text
+from softcrowd.schemes.single import SINGLE
 
 LIMIT = "softcrowd takes single-choice labels only, not multi-label or span data."
 
@@ -25,19 +27,18 @@ def problem(cells: pd.Series) -> tuple[object, str] | None:
     """The place of the first cell that is no single choice, and what it holds."""
     nested = cells[cells.str.startswith(("[", "{"))].drop_duplicates()
     for place, picks in zip(nested.index, map(_picks, nested), strict=True):
-        if any(isinstance(pick, dict | list) for pick in picks):
-            return place, "spans or regions"
-        if len(picks) > 1:
-            return place, f"several labels ({quoted(picks, 3)})"
+        try:
+            SINGLE.parse(picks)
+        except ValueError as found:
+            return place, str(found)
     return None
 
 
 def single(cell: str) -> str:
     """The label in a cell that has no ``problem``."""
-    return cell_text(next(iter(_picks(cell)), None)).strip(SPACES) if cell[:1] in ("[", "{") else cell
+    return cell_text(SINGLE.parse(_picks(cell))).strip(SPACES) if cell[:1] in ("[", "{") else cell
 
 
-def refusal(
-    place: str, found: str, fix: str = "Export a single-choice question, or pick one with --label."
-) -> InputError:
+def refusal(place: str, found: str, fix: str = "") -> InputError:
+    fix = fix or f"Export a single-choice question, or pick one with {option('label')}."
     return InputError(f"{place}: {found}. {LIMIT} {fix}")

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
 from softcrowd.readers import names
 from softcrowd.readers.options import ReadOptions
@@ -82,7 +83,7 @@ def _by_values(sheet: Sheet, header: bool | None) -> tuple[int, bool]:
         return start, False
     raise InputError(
         f"{sheet.place(table.index[start])}: {quoted(row)} could be column names or votes. "
-        "Say which, with --header or --no-header."
+        f"Say which, with {option('header', True)} or {option('header', False)}."
     )
 
 

@@ -6,20 +6,19 @@ from collections.abc import Sequence
 import pandas as pd
 
 from softcrowd.errors import InputError, quoted
-from softcrowd.files import PathLike
 from softcrowd.readers import names
+from softcrowd.readers.formats.sources import Source, read_sheets
 from softcrowd.readers.headers import with_required_header
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.sheet import Sheet
-from softcrowd.readers.sources import read_sheets
 from softcrowd.readers.tidy import tidy_ids, tidy_label
 
 
-def read_sheet(path: PathLike) -> Sheet:
+def read_sheet(path: Source) -> Sheet:
     """A table with a header. Of a workbook, the first sheet."""
     sheet = with_required_header(read_sheets(path, ReadOptions())[0])
     if not len(sheet.table):
-        raise InputError(f"{path} has a header and no rows.")
+        raise InputError(f"{sheet.name} has a header and no rows.")
     return sheet
 
 
@@ -57,7 +56,7 @@ def to_classes(written: Sequence[str], classes: Sequence[str]) -> list[str]:
     return [exact.get(tidy) or loose.get(tidy.casefold(), tidy) for tidy in map(tidy_label, written)]
 
 
-def _keyed(path: PathLike) -> tuple[Sheet, pd.Index, list[str]]:
+def _keyed(path: Source) -> tuple[Sheet, pd.Index, list[str]]:
     """The sheet, its ids without the quote that our own CSV files put before a formula sign, and its other columns."""
     sheet = read_sheet(path)
     column = names.first(sheet.table, names.ITEM) or sheet.table.columns[0]
@@ -66,17 +65,17 @@ def _keyed(path: PathLike) -> tuple[Sheet, pd.Index, list[str]]:
     return sheet, pd.Index(ids), [name for name in sheet.table if name != column]
 
 
-def read_gold(path: PathLike, classes: Sequence[str]) -> pd.Series:
+def read_gold(path: Source, classes: Sequence[str]) -> pd.Series:
     """The true class by item. A blank is no gold."""
     sheet, ids, others = _keyed(path)
     column = names.first(others, names.GOLD + names.LABEL) or (others[0] if len(others) == 1 else None)
     if not column or re.fullmatch(r"\d+", column):
-        raise InputError(f"{path} needs a header with the columns item and gold. It has {quoted(sheet.table)}.")
+        raise InputError(f"{sheet.name} needs a header with the columns item and gold. It has {quoted(sheet.table)}.")
     gold = pd.Series(to_classes(sheet.table[column].tolist(), classes), ids)
     return gold[gold != ""]
 
 
-def read_probabilities(path: PathLike, classes: Sequence[str]) -> pd.DataFrame:
+def read_probabilities(path: Source, classes: Sequence[str]) -> pd.DataFrame:
     """A column a class, named for it with or without a prefix such as ``p_``. Columns of text are ignored."""
     sheet, ids, others = _keyed(path)
     for prefix in ("p_", "", "prob_", "proba_", "probability_"):
@@ -86,7 +85,9 @@ def read_probabilities(path: PathLike, classes: Sequence[str]) -> pd.DataFrame:
         if set(classes) <= set(found):
             break
     else:
-        raise InputError(f"{path} needs a column for each class: {quoted(classes, 20)}. It has {quoted(others, 20)}.")
+        raise InputError(
+            f"{sheet.name} needs a column for each class: {quoted(classes, 20)}. It has {quoted(others, 20)}."
+        )
     numeric = {
         name: c
         for name, c in found.items()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from softcrowd.callers import option
 from softcrowd.errors import InputError, warn
 from softcrowd.readers.names import IMAGE, TEXT, plain
 from softcrowd.readers.reading import Reading
@@ -36,7 +37,9 @@ def _join(readings: Sequence[Reading], column: str) -> None:
     taken: set[str] = set()
     for number, reading in enumerate(readings, start=1):
         name = reading.sheet.name
-        keys = reading.inputs[find_column(list(reading.inputs), column, f"{name}: --join-on takes an input column")]
+        keys = reading.inputs[
+            find_column(list(reading.inputs), column, f"{name}: {option('join_on')} takes an input column")
+        ]
         keys = keys[keys.index.isin(reading.votes["item"])]
         if (keys == "").any():
             raise InputError(f"{name}: item {(keys == '').idxmax()!r} has no {column!r} to be joined on. Fill it in.")
@@ -63,10 +66,16 @@ def _check_ids_agree(first: Reading, later: Reading) -> None:
         if column in TEXT + IMAGE and (differs := (mine != theirs) & (mine != "") & (theirs != "")).any():
             raise InputError(
                 f"{files} give item {differs.idxmax()!r} different values of {column!r}, so their ids do not mean "
-                f"the same. Match the items with --join-on {column}."
+                f"the same. Match the items with {option('join_on', column)}."
             )
         if same := other[column].drop(shared).isin(set(one[column].drop(shared)) - {""}).sum():
-            warn(f"{files} have {same:,} items with the same {column!r} but other ids. --join-on {column} joins them.")
+            warn(
+                f"{files} have {same:,} items with the same {column!r} but other ids. "
+                f"{option('join_on', column)} joins them."
+            )
             return
     if not (first.has_ids and later.has_ids):
-        warn(f"{files} do not both have item ids, so rows are matched by number. --join-on matches by an input.")
+        warn(
+            f"{files} do not both have item ids, so rows are matched by number. "
+            f"{option('join_on')} matches by an input."
+        )

@@ -1,7 +1,13 @@
-"""How to read a votes file, where its content does not say. Each field is a flag and a config key."""
+"""How to read a votes file, where its content does not say. Each field is a flag, a keyword and a config key."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Literal, get_args
+
+from softcrowd.errors import InputError, unknown
+from softcrowd.ids import as_text, texts
+
+Layout = Literal["long", "wide"]
 
 
 @dataclass(frozen=True)
@@ -14,7 +20,7 @@ class ReadOptions:
     annotators: tuple[str, ...] = ()
     gold_column: str | None = None
     no_gold: bool = False
-    layout: Literal["long", "wide"] | None = None
+    layout: Layout | None = None
     header: bool | None = None
     separator: str | None = None
     encoding: str | None = None
@@ -29,3 +35,23 @@ class ReadOptions:
     def named_columns(self) -> list[str]:
         names = (self.item, self.annotator, self.label, self.gold_column, *self.annotators)
         return [name for name in names if name]
+
+
+def from_keywords(keywords: Mapping[str, Any]) -> ReadOptions:
+    """Options as Python's callers give them: numbers stand for their text, and one value for a list of one."""
+    defaults = {field.name: field.default for field in fields(ReadOptions)}
+    options: dict[str, Any] = {}
+    for name, value in keywords.items():
+        if name not in defaults:
+            raise InputError(unknown("option", name, defaults))
+        if value is None:
+            continue
+        if isinstance(defaults[name], tuple):
+            several = isinstance(value, Iterable) and not isinstance(value, str)
+            options[name] = tuple(texts(value if several else [value]))
+        else:
+            options[name] = value if isinstance(value, bool) else as_text(value)
+    layouts = get_args(Layout)
+    if options.get("layout", layouts[0]) not in layouts:
+        raise InputError(unknown("layout", options["layout"], layouts))
+    return ReadOptions(**options)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
 from softcrowd.readers.sheet import Sheet
 
@@ -39,7 +40,10 @@ def from_rows(sheet: Sheet, layout: str, roles: dict[str, str | None], inputs: S
     table, found = sheet.table, {role: column for role, column in roles.items() if column}
     core = [found[role] for role in ("item", "annotator", "label")]
     if len(set(core)) < 3:
-        raise InputError(f"{sheet.name}: --item, --annotator and --label must be three columns, not {quoted(core)}.")
+        raise InputError(
+            f"{sheet.name}: {option('item')}, {option('annotator')} and {option('label')} must be three columns, not "
+            f"{quoted(core)}."
+        )
     votes = pd.DataFrame({role: table[column] for role, column in found.items()})
     words = ", ".join(f"{role}={column!r}" for role, column in found.items() if role != "seconds")
     return Reading(sheet, layout, words, votes, per_item(table, found["item"], inputs), rows=table)
@@ -64,5 +68,7 @@ def varying(table: pd.DataFrame, item: str, columns: Sequence[str]) -> list[str]
 def one_question(sheet: Sheet, questions: Sequence[str]) -> str:
     if len(questions) != 1:
         found = f"several questions, {quoted(questions)}" if questions else "no column of answers that we know"
-        raise InputError(f"{sheet.name} has {found}. Pick one with --label. Its columns are {quoted(sheet.table, 40)}.")
+        raise InputError(
+            f"{sheet.name} has {found}. Pick one with {option('label')}. Its columns are {quoted(sheet.table, 40)}."
+        )
     return questions[0]

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
+from softcrowd.callers import option
 from softcrowd.errors import quoted, warn
 
 _WHOLE = re.compile(r"\+?(-?\d+)(?:\.0+|,00?)")
@@ -28,7 +29,10 @@ def check_classes(classes: list[str]) -> None:
     odd = [name for name in classes if name != name.rstrip(".,;:") and name.rstrip(".,;:") in known]
     words = [name for name in classes if not NUMBER.fullmatch(name)]
     if odd := odd or (words if 2 * len(words) < len(classes) else []):
-        warn(f"{quoted(odd)} looks like a slip, but is read as a class. Correct it, or pass --missing or --classes.")
+        warn(
+            f"{quoted(odd)} looks like a slip, but is read as a class. "
+            f"Correct it, or pass {option('missing')} or {option('classes')}."
+        )
 
 
 def spellings(counts: Mapping[str, int], preferred: Iterable[str], keep_case: bool) -> dict[str, str]:
@@ -42,7 +46,10 @@ def spellings(counts: Mapping[str, int], preferred: Iterable[str], keep_case: bo
     exact = {tidy_label(name): name for name in preferred}
     result = {label: exact.get(tidy_label(label), chosen[fold(tidy_label(label))]) for label in counts}
     if merged := {f"{label} = {name}" for label, name in result.items() if tidy_label(label) != tidy_label(name)}:
-        warn(f"Labels that differ only in case were merged: {quoted(sorted(merged))}. --keep-case keeps them apart.")
+        warn(
+            f"Labels that differ only in case were merged: {quoted(sorted(merged))}. "
+            f"{option('keep_case', True)} keeps them apart."
+        )
     return result
 
 

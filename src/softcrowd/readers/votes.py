@@ -6,38 +6,49 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted, warn
-from softcrowd.files import PathLike
 from softcrowd.ids import encode
 from softcrowd.readers import choices
-from softcrowd.readers.exports import read_export
+from softcrowd.readers.formats.sources import Source, read_sheets
 from softcrowd.readers.headers import with_header
-from softcrowd.readers.layouts import read_plain
+from softcrowd.readers.layouts.plain import read_plain
 from softcrowd.readers.limits import MAX_CLASSES
 from softcrowd.readers.merging import merge
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
 from softcrowd.readers.sheet import Sheet, cell_text
-from softcrowd.readers.sources import read_sheets
 from softcrowd.readers.tidy import NUMBER, check_classes, check_ids, spellings, tidy_ids, tidy_label
+from softcrowd.readers.tools.registry import read_export
 
 _OFTEN_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-", "?"}
 
 
-@dataclass
+@dataclass(frozen=True, repr=False)
 class Votes:
-    """``table`` has item, annotator, label and seconds. ``inputs`` and ``gold`` are indexed by item."""
+    """What ``read_votes`` returns. Ids and labels are text.
 
-    table: pd.DataFrame
+    ``votes`` has item, annotator and label, and seconds if the export has times. ``items`` has item and the
+    export's input columns. ``gold`` has item and gold, for the export's control items. ``summary`` says how
+    each file was read, a line a file.
+    """
+
+    votes: pd.DataFrame
+    items: pd.DataFrame
+    gold: pd.DataFrame
     classes: list[str]
-    inputs: pd.DataFrame
-    gold: pd.Series
-    summary: list[str]
+    summary: str
+    names: list[str]
+    keep_repeats: bool
+
+    def __repr__(self) -> str:
+        return self.summary
 
 
-def read_votes(paths: Sequence[PathLike], options: ReadOptions, *, pool: str | None = None) -> Votes:
+def read_votes(paths: Sequence[Source], options: ReadOptions, *, pool: str | None = None) -> Votes:
     """Later files are later rounds. ``pool`` names a column to keep beside each vote, under that word."""
     readings = [_read_file(path, options, pool) for path in paths]
+    names = [reading.sheet.name for reading in readings]
     votes, inputs = merge(readings, options.join_on)
     written = pd.concat([votes["label"], votes["gold"][votes["gold"] != ""]]).value_counts()
     spelling = spellings(written.to_dict(), options.classes, options.keep_case)
@@ -49,12 +60,12 @@ def read_votes(paths: Sequence[PathLike], options: ReadOptions, *, pool: str | N
     gold = votes.loc[votes["gold"].notna(), ["item", "gold"]].drop_duplicates().set_index("item")["gold"]
     if gold.index.has_duplicates:
         raise InputError(
-            f"{quoted(paths)}: item {gold.index[gold.index.duplicated()][0]!r} has more than one gold label. "
-            "Correct it, or pass --no-gold."
+            f"{quoted(names)}: item {gold.index[gold.index.duplicated()][0]!r} has more than one gold label. "
+            f"Correct it, or pass {option('no_gold', True)}."
         )
     repeats = votes.duplicated(["item", "annotator"], keep="last")
     if repeats.any():
-        who, rule = votes[repeats].iloc[0], "The last counts; --keep-repeats counts all."
+        who, rule = votes[repeats].iloc[0], f"The last counts; {option('keep_repeats', True)} counts all."
         warn(
             f"{repeats.sum():,} votes are repeats by one annotator on one item, such as {who['annotator']!r} on "
             f"{who['item']!r}. {'All count.' if options.keep_repeats else rule}"
@@ -64,10 +75,13 @@ def read_votes(paths: Sequence[PathLike], options: ReadOptions, *, pool: str | N
     summary = [_summary(reading, votes, votes["file"] == number) for number, reading in enumerate(readings)]
     if len(readings) > 1:
         summary.append(f"Together: {_counts(votes)}.")
-    return Votes(votes.drop(columns=["gold", "file"]).reset_index(drop=True), classes, inputs, gold, summary)
+    unused = ["gold", "file"] if votes["seconds"].notna().any() else ["gold", "file", "seconds"]
+    table = votes.drop(columns=unused).reset_index(drop=True)
+    items = inputs.rename(columns={"item": "input_item"}).rename_axis("item").reset_index()
+    return Votes(table, items, gold.reset_index(), classes, "\n".join(summary), names, options.keep_repeats)
 
 
-def _read_file(path: PathLike, options: ReadOptions, pool: str | None) -> Reading:
+def _read_file(path: Source, options: ReadOptions, pool: str | None) -> Reading:
     """Of a workbook's sheets, the one that holds votes."""
     readings, errors = [], []
     for sheet in read_sheets(path, options):
@@ -76,9 +90,15 @@ def _read_file(path: PathLike, options: ReadOptions, pool: str | None) -> Readin
         except InputError as error:
             errors.append(error)
     if len(readings) > 1:
-        raise InputError(f"{path} has votes in {' and '.join(r.sheet.form for r in readings)}. Pick one with --sheet.")
+        raise InputError(
+            f"{path} has votes in {' and '.join(r.sheet.form for r in readings)}. Pick one with {option('sheet')}."
+        )
     if not readings:
-        raise errors[0] if len(errors) == 1 else InputError(f"{errors[0]} (That is its first sheet; see --sheet.)")
+        raise (
+            errors[0]
+            if len(errors) == 1
+            else InputError(f"{errors[0]} (That is its first sheet; see {option('sheet')}.)")
+        )
     return readings[0]
 
 
@@ -104,7 +124,7 @@ def _read_sheet(sheet: Sheet, options: ReadOptions, pool: str | None) -> Reading
     votes = reading.votes
     if votes.empty:
         reasons = "".join(f" {count:,} rows were {reason}." for reason, count in reading.left_out.items())
-        raise InputError(f"{sheet.name} has no votes in {reading.columns}.{reasons} Check --label.")
+        raise InputError(f"{sheet.name} has no votes in {reading.columns}.{reasons} Check {option('label')}.")
     for role in ("item", "annotator"):
         if (blank := votes[role] == "").any():
             raise InputError(f"{sheet.place(blank.idxmax())}: this vote has no {role}. Fill it in, or delete the row.")
@@ -113,7 +133,9 @@ def _read_sheet(sheet: Sheet, options: ReadOptions, pool: str | None) -> Reading
     votes["seconds"] = pd.to_numeric(votes["seconds"], errors="coerce") if "seconds" in votes else float("nan")
     if pool:
         if reading.rows is None:
-            raise InputError(f"{sheet.name} is a wide table, so no column names a vote's pool. List `annotators`.")
+            raise InputError(
+                f"{sheet.name} is a wide table, so no column names a vote's pool. List {option('test.annotators')}."
+            )
         votes["pool"] = reading.rows[reading.sheet.find(pool, "test.column")].to_numpy()
     return reading
 
@@ -125,13 +147,16 @@ def _missing(reading: Reading, options: ReadOptions) -> set[str]:
     if suspects and reading.rows is None:
         numbers = [NUMBER.fullmatch(label) for label in labels - suspects]
         if numbers and all(numbers) and {label.casefold() for label in suspects} <= {"na", "nan", "#n/a", "<na>"}:
-            warn(f"{reading.sheet.name}: {quoted(suspects)} among numbers is read as no vote. --classes can list it.")
+            warn(
+                f"{reading.sheet.name}: {quoted(suspects)} among numbers is read as no vote. "
+                f"{option('classes')} can list it."
+            )
             return {"", *options.missing, *suspects}
     if suspects:
         word = min(suspects)
         warn(
             f"{reading.sheet.name}: {quoted(sorted(suspects))} is read as a class. For no vote, pass "
-            f"--missing {word!r}."
+            f"{option('missing', [word])}."
         )
     return {"", *options.missing}
 
@@ -146,7 +171,7 @@ def _classes(found: list[str], readings: list[Reading], spelling: dict[str, str]
         if strays := [name for name in found if name not in set(options.classes)]:
             raise InputError(
                 f"{place(strays[0])}: {quoted(strays)} is not among the classes {quoted(options.classes, 20)}. "
-                "Add it to --classes, or to --missing if it means no vote."
+                f"Add it to {option('classes')}, or to {option('missing')} if it means no vote."
             )
         return list(options.classes)
     votes = sum(len(reading.votes) for reading in readings)
@@ -155,7 +180,8 @@ def _classes(found: list[str], readings: list[Reading], spelling: dict[str, str]
         raise InputError(
             f"{readings[0].sheet.name}: {len(found):,} different labels in {votes:,} votes look like "
             "free text (the limit "
-            f"is {MAX_CLASSES:,} classes). Pick another column with --label, or list them with --classes."
+            f"is {MAX_CLASSES:,} classes). "
+            f"Pick another column with {option('label')}, or list them with {option('classes')}."
         )
     known = set(found)
     for name in found:
@@ -163,7 +189,7 @@ def _classes(found: list[str], readings: list[Reading], spelling: dict[str, str]
         listed = name.startswith("['") or (set(parts) <= known and not re.fullmatch(r"-?\d+,\d+", name))
         if len(parts) > 1 and listed:
             raise choices.refusal(
-                place(name), f"{name!r} is several labels", "If it is one class, list all with --classes."
+                place(name), f"{name!r} is several labels", f"If it is one class, list all with {option('classes')}."
             )
     check_classes(found)
     return list(encode(pd.Series(found))[1])

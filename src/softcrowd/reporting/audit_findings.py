@@ -40,7 +40,7 @@ def _annotators(audit: Audit) -> Iterator[str]:
         changed, lost = changes(audit)
         yield (
             f"Leaving them out would change {count(changed.sum(), 'label')}, and leave {count(lost.sum(), 'item')} "
-            "without a vote. The option --exclude does that."
+            "without a vote. `softcrowd labels --exclude` does that."
         )
     else:
         yield "No annotator is flagged."

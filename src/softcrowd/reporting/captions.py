@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from softcrowd.labels.registry import METHODS
+
 
 class FigureKind(NamedTuple):
     table: str
@@ -50,8 +52,7 @@ TABLES = {
     "runs": "Every run.",
 }
 
-_NAMES = {"zbs": "ZBS", "ds": "DS", "glad": "GLAD", "mace": "MACE", "crowdlab": "CROWDLAB"}
-_NAMES |= {name: name.title() for name in ("majority", "standard", "softmax", "wawa", "agg", "calibrated")}
+_NAMES = {name: method.title for name, method in METHODS.items()} | {"agg": "Agg"}
 
 
 def method_name(method: str) -> str:

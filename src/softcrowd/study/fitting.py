@@ -7,10 +7,9 @@ import numpy as np
 
 from softcrowd.datasets.task import Items
 from softcrowd.files import link, write_text
-from softcrowd.labels.registry import average
-from softcrowd.labels.stored import mixtures
+from softcrowd.labels.averages import average, mixtures
+from softcrowd.labels.stored import read_methods
 from softcrowd.study.job import Job
-from softcrowd.study.labelling import read_methods
 from softcrowd.tables import read_about, read_matrix, read_table
 from softcrowd.training.hub import fetch_model
 from softcrowd.training.runs import Run, write_runs
@@ -50,7 +49,7 @@ def train_seed(job: Job) -> None:
 
     items, seed, names = Items(job.input["data"]), job.settings["seed"], job.settings["methods"]
     features = read_matrix(job.input["features"])
-    soft = read_methods(job.input["labels"], items.ids(items.voted))
+    soft = read_methods(job.input["labels"], items.ids(items.voted), items.classes)
     split = bootstrap(_split(job, items), items.units[items.voted], seed)
     size = max(1, _TARGETS_AT_ONCE // (len(items.voted) * len(items.classes)))
     runs: list[Run] = []
@@ -84,7 +83,7 @@ def _finetune(job: Job, checkpoints: Path, kept: Path) -> None:
     from softcrowd.training.learner import Learner, load_classifier
 
     items, settings, folder = Items(job.input["data"]), job.settings, model_folder(job.input["model"])
-    targets = average(read_methods(job.input["labels"], items.ids(items.voted)).values())
+    targets = average(read_methods(job.input["labels"], items.ids(items.voted), items.classes).values())
     recipe = dict(settings["recipe"])
     weight_decay = recipe.pop("weight_decay")
     with claim(job.untracked["device"], settings["precision"], job.threads) as hardware:

@@ -11,7 +11,8 @@ from typing import Any, TypeVar, cast
 
 from softcrowd.config import MethodSettings, Study
 from softcrowd.datasets.registry import SOURCES
-from softcrowd.labels.registry import METHODS, members
+from softcrowd.labels.averages import members
+from softcrowd.labels.registry import METHODS
 from softcrowd.reporting.captions import FIGURES, TABLES
 from softcrowd.study.specs import NO_MODEL, Survey, slug
 from softcrowd.study.steps import Step, fingerprint

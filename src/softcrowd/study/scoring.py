@@ -11,10 +11,11 @@ from scipy import special
 
 from softcrowd.datasets.task import Items, vote_counts
 from softcrowd.evaluation.calibration import cll, halvings, reliability
-from softcrowd.evaluation.metrics import excess_kurtosis, macro_f1, smoothed_nll, tvd
+from softcrowd.evaluation.f1 import macro_f1
+from softcrowd.evaluation.metrics import excess_kurtosis, smoothed_nll, tvd
+from softcrowd.evaluation.ties import top_class
 from softcrowd.evaluation.verdict import Bootstrap, compare
 from softcrowd.files import PathLike
-from softcrowd.labels.crowd import top_class
 from softcrowd.labels.stored import read_soft
 from softcrowd.tables import read_matrix
 from softcrowd.training.runs import Run, logits_of
@@ -34,7 +35,7 @@ def label_quality(task: str, items: Items, labels: Mapping[str, PathLike]) -> li
     rows = items.voted[items.gold[items.voted] >= 0]
     gold, scores = items.gold[rows], []
     for method, path in labels.items() if len(rows) else ():
-        soft = read_soft(path, items.ids(rows))
+        soft = read_soft(path, items.ids(rows), items.classes)
         scores.append((task, method, float((top_class(soft) == gold).mean()), smoothed_nll(soft, gold)))
     return scores
 

@@ -73,7 +73,7 @@ class Survey:
 
     def method(self, name: str, task: str) -> tuple[Path, str | None]:
         """The file of an own method for one task, and its function if the file is code."""
-        from softcrowd.study.own_methods import check_function
+        from softcrowd.labels.own import check_function
 
         entry, setting = self._study.own_methods[name], f"own_methods.{name}"
         if isinstance(entry, dict) and task not in entry:

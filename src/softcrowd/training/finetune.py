@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from softcrowd.evaluation.metrics import macro_f1
+from softcrowd.evaluation.f1 import macro_f1
 from softcrowd.files import atomic
 from softcrowd.training.feeds import Feed
 from softcrowd.training.learner import Learner

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch.optim.adamw import adamw
 
-from softcrowd.evaluation.metrics import macro_f1
+from softcrowd.evaluation.f1 import macro_f1
 from softcrowd.training.runs import Run
 from softcrowd.training.splits import Split
 

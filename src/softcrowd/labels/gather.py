@@ -1,0 +1,124 @@
+"""From votes, gold and probabilities in any form that users give them, to one crowd."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from softcrowd.callers import option
+from softcrowd.errors import InputError, quoted, unknown, warn
+from softcrowd.ids import encode, texts
+from softcrowd.labels.crowd import Crowd, column_names, index_votes
+from softcrowd.labels.given import aligned, with_gold
+from softcrowd.readers.formats.sources import Source
+from softcrowd.readers.keyed import read_gold, read_probabilities, to_classes
+from softcrowd.readers.options import from_keywords
+from softcrowd.readers.votes import Votes, read_votes
+
+VotesSource: TypeAlias = Votes | Source | Sequence[Source]
+GoldSource: TypeAlias = Mapping[Any, Any] | pd.Series | Source
+
+
+def is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def source_name(source: object, keyword: str) -> str:
+    return str(source) if is_path(source) else keyword
+
+
+def check_seed(seed: object) -> None:
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"seed must be a whole number, 0 or more, not {seed!r}.")
+
+
+def as_votes(source: VotesSource, options: Mapping[str, Any]) -> Votes:
+    """Read ``source``, unless it has been read."""
+    read = from_keywords(options)
+    if isinstance(source, Votes):
+        if given := [name for name, value in options.items() if value is not None and name != "classes"]:
+            raise InputError(f"These votes have been read already. Pass {option(given[0])} to read_votes instead.")
+        return replace(source, classes=list(read.classes or source.classes))
+    sources = list(source) if isinstance(source, list | tuple) else [source]
+    if not sources or not all(is_path(one) or isinstance(one, pd.DataFrame) for one in sources):
+        raise InputError(
+            f"votes must be a pandas DataFrame, a path or what read_votes returns, not {type(source).__name__}."
+        )
+    return read_votes(sources, read)
+
+
+def gather(
+    source: VotesSource, gold: GoldSource | None, probs: Source | None, options: Mapping[str, Any]
+) -> tuple[Crowd, pd.DataFrame]:
+    """The crowd, and its table of votes. A DataFrame without reading options keeps the types of its ids."""
+    if isinstance(source, pd.DataFrame) and options.keys() <= {"classes"}:
+        crowd = index_votes(source, options.get("classes"))
+        if gold is not None:
+            crowd = with_gold(crowd, gold_series(gold, texts(crowd.classes)), source_name(gold, "gold"))
+        return _with_probs(crowd, probs), source.rename(columns={column_names(source)[1]: "annotator"})
+    votes = as_votes(source, options)
+    return crowd_of(votes, gold, probs, declared=options.get("classes") is not None), votes.votes
+
+
+def crowd_of(votes: Votes, gold: GoldSource | None, probs: Source | None, *, declared: bool) -> Crowd:
+    """``gold`` overrides the export's own. It may add classes, unless those were ``declared``."""
+    classes, voted = votes.classes, votes.votes["item"]
+    known = votes.gold.set_index("item")["gold"]
+    known, name = known[known.index.isin(voted)], "the gold column"
+    if gold is not None:
+        given, name = gold_as_text(gold, classes), source_name(gold, "gold")
+        known = pd.concat([given, known.drop(given.index, errors="ignore")])
+        unvoted = sorted(set(given[given.index.isin(voted)]) - set(classes))
+        if unvoted and not declared and given.isin(classes).any():
+            warn(f"{name} has {quoted(unvoted)}, which nobody voted for. It is added to the classes.")
+            classes = list(encode(pd.Series(classes + unvoted))[1])
+    crowd = index_votes(votes.votes, classes, keep_repeats=votes.keep_repeats)
+    return _with_probs(with_gold(crowd, known, name), probs)
+
+
+def gold_series(gold: GoldSource, classes: Sequence[str]) -> pd.Series:
+    """The true class by item id."""
+    if isinstance(gold, Mapping | pd.Series):
+        return pd.Series(gold, dtype=object).dropna()
+    if isinstance(gold, pd.DataFrame) and gold.empty:
+        return pd.Series(dtype=object)
+    if is_path(gold) or isinstance(gold, pd.DataFrame):
+        return read_gold(gold, classes)
+    raise InputError(
+        f"gold is a {type(gold).__name__}. "
+        f"It must be a Series or dict from item id to class, or a table of item and gold."
+    )
+
+
+def gold_as_text(gold: GoldSource, classes: Sequence[str]) -> pd.Series:
+    """The same, with ids as text and classes spelt as in ``classes``."""
+    given = gold_series(gold, classes)
+    return pd.Series(to_classes(texts(given), classes), pd.Index(texts(given.index), dtype="str"), dtype="str")
+
+
+def _with_probs(crowd: Crowd, probs: Source | None) -> Crowd:
+    if probs is None:
+        return crowd
+    table = read_probabilities(probs, texts(crowd.classes)) if is_path(probs) else probs
+    return replace(crowd, probs=aligned(table, crowd, source_name(probs, "probs")))
+
+
+def without(votes: Votes, excluded: Iterable[object]) -> Votes:
+    """Leave out the annotators ``excluded``, and say so in the summary."""
+    names, table = texts([excluded] if isinstance(excluded, str) else excluded), votes.votes
+    if not names:
+        return votes
+    annotators = set(table["annotator"].unique())
+    if strays := [name for name in names if name not in annotators]:
+        raise InputError(f"{option('exclude')}: {unknown('annotator', strays[0], sorted(annotators))}")
+    kept = table[~table["annotator"].isin(names)]
+    if kept.empty:
+        raise InputError(f"{option('exclude')} leaves no votes. Name fewer annotators.")
+    lost = table["item"][~table["item"].isin(kept["item"])].unique()
+    if len(lost):
+        warn(f"{len(lost):,} items lose every vote, and get no label: {quoted(lost, 5)}.")
+    summary = f"{votes.summary}\nLeft out {len(table) - len(kept):,} votes by {quoted(names)}."
+    return replace(votes, votes=kept, summary=summary)

@@ -1,0 +1,1 @@
+"""The labelling methods. Each module declares a ``METHOD``, which ``labels.registry`` lists."""

@@ -1,0 +1,115 @@
+"""JSON and JSON Lines as flat records. Numbers stay as they were written."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from softcrowd.errors import InputError
+from softcrowd.readers import names
+from softcrowd.readers.formats import studio_json
+from softcrowd.readers.limits import MAX_DEPTH, check_shape, too_deep
+from softcrowd.readers.sheet import SPACES, Sheet, cell_text, trimmed
+
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+_GAP = re.compile(r"[\s\ufeff]*")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_Record = dict[str, Any]
+
+
+def read_json(text: str, name: str, encoding: str) -> Sheet:
+    values, lines = _values(text, name)
+    if len(values) > 1:
+        form, unit, places = "JSON Lines", "line", lines
+    else:
+        form, unit, values = "JSON", "record", _records_of(values[0])
+        places = list(range(1, len(values) + 1))
+    rows, index = [], []
+    for place, record in zip(places, values, strict=True):
+        if isinstance(record, list):
+            record = {str(number): value for number, value in enumerate(record, start=1)}
+        if not isinstance(record, dict):
+            raise InputError(f'{name}, {unit} {place}: expected an object such as {{"item": ..., "label": ...}}.')
+        for row in studio_json.rows_of(record) if studio_json.is_task(record) else _exploded(record):
+            rows.append(dict(_flat(row)))
+            index.append(place)
+    check_shape(len(rows), len({key for row in rows for key in row}), name)
+    table = trimmed(pd.DataFrame(rows, index=index, dtype=object))
+    return Sheet(name, f"{form} in {encoding}", table, unit, headed=not (values and isinstance(values[0], list)))
+
+
+def _values(text: str, name: str) -> tuple[list[Any], list[int]]:
+    """Every top-level value, and the line that it starts on."""
+    values, lines, line, last, at = [], [], 1, 0, 0
+    while (at := _GAP.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+        line, last = line + text.count("\n", last, at), at
+        try:
+            value, at = _DECODER.raw_decode(text, at)
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"{name}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}). "
+                "Correct it, or export the file again if it was cut short."
+            ) from None
+        except RecursionError:
+            raise too_deep(f"{name}, line {line}") from None
+        if text.count("[", last, at) + text.count("{", last, at) > MAX_DEPTH and _depth(value) > MAX_DEPTH:
+            raise too_deep(f"{name}, line {line}")
+        values.append(value)
+        lines.append(line)
+    return values, lines
+
+
+def _depth(value: Any) -> int:
+    depth, level = 0, [value]
+    while level := [v for v in level if isinstance(v, list | dict)]:
+        depth, level = depth + 1, [child for v in level for child in (v.values() if isinstance(v, dict) else v)]
+    return depth
+
+
+def _records_of(document: Any) -> list[Any]:
+    """The records of one document: a list, a list under a key, pandas' layouts, or objects by item id."""
+    if not isinstance(document, dict) or studio_json.is_task(document):
+        return document if isinstance(document, list) else [document]
+    values = list(document.values())
+    if isinstance(document.get("columns"), list) and _all(document.get("data"), list):
+        return [dict(zip(map(str, document["columns"]), row, strict=False)) for row in document["data"]]
+    if _all(values, dict):
+        if names.matching(document, names.ITEM + names.ANNOTATOR + names.LABEL):
+            rows = dict.fromkeys(key for column in values for key in column)
+            return [{name: column.get(row) for name, column in document.items()} for row in rows]
+        return [{"item": item, **fields} for item, fields in document.items()]
+    lists = [value for value in values if _all(value, dict)]
+    if len(lists) == 1 and not names.matching(document, names.ITEM):
+        return lists[0]
+    if _all(values, list) and len(set(map(len, values))) == 1 and not lists:
+        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+    return [document]
+
+
+def _all(values: Any, kind: type) -> bool:
+    return isinstance(values, list) and bool(values) and all(isinstance(value, kind) for value in values)
+
+
+def _exploded(record: _Record) -> list[_Record]:
+    """An item that lists its votes becomes a record a vote."""
+    for key, value in record.items():
+        if type(value) is list and _all(value, dict) and names.matching(value[0], names.ANNOTATOR):
+            rest = {name: other for name, other in record.items() if name != key}
+            return [{f"{key}.{k}" if k in rest else k: v for k, v in vote.items()} | rest for vote in value]
+    return [record]
+
+
+def _flat(record: _Record, prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in record.items():
+        name = prefix + key.strip(SPACES)
+        if type(value) is dict:
+            yield from _flat(value, f"{name}.")
+        else:
+            yield _valid(name), _valid(value if type(value) is str else cell_text(value))
+
+
+def _valid(text: str) -> str:
+    """Tools that cut a text short can leave half an emoji, which no encoding can store."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)

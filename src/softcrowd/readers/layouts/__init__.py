@@ -1,0 +1,1 @@
+"""Tables that bear no tool's signature, a module a layout."""

@@ -1,0 +1,1 @@
+"""The exports of annotation tools, a module a tool."""

@@ -1,0 +1,1 @@
+"""The forms that an answer can take, a module a scheme."""

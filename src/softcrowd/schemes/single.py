@@ -1,0 +1,57 @@
+"""One class an answer. Its table is item, label, confidence, tie, then a ``p_<class>`` column for each class."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from softcrowd.errors import quoted
+from softcrowd.evaluation.metrics import ACCURACY, CLL, ECE, F1, NLL
+from softcrowd.evaluation.ties import leaders
+from softcrowd.ids import texts
+from softcrowd.schemes.scheme import Scheme
+
+
+class Single(Scheme):
+    name = "single"
+    labels_method = "agg"
+    fit_method = "calibrated"
+    metrics = (ACCURACY, F1, NLL, CLL, ECE)
+
+    def parse(self, picks: Sequence[Any]) -> Any:
+        if any(isinstance(pick, dict | list) for pick in picks):
+            raise ValueError("spans or regions")
+        if len(picks) > 1:
+            raise ValueError(f"several labels ({quoted(picks, 3)})")
+        return picks[0] if picks else None
+
+    def decode(self, items: Iterable[object], classes: Iterable[object], soft: np.ndarray) -> pd.DataFrame:
+        return label_table(items, classes, soft)
+
+    def probabilities(self, logits: np.ndarray) -> np.ndarray:
+        return special.softmax(np.asarray(logits, float), axis=1)
+
+    def loss(self, logits: np.ndarray, targets: np.ndarray) -> tuple[float, np.ndarray]:
+        log_probs = special.log_softmax(logits, axis=1)
+        return -float((targets * log_probs).sum(dtype=float)), np.exp(log_probs) - targets
+
+
+def label_table(
+    items: Iterable[object], classes: Iterable[object], soft: np.ndarray, counts: np.ndarray | None = None
+) -> pd.DataFrame:
+    """Pass the vote ``counts`` for ``majority``, whose one-hot rows would hide ties and weak majorities."""
+    names = texts(classes)
+    support = soft if counts is None else counts / counts.sum(axis=1, keepdims=True)
+    top = leaders(support)
+    head = {
+        "item": texts(items),
+        "label": pd.Index(names)[top.argmax(axis=1)],
+        "confidence": support.max(axis=1),
+        "tie": top.sum(axis=1) > 1,
+    }
+    return pd.concat([pd.DataFrame(head), pd.DataFrame(soft, columns=[f"p_{n}" for n in names])], axis=1)
+
+
+SINGLE = Single()

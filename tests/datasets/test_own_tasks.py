@@ -1,0 +1,154 @@
+import numpy as np
+import pandas as pd
+import pytest
+from support import frame, toy_task
+
+from softcrowd import InputError, SoftcrowdWarning
+from softcrowd.config import load_study
+from softcrowd.datasets import holdout
+from softcrowd.datasets.own import build
+from softcrowd.datasets.own_settings import OwnTask
+from softcrowd.labels.crowd import index_votes
+from softcrowd.labels.own import run_own
+from softcrowd.study.plan import Plan
+
+pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning")
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    """72 texts with votes, from six sites over 72 days."""
+    monkeypatch.chdir(tmp_path)
+    task = toy_task("text")
+    items = task.items[:72].drop(columns="split").assign(site=[f"s{n % 6}" for n in range(72)])
+    items["text"] += " " + items["item"]
+    items.assign(day=pd.date_range("2024-01-01", periods=72)[::-1]).to_csv("items.csv", index=False)
+    items.drop(columns="gold").to_csv("bare.csv", index=False)
+    task.votes.assign(team=np.where(task.votes["annotator"] < 2, "B", "A")).to_csv("votes.csv", index=False)
+
+
+def task_of(test, **entry):
+    own = OwnTask(**{"votes": "votes.csv", "items": "items.csv", "test": test} | entry)
+    task = build(own, {name: name for name in own.files}).task
+    tested = set(task.items["item"][task.items["split"] == "test"])
+    assert set(task.votes["item"]) == set(task.items["item"]) - tested
+    assert task.items["gold"][task.items["split"] == "test"].notna().all()
+    return task, tested
+
+
+def test_splits():
+    assert task_of({"by": "column", "column": "site", "values": "s1"})[1] == {str(n) for n in range(1, 72, 6)}
+    assert task_of({"by": "time", "column": "day", "share": 0.25})[1] == set(map(str, range(18)))
+    by_group = task_of({"by": "group", "column": "site", "share": 0.33})[1]
+    assert (len(by_group), len({int(item) % 6 for item in by_group})) == (24, 2)
+    assert len(task_of({"by": "random"})[1]) == 14
+    assert task_of({"by": "random"})[1] != task_of({"by": "random", "seed": 1})[1]
+
+
+@pytest.mark.parametrize("pool", [{"annotators": [0, 1]}, {"column": "team", "values": ["B"]}])
+def test_split_by_annotator_pool(pool):
+    task, _ = task_of({"by": "annotators", **pool})
+    assert (set(task.votes["annotator"]), set(task.test_votes["annotator"])) == ({"2", "3", "4"}, {"0", "1"})
+    assert (task.shift, task.note) == ("annotators", "target: the test pool's majority")
+
+
+def test_rare_classes_are_over_sampled_but_not_used_up():
+    classes = (np.arange(200) < 10).astype(int)
+    assert np.bincount(classes[holdout.at_random(np.arange(200), 0.2, 0, classes)]).tolist() == [35, 5]
+
+
+def test_without_gold_the_held_out_votes_are_the_target():
+    assert (
+        "no gold: the target is the majority of the held-out votes"
+        in task_of({"by": "random"}, items="bare.csv")[0].note
+    )
+
+
+def test_items_on_both_sides_are_reported():
+    items = pd.read_csv("items.csv")
+    items[:5].to_csv("test.csv", index=False)
+    with pytest.warns(SoftcrowdWarning, match="5 items are in both"):
+        assert task_of("test.csv")[1] == set("01234")
+    items[5:10].assign(item=range(5)).to_csv("test.csv", index=False)
+    with pytest.warns(SoftcrowdWarning, match="5 test items have the same input"):
+        assert task_of("test.csv")[1] == {f"test:{n}" for n in range(5)}
+
+
+@pytest.mark.parametrize("kind", ["text", "pair", "tokens", "image", "features"])
+def test_every_kind_of_input(kind):
+    toy = toy_task(kind)
+    toy.items[:72].to_parquet("train.parquet")
+    toy.items[72:].to_parquet("test.parquet")
+    task, tested = task_of("test.parquet", items="train.parquet")
+    assert (task.kind, len(tested), task.classes) == (kind, 24, ["cat", "dog"])
+
+
+def test_sentences_as_lists():
+    pd.DataFrame({"id": range(12), "tokens": [["a", "b c"]] * 12, "tags": [["X", "y"]] * 12}).to_json(
+        "s.jsonl", orient="records", lines=True
+    )
+    frame(*((f"{n}:{at}", "a", "xy"[at]) for n in range(12) for at in (0, 1))).to_csv("v.csv", index=False)
+    task, tested = task_of({"by": "random"}, items="s.jsonl", votes="v.csv")
+    assert task.items[["word", "gold"]][:2].to_numpy().tolist() == [["a", "x"], ["b c", "y"]]
+    assert (len(tested), len({item[:-2] for item in tested})) == (4, 2)
+
+
+def plan(**config):
+    return Plan(load_study(config))
+
+
+def test_image_files_are_checked_and_their_contents_count(tmp_path):
+    toy = toy_task("image").items[:72]
+    for item, content in zip(toy["item"], toy["image"], strict=True):
+        (tmp_path / f"{item}.png").write_bytes(content)
+    toy.assign(image=toy["item"] + ".png").to_csv("pictures.csv", index=False)
+    config = {"own_tasks": {"t": {"votes": "votes.csv", "items": "pictures.csv", "test": {"by": "random"}}}}
+    before = plan(**config).prepare_task("t").key
+    (tmp_path / "3.png").write_bytes(toy["image"][4])
+    assert plan(**config).prepare_task("t").key != before
+    (tmp_path / "3.png").unlink()
+    with pytest.raises(InputError, match=r"pictures\.csv, line 5: cannot open '3\.png'"):
+        plan(**config)
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ({"votes": "vote.csv"}, r"own_tasks\.t: There is no file 'vote\.csv'"),
+        ({"test": {"by": "column", "column": "sight"}}, "Did you mean 'site'"),
+        ({"test": {"by": "column", "column": "site", "values": ["s9"]}}, "Unknown value 's9'"),
+        ({"test": {"by": "time", "column": "site"}}, r"items\.csv, line 2: 's0' is no time"),
+        ({"test": {"by": "random", "share": 0.99}}, "leaves 1 training examples"),
+        ({"columns": {"item": "text"}}, "votes on 72 items that items.csv lacks"),
+        ({"columns": {"gold": "site"}}, "Spell them alike"),
+        ({"columns": {"features": ["site"]}}, "line 2: 'site' is 's0', not a number"),
+        ({"classes": ["cat"]}, "'dog' is not among the classes"),
+    ],
+)
+def test_all_is_checked_before_any_job(entry, message):
+    with pytest.raises(InputError, match=message):
+        plan(own_tasks={"t": {"votes": "votes.csv", "items": "items.csv", "test": {"by": "random"}} | entry})
+
+
+def test_own_methods_are_checked(tmp_path):
+    crowd = index_votes(frame(("1", "a", "x"), ("2", "a", "y")))
+    (tmp_path / "m.py").write_text(
+        "import pandas as pd\n"
+        "def good(votes): return pd.crosstab(votes['item'], votes['label']).iloc[::-1, ::-1]\n"
+        "def doubled(votes, classes): return 2 * good(votes)\n"
+        "def short(votes): return good(votes)[:1]\n"
+        "def broken(votes): return 1 / 0\n"
+    )
+    (tmp_path / "soft.csv").write_text("item,label,p_y,p_x\n2,y,1,0\n1,x,0,1\n")
+    assert run_own(crowd, "m.py", "good").tolist() == run_own(crowd, "soft.csv", None).tolist() == [[1, 0], [0, 1]]
+    for function, message in {
+        "doubled": "not probabilities",
+        "short": "no row for",
+        "broken": "failed in line 5",
+    }.items():
+        with pytest.raises(InputError, match=message):
+            run_own(crowd, "m.py", function)
+    with pytest.raises(InputError, match="Did you mean 'good'"):
+        plan(own_methods={"mine": "m.py:goood"})
+    with pytest.raises(InputError, match="no file for the task 'digits_pool'"):
+        plan(own_methods={"mine": {"digits_input": "soft.csv"}})
