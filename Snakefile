@@ -11,13 +11,19 @@ configfile: f"{workflow.basedir}/config.yaml"
 report: "workflow/report/study.rst"
 
 
+include: "workflow/rules/workarounds.smk"
 include: "workflow/rules/common.smk"
 include: "workflow/rules/download.smk"
 include: "workflow/rules/labels.smk"
-include: "workflow/rules/train.smk"
+include: "workflow/rules/features.smk"
 include: "workflow/rules/evaluate.smk"
 include: "workflow/rules/figures.smk"
 include: "workflow/rules/audit.smk"
+
+
+for trainer_rules in TRAINER_RULES:
+
+    include: f"workflow/rules/{trainer_rules}.smk"
 
 
 rule all:
@@ -26,10 +32,8 @@ rule all:
         TARGETS["results/figures"],
 
 
-# A rule can be asked for by its name, so these make a folder a target while each file in it stays a job
-# of its own. A directory() output would clash with those files.
 for folder, files in TARGETS.items():
-    for spelling in (folder, f"{folder}/", f"./{folder}", f"./{folder}/"):
+    for spelling in spellings(folder):
 
         rule:
             name:

@@ -34,7 +34,7 @@ finetune:
   learning_rate: 2.0e-5
   warmup_steps: 200
   weight_decay: 0.0
-keep_models: []  # methods whose fine-tuned models are saved, such as [agg]
+keep_models: []  # methods whose models are saved for `softcrowd predict`, such as [agg]
 
 hardware:
   device: auto  # or cpu, mps, cuda, cuda:1

@@ -9,7 +9,6 @@ import argparse
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,13 +16,14 @@ import torch
 import transformers
 from common import load_task
 
-from softcrowd.datasets.task import Items
+from softcrowd.training.compute import Compute
 from softcrowd.training.devices import claim
-from softcrowd.training.feeds import TextFeed
 from softcrowd.training.hub import fetch_model
-from softcrowd.training.learner import Learner, load_classifier
-from softcrowd.training.loading import load_tokenizer
-from softcrowd.training.texts import Sequences, tokenise
+from softcrowd.training.inputs.base import inputs_for
+from softcrowd.training.inputs.sequences import SequenceFeed, Sequences
+from softcrowd.training.learner import Learner
+from softcrowd.training.learner import scored as score
+from softcrowd.training.loading import new_classifier
 
 WARM_UP, BATCH = 2, 8
 
@@ -59,12 +59,11 @@ def main() -> None:
     options = parser.parse_args()
 
     scratch = tempfile.TemporaryDirectory()
-    load_task(options.task).write(*(Path(scratch.name, f"{name}.parquet") for name in "ivt"), {})
-    items, (folder, _) = Items(Path(scratch.name, "i.parquet")), fetch_model(options.model)
-    tokenizer, tagging, rng = load_tokenizer(folder, items.kind), items.kind == "tokens", np.random.default_rng(0)
-    train, test = (tokenise(items, rows, tokenizer, 512) for rows in (items.voted, items.test))
+    task, folder = load_task(options.task), fetch_model(options.model).folder
+    inputs, tagging, rng = inputs_for(task.kind, folder, 512), bool(task.kind.unit), np.random.default_rng(0)
+    train, test = (inputs.tokenise(task.inputs(rows)) for rows in (task.voted, task.test))
     order = rng.integers(len(train.ids), size=(WARM_UP + options.steps) * BATCH)
-    scored, gold = rng.permutation(len(test.ids))[: options.scored], items.gold[items.voted]
+    scored, gold = rng.permutation(len(test.ids))[: options.scored], task.gold[task.voted]
 
     def theirs() -> tuple[float, float]:
         ends = []
@@ -82,26 +81,25 @@ def main() -> None:
         }
         collator = transformers.DataCollatorForTokenClassification if tagging else transformers.DataCollatorWithPadding
         trainer = transformers.Trainer(
-            load_classifier(folder, items.kind, items.classes, 0),
+            new_classifier(inputs.classifier, folder, task.classes, 0),
             transformers.TrainingArguments(scratch.name, use_cpu=options.device == "cpu", **quiet),
-            collator(tokenizer),
+            collator(inputs.tokenizer),
             list(records(train, order, gold, tagging)),
             callbacks=[Stopwatch()],
         )
         trainer.train()
-        examples = list(records(test, scored, items.gold[items.test], tagging))
+        examples = list(records(test, scored, task.gold[task.test], tagging))
         return ends[-1] - ends[WARM_UP - 1], timed(lambda: trainer.predict(examples))
 
     def ours(precision: str) -> tuple[str, float, float]:
-        with claim(options.device, precision) as hardware:
-            learner = Learner(load_classifier(folder, items.kind, items.classes, 0).train(), hardware)
-            feed, targets, ends = TextFeed(train), np.eye(len(items.classes))[gold], []
+        with claim(Compute(device=options.device, precision=precision)) as hardware:
+            learner = Learner(new_classifier(inputs.classifier, folder, task.classes, 0).train(), hardware)
+            feed, targets, ends = SequenceFeed(train, inputs.pool), np.eye(len(task.classes))[gold], []
             for batch in order.reshape(-1, BATCH):
                 learner.backward(feed, batch, targets)
                 learner.update(2e-5)
                 ends.append(clock())
-            logits = np.empty((len(items.test), len(items.classes)), np.float32)
-            scoring = timed(lambda: learner.score(TextFeed(test), scored, logits))
+            scoring = timed(lambda: list(score(learner.model, hardware, SequenceFeed(test, inputs.pool), scored)))
             return f"softcrowd, {hardware.dtype} on {hardware.device}", ends[-1] - ends[WARM_UP - 1], scoring
 
     rows = [("transformers.Trainer", *theirs()), ours("float32"), ours("auto")]

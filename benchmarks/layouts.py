@@ -103,7 +103,7 @@ if __name__ == "__main__":
             generated = generate(Path(scratch))
             start = time.perf_counter()
             task = module.load(generated)
-            task.write(*(Path(scratch, f"{name}.parquet") for name in ("items", "votes", "test_votes")), {})
+            task.save(*(Path(scratch, f"{name}.parquet") for name in ("items", "votes", "test_votes")), {})
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
             print(f"{module.__name__}: {len(task.votes):,} votes, items {task.items['split'].value_counts().to_dict()}")
             print(f"  {time.perf_counter() - start:.0f} s; peak memory so far {peak:.1f} GB, generating included")

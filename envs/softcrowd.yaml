@@ -16,10 +16,15 @@ dependencies:
       - pandas==3.1.2
       - pillow==13.0.0
       - pooch==1.9.0
+      - protobuf==7.37.1
       - pyarrow==27.0.0
       - pydantic==2.14.4
+      - safetensors==0.8.0
       - scikit-learn==1.9.1
       - scipy==1.17.1
+      - sentencepiece==0.2.3
+      - threadpoolctl==3.8.0
       - tokenizers==0.23.3
       - torch==2.13.0
+      - tqdm==4.70.2
       - transformers==5.27.1

@@ -1,4 +1,4 @@
-# The paper itself: 3,240 fine-tuning runs. docs/fine-tuning.md gives the cost, and ways to lower it.
+# The paper itself: 3,240 fine-tuning runs. docs/training.md gives the cost, and ways to lower it.
 # toxicity needs two files from Kaggle in the mirror folder: see docs/tasks.md.
 tasks: [rte, pos, toxicity, cifar10h]
 trainer: finetune

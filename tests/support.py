@@ -15,7 +15,8 @@ import pytest
 import yaml
 from PIL import Image
 
-from softcrowd.datasets.task import Items, Task
+from softcrowd.datasets.kinds import KINDS
+from softcrowd.datasets.task import Task
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -64,12 +65,13 @@ def toy_task(kind, count=96, seed=0):
     split = np.where(np.arange(count) < count * 3 // 4, "train", "test")
     items = pd.DataFrame({"item": np.arange(count).astype(str), "split": split, "gold": gold, **columns})
     votes = votes[votes["item"] < count * 3 // 4].assign(label=lambda table: names[table["label"]])
-    return Task(kind, list(WORDS), items, votes)
+    return Task(KINDS[kind], list(WORDS), items, votes)
 
 
 def stored(task, folder):
-    task.write(*(folder / f"{name}.parquet" for name in ("items", "votes", "test_votes")), {})
-    return Items(folder / "items.parquet")
+    files = [folder / f"{name}.parquet" for name in ("items", "votes", "test_votes")]
+    task.save(*files, {})
+    return Task.load(*files, inputs=True)
 
 
 def tiny_models(folder):
@@ -142,3 +144,7 @@ def browser_page(path):
         page.goto(path.as_uri())
         yield page
     assert (problems, requests) == ([], [path.as_uri()])
+
+
+def code_blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```$", (ROOT / "docs" / page).read_text(), re.MULTILINE | re.DOTALL)

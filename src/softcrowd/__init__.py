@@ -1,4 +1,4 @@
-"""Soft labels from several annotators' votes.
+"""Soft labels from several annotators' votes, and calibrated models trained on them.
 
 The names in ``__all__`` are the public interface. Submodules serve the workflow and may change.
 """
@@ -9,24 +9,17 @@ from typing import TYPE_CHECKING, Any
 from softcrowd.errors import InputError, SoftcrowdWarning
 
 if TYPE_CHECKING:
-    from softcrowd.api import audit, read_votes, soft_labels
+    from softcrowd.api import audit, evaluate, fit, load, read_votes, soft_labels
     from softcrowd.curation.audit import Audit
 
-__all__ = ["Audit", "InputError", "SoftcrowdWarning", "audit", "read_votes", "soft_labels"]
-
-# Imported on first use: every job and command imports this package, and many need no pandas.
-_HOMES = {
-    "soft_labels": "softcrowd.api",
-    "read_votes": "softcrowd.api",
-    "audit": "softcrowd.api",
-    "Audit": "softcrowd.curation.audit",
-}
+__all__ = ["Audit", "InputError", "SoftcrowdWarning", "audit", "evaluate", "fit", "load", "read_votes", "soft_labels"]
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    """Imports on first use: every job and command imports this package, and many need no pandas."""
+    if name not in __all__:
         raise AttributeError(f"module 'softcrowd' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module("softcrowd.api"), name)
 
 
 def __dir__() -> list[str]:

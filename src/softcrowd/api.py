@@ -1,15 +1,26 @@
 """The public functions. They join the stages, and import the slow ones only when called."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from softcrowd.curation.audit import Audit, audit_crowd
+from softcrowd.errors import InputError
+from softcrowd.files import PathLike
+from softcrowd.ids import positions
 from softcrowd.labels.gather import GoldSource, VotesSource, as_votes, check_seed, gather
+from softcrowd.labels.judging import gold_scores, mean_tvd, probability_table
 from softcrowd.labels.registry import estimate
+from softcrowd.progress import shown
 from softcrowd.readers.formats.sources import Source
+from softcrowd.readers.inputs import ItemsSource
 from softcrowd.readers.votes import Votes
+from softcrowd.schemes.single import SINGLE
+
+if TYPE_CHECKING:
+    from softcrowd.training.model import Model
 
 
 def read_votes(source: VotesSource, **options: Any) -> Votes:
@@ -31,7 +42,7 @@ def read_votes(source: VotesSource, **options: Any) -> Votes:
 
 def soft_labels(
     votes: VotesSource,
-    method: str = "agg",
+    method: str = SINGLE.labels_method,
     *,
     classes: Iterable[object] | None = None,
     engine: str = "native",
@@ -106,3 +117,135 @@ def audit(
     check_seed(seed)
     crowd, table = gather(votes, gold, probs, {"classes": classes, **options})
     return audit_crowd(crowd, table, seed=seed)
+
+
+def fit(
+    votes: VotesSource,
+    items: ItemsSource | None = None,
+    *,
+    gold: GoldSource | None = None,
+    method: str | None = None,
+    model: PathLike | None = None,
+    trainer: str = "frozen",
+    columns: Mapping[str, Any] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    probs: Source | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    precision: str = "auto",
+    piece_size: int | None = None,
+    **options: Any,
+) -> "Model":
+    """Train a calibrated model on the votes. It needs no test set.
+
+    Parameters
+    ----------
+    votes, gold, probs, seed, options
+        As for ``soft_labels``. Gold also sets the temperature, and an item with gold needs no votes.
+    items
+        The inputs, unless the votes carry them: a path or a DataFrame with an id column, a Series or dict by id,
+        or a list or array in which item n is row n. Texts, pairs, words, images or numeric features.
+    method
+        The labelling method. By default ``calibrated``.
+    model
+        A Hugging Face name, ``name@revision`` or a local folder. Numeric features take none.
+    trainer
+        ``frozen`` fits a linear head on the model's features, and ``finetune`` trains the whole model.
+    columns
+        The items' columns by role, where their names are not the usual ones: ``{"text": "body"}``.
+    settings
+        ``max_length`` in tokens, and for ``finetune`` the keys of that section of a study's config.
+    device, precision, piece_size
+        As in a study's ``hardware`` section.
+
+    Examples
+    --------
+    >>> heat = np.linspace(-1, 1, 60)
+    >>> rows = [(n, who, heat[n] > 0) for n in range(60) for who in "abc"]
+    >>> votes = pd.DataFrame(rows, columns=["item", "annotator", "label"])
+    >>> model = fit(votes, pd.DataFrame({"heat": heat}))
+    >>> model.predict([[0.8], [-0.5]]).tolist()
+    [True, False]
+    """
+    from softcrowd.training.fitting import Recipe, compute_of, fit_model
+    from softcrowd.training.labelled import labelled_task
+    from softcrowd.training.model import QUIET_SECONDS
+
+    check_seed(seed)
+    recipe = Recipe.of(trainer, model, settings or {}, compute_of(device, precision, piece_size))
+    read = as_votes(votes, options)
+    data = labelled_task(read, items, gold, probs, columns or {}, method=method, seed=seed, options=options)
+    with shown(QUIET_SECONDS) as progress:
+        fitted = fit_model(data, recipe, seed, progress)
+    if isinstance(votes, pd.DataFrame):
+        fitted.description.class_values = _class_values(votes, data.task.classes)
+    return fitted
+
+
+def _class_values(votes: pd.DataFrame, classes: list[str]) -> list[Any] | None:
+    """Labels that were numbers or booleans stay so, or comparing them with predictions would always be false."""
+    labels = votes.get("label")
+    if not isinstance(labels, pd.Series):
+        return None
+    values = pd.Series(labels.dropna().tolist()).drop_duplicates()
+    places = positions(classes, values)
+    return values.iloc[places].tolist() if values.dtype.kind in "biuf" and (places >= 0).all() else None
+
+
+def load(
+    folder: PathLike, *, device: str = "auto", precision: str = "float32", piece_size: int | None = None
+) -> "Model":
+    """Open a model that ``fit``, ``softcrowd fit`` or a study saved.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> rows = [(n, who, "hot" if n >= 30 else "cold") for n in range(60) for who in "ab"]
+    >>> votes = pd.DataFrame(rows, columns=["item", "annotator", "label"])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     fit(votes, np.arange(60.0)[:, None]).save(folder)
+    ...     load(folder).predict([[55]]).tolist()
+    ['hot']
+    """
+    from softcrowd.training.fitting import compute_of, load_model
+
+    return load_model(folder, compute_of(device, precision, piece_size))
+
+
+def evaluate(
+    probabilities: Source | np.ndarray,
+    gold: GoldSource | Iterable[object] | None = None,
+    *,
+    votes: VotesSource | None = None,
+    smoothing: float = 0.0,
+) -> pd.Series:
+    """Score probabilities: accuracy, f1, nll, cll and ece against ``gold``, and tvd against ``votes``.
+
+    Parameters
+    ----------
+    probabilities
+        What ``predict_proba`` or ``soft_labels`` returns, the table or file of ``softcrowd predict`` or
+        ``softcrowd labels``, or an array whose classes are numbered from 0.
+    gold
+        True classes by item id, as for ``soft_labels``, or a list or array in the order of the rows.
+    votes
+        Adds the mean total variation distance from each item's vote shares.
+    smoothing
+        The share of each row that is first spread evenly. The paper's Table 2 uses 0.01.
+
+    Examples
+    --------
+    >>> probabilities = pd.DataFrame({"cat": [0.9, 0.4], "dog": [0.1, 0.6]}, index=["a", "b"])
+    >>> evaluate(probabilities, {"a": "cat", "b": "cat"})[["accuracy", "nll"]].round(3).to_dict()
+    {'accuracy': 0.5, 'nll': 0.511}
+    """
+    if gold is None and votes is None:
+        raise InputError("There is nothing to score against. Pass gold, or `votes=`.")
+    if not 0 <= smoothing < 1:
+        raise InputError(f"smoothing must be at least 0 and under 1, not {smoothing!r}.")
+    table, scores = probability_table(probabilities), {}
+    if gold is not None:
+        scores = gold_scores(table, gold, smoothing, by_position=isinstance(probabilities, np.ndarray | list))
+    if votes is not None:
+        scores["tvd"] = mean_tvd(table, gather(votes, None, None, {})[0])
+    return pd.Series(scores, dtype=float)

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any, Protocol
 
+_PLACEHOLDERS = {"columns": "COLUMN"}
+
 
 class Caller(Protocol):
     def spell(self, name: str, value: object) -> str:
@@ -19,7 +21,9 @@ class Shell:
         name, _, key = name.partition(".")
         flag = name.replace("_", "-")
         if key:
-            return f"--{flag} {key}={'...' if value is None else shlex.quote(str(value))}"
+            return (
+                f"--{flag} {key}={shlex.quote(str(value if value is not None else _PLACEHOLDERS.get(name, 'VALUE')))}"
+            )
         if value is None or value is True:
             return f"--{flag}"
         if value is False:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from softcrowd.callers import Shell, called_from
+from softcrowd.commands.model_flags import add_fit_flags, add_predict_flags
 from softcrowd.commands.vote_flags import add_vote_flags
 from softcrowd.errors import InputError
 
@@ -21,7 +22,9 @@ def _share(text: str) -> float:
 
 
 def parser() -> ArgumentParser:
-    top = ArgumentParser("softcrowd", description="Soft labels from several annotators' votes.")
+    top = ArgumentParser(
+        "softcrowd", description="From several annotators' votes to soft labels and a calibrated model."
+    )
     commands = top.add_subparsers(required=True, metavar="COMMAND")
 
     def command(name: str, action: str, purpose: str) -> ArgumentParser:
@@ -40,6 +43,8 @@ def parser() -> ArgumentParser:
     audit = command("audit", "audit.run", "say which annotators to distrust and which items to relabel")
     audit.add_argument("--out", type=Path, metavar="DIR", required=True, help="gets report.html and the tables")
     add_vote_flags(audit)
+    add_fit_flags(command("fit", "fit.run", "train a calibrated model on the votes"))
+    add_predict_flags(command("predict", "predict.run", "label new items with a saved model"))
     status = command("status", "status.run", "show how far the study in a folder has got")
     status.add_argument("folder", type=Path, metavar="DIR", nargs="?", default=Path())
     command("init", "workflow.init", "make a study folder").add_argument("folder", type=Path, metavar="DIR")

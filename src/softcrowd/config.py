@@ -3,24 +3,30 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, is_dataclass
-from typing import Annotated, Any, Literal, Self, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
+    ConfigDict,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
-    PositiveFloat,
     PositiveInt,
+    TypeAdapter,
     ValidationError,
+    create_model,
     model_validator,
 )
 
-from softcrowd.datasets.own_settings import OwnTask, Section, TaskSettings, Trainer
+from softcrowd.datasets.own_settings import OwnTask, TaskSettings
 from softcrowd.datasets.registry import DATASETS
 from softcrowd.errors import InputError, quoted, unknown
 from softcrowd.labels.averages import PAPER_METHODS, members, subsets
 from softcrowd.labels.registry import METHODS
+from softcrowd.sections import Section
+from softcrowd.training.compute import MAX_LENGTH, HardwareSettings
+from softcrowd.training.hub import DEFAULT_MODELS
+from softcrowd.training.trainers.registry import TRAINERS
 
 SUBSET_SEEDS = 6
 DEFAULT_TASKS = ("digits_input", "digits_pool")
@@ -38,29 +44,8 @@ Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**32)]], AfterValidator(_d
 
 
 class Models(Section):
-    text: str = "distilbert/distilroberta-base"
-    image: str = "facebook/dinov2-small"
-
-
-class Frozen(Section):
-    epochs: PositiveInt = 10
-    batch_size: PositiveInt = 128
-    learning_rate: PositiveFloat = 0.05
-    weight_decay: NonNegativeFloat = 0.03
-
-
-class Finetune(Section):
-    epochs: PositiveInt = 5
-    batch_size: PositiveInt = 8
-    learning_rate: PositiveFloat = 2e-5
-    warmup_steps: NonNegativeInt = 200
-    weight_decay: NonNegativeFloat = 0.0
-
-
-class HardwareSettings(Section):
-    device: str = Field(default="auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
-    precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
-    piece_size: PositiveInt | None = None
+    text: str = DEFAULT_MODELS["text"]
+    image: str = DEFAULT_MODELS["image"]
 
 
 class Evaluation(Section):
@@ -81,7 +66,9 @@ class Figures(Section):
 
 
 class MethodSettings(Section):
-    """Every setting that some method has. Which of them a method takes is checked against its function."""
+    """The limits of the usual settings. Which a method takes, and the type of any other, comes from its function."""
+
+    model_config = ConfigDict(extra="allow")
 
     seed: NonNegativeInt | None = None
     rounds: PositiveInt | None = None
@@ -96,18 +83,18 @@ class BuiltInSettings(TaskSettings):
     pools: Names | None = Field(default=None, min_length=1)
 
 
-class Study(Section):
+class _Study(Section):
+    """``Study`` adds a section for each trainer."""
+
     tasks: Names = Field(min_length=1)
     methods: Names = Field(default=list(PAPER_METHODS), min_length=1, max_length=10)
     extra_methods: Names = []
     seeds: Seeds = Field(default=list(range(10)), min_length=1)
     engine: Literal["native", "crowdkit"] = "native"
     subsets: bool = True
-    trainer: Trainer = "frozen"
+    trainer: str = "frozen"
     models: Models = Models()
-    max_length: int = Field(default=512, ge=8)
-    frozen: Frozen = Frozen()
-    finetune: Finetune = Finetune()
+    max_length: int = Field(default=MAX_LENGTH, ge=8)
     keep_models: Names = []
     hardware: HardwareSettings = HardwareSettings()
     method_settings: dict[str, MethodSettings] = {}
@@ -135,6 +122,21 @@ class Study(Section):
     def run_methods(self, seed: int) -> list[str]:
         """The runs of one seed, in an order that does not depend on the order of the config's lists."""
         return sorted({*self.main_methods, *(subsets(self.methods) if seed in self.subset_seeds else [])})
+
+    def recipe(self, trainer: str) -> Section:
+        return getattr(self, trainer)
+
+    def method_options(self, method: str) -> dict[str, Any]:
+        """The settings that were given for a method, in their types."""
+        options = self.method_settings.get(method, MethodSettings()).model_dump(exclude_unset=True)
+        for name, parameter in METHODS[method].parameters.items():
+            if name in options and parameter.annotation is not parameter.empty:
+                try:
+                    options[name] = TypeAdapter(parameter.annotation).validate_python(options[name])
+                except ValidationError as error:
+                    problem = f"{error.errors()[0]['msg']} (got {options[name]!r})."
+                    raise ValueError(f"method_settings.{method}.{name}: {problem}") from None
+        return options
 
     def resolved(self) -> dict[str, Any]:
         """Every setting, defaults included, as plain data that loads again."""
@@ -179,18 +181,24 @@ class Study(Section):
         _known("method_settings", "method", self.method_settings, METHODS)
         for name, given in self.method_settings.items():
             _known(f"method_settings.{name}", "setting", given.model_fields_set, METHODS[name].defaults)
-            if empty := [key for key, value in given.model_dump(exclude_unset=True).items() if value is None]:
-                _known(
-                    f"method_settings.{name}",
-                    "setting that may be null",
-                    empty,
-                    ["tolerance"] * (name == "ds"),
-                )
+            if self.method_options(name).get("seed", 0) is None:
+                raise ValueError(f"method_settings.{name}.seed: Give a whole number, or leave it out.")
+        _known("trainer", "trainer", [self.trainer], TRAINERS)
+        for place, tasks in (("own_tasks", self.own_tasks), ("task_settings", self.task_settings)):
+            for name, task in tasks.items():
+                _known(f"{place}.{name}.trainer", "trainer", [task.trainer or self.trainer], TRAINERS)
         _known("task_settings", "built-in task", self.task_settings, DATASETS)
         for name, chosen in self.task_settings.items():
             options = [*TaskSettings.model_fields, *DATASETS[name].options]
             _known(f"task_settings.{name}", "setting", chosen.model_fields_set, options)
         return self
+
+
+if TYPE_CHECKING:
+    Study = _Study
+else:
+    _SECTIONS = {name: (trainer.settings, trainer.settings()) for name, trainer in TRAINERS.items()}
+    Study = create_model("Study", __base__=_Study, **_SECTIONS)
 
 
 def _known(place: str, what: str, names: Iterable[str], known: Iterable[str]) -> None:

@@ -1,7 +1,7 @@
 """The Parquet files between the steps: versioned, self-describing and written atomically."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -58,6 +58,14 @@ def read_arrow(path: PathLike, columns: Sequence[str] | None = None) -> pa.Table
     read_about(path)
     with pq.ParquetFile(path) as file:
         return file.read(columns=columns, use_threads=False)
+
+
+def read_parts(path: PathLike) -> Iterator[pa.Table]:
+    """The table a row group at a time."""
+    read_about(path)
+    with pq.ParquetFile(path) as file:
+        for group in range(file.num_row_groups):
+            yield file.read_row_group(group, use_threads=False)
 
 
 def read_table(path: PathLike, columns: Sequence[str] | None = None) -> pd.DataFrame:

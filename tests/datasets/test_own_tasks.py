@@ -80,7 +80,7 @@ def test_every_kind_of_input(kind):
     toy.items[:72].to_parquet("train.parquet")
     toy.items[72:].to_parquet("test.parquet")
     task, tested = task_of("test.parquet", items="train.parquet")
-    assert (task.kind, len(tested), task.classes) == (kind, 24, ["cat", "dog"])
+    assert (task.kind.name, len(tested), task.classes) == (kind, 24, ["cat", "dog"])
 
 
 def test_sentences_as_lists():

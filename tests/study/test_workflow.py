@@ -12,10 +12,13 @@ import pandas as pd
 import pytest
 import transformers
 from miniature import write_study
+from scipy.special import softmax
 from support import BIN, ROOT, browser_page, compile_latex, planned, snakemake
 
+import softcrowd
 from softcrowd.reporting.captions import TABLES
-from softcrowd.training.runs import read_runs
+from softcrowd.tables import read_matrix
+from softcrowd.training.runs import logits_of, read_runs
 
 pytestmark = pytest.mark.xdist_group("workflow")
 HEADS, TUNED = "heads/frozen-tiny", "tuned/finetune-tiny"
@@ -117,7 +120,9 @@ def summing_up(*tasks, seed=0):
 
 
 def training(methods, seed=0):
-    return {f"train_heads/{HEADS}/seed-{seed}", *(f"finetune_model/{TUNED}/{name}/seed-{seed}" for name in methods)}
+    jobs = {f"train_heads/{HEADS}/seed-{seed}", f"keep_head/{HEADS}/agg/seed-{seed}"}
+    jobs |= {f"finetune_model/{TUNED}/{name}/seed-{seed}" for name in methods}
+    return jobs | ({f"keep_model/{TUNED}/agg/seed-{seed}"} if "agg" in methods else set())
 
 
 def labelling(method, tasks=("heads", "tuned"), averaged=False):
@@ -169,14 +174,46 @@ def test_exactly_what_changed_is_redone(study, change):
 def test_adding_a_task(study):
     folder, config = study
     config["own_tasks"]["more"] = config["own_tasks"]["heads"]
-    assert planned(folder, config) == whole_task("more/frozen-tiny", ["train_heads/more/frozen-tiny/seed-0"])
+    assert planned(folder, config) == whole_task(
+        "more/frozen-tiny", ["train_heads/more/frozen-tiny/seed-0", "keep_head/more/frozen-tiny/agg/seed-0"]
+    )
 
 
 @pytest.mark.parametrize("task", [HEADS, TUNED])
 def test_editing_votes_redoes_that_task_alone(study, task):
     with (study[0] / f"{task.partition('/')[0]}-votes.csv").open("a") as file:
         file.write("0,new,cat\n")
-    assert planned(*study) == whole_task(task, {job for job in training(RUNS) if task in job})
+    redone = whole_task(task, {job for job in training(RUNS) if task in job})
+    assert planned(*study) == {job for job in redone if not job.startswith("encode_items")}
+
+
+def test_only_new_items_are_encoded(study):
+    folder, config = study
+    items = pd.read_parquet(folder / "heads-items.parquet")
+    pd.concat([items[:1].assign(item="new", text="purr purr purr purr"), items]).to_parquet(
+        folder / "heads-items.parquet"
+    )
+    with (folder / "heads-votes.csv").open("a") as file:
+        file.write("new,0,cat\n")
+    snakemake(folder, config, target=f"results/evaluation/{HEADS}/seed-0.parquet")
+    logs = [(folder / f"results/logs/encode_items/{HEADS}/{part}.log").read_text() for part in ("voted", "test")]
+    assert "Encoded 1 new items of 49" in logs[0]
+    assert "Encoded 0 new items of 16" in logs[1]
+
+
+@pytest.mark.parametrize("task", [HEADS, TUNED])
+def test_a_kept_model_is_the_run_that_was_scored_with_a_temperature_from_validation(study, task):
+    folder, name = study[0], task.partition("/")[0]
+    model = softcrowd.load(shutil.move(folder / f"results/models/{task}/agg/seed-0", folder.parent / "model"))
+    test = pd.read_parquet(folder / f"{name}-items.parquet").query("split == 'test'")
+    file = f"{task}/seed-0" if task == HEADS else f"{task}/agg/seed-0"
+    (run,) = read_runs(folder / f"results/runs/{file}.parquet", ["agg"])
+    features = read_matrix(folder / f"results/features/{task}/test.parquet") if task == HEADS else None
+    ((_, logits),) = logits_of([run], features)
+    shutil.rmtree(folder)
+    assert model.predict_proba(test).to_numpy() == pytest.approx(softmax(logits / model.temperature, axis=1), abs=1e-3)
+    assert model.scores.loc[("gold", "model"), "items"] == len(run.validation_rows)
+    assert model.temperature != 1
 
 
 def test_editing_an_own_method_redoes_that_method(study):

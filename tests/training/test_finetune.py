@@ -1,18 +1,26 @@
 import threading
+from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import pytest
 import torch
 import transformers
-from support import stored, toy_task
+from support import toy_task
 
 from softcrowd import InputError, soft_labels
-from softcrowd.training import devices, images
-from softcrowd.training.feeds import read_feed, stream_feeds, write_inputs
-from softcrowd.training.finetune import Schedule, finetune, keep_model, score_test
-from softcrowd.training.learner import Learner, load_classifier
+from softcrowd.callers import called_from
+from softcrowd.study.caller import STUDY
+from softcrowd.training import devices
+from softcrowd.training.compute import Compute
+from softcrowd.training.inputs import pixels
+from softcrowd.training.inputs.base import inputs_for
+from softcrowd.training.learner import Learner, score_all
+from softcrowd.training.loading import new_classifier
 from softcrowd.training.pieces import training_pieces
-from softcrowd.training.splits import split_voted
+from softcrowd.training.protocol import finetune
+from softcrowd.training.schedule import Schedule
+from softcrowd.training.splits import study_split
 
 KINDS = ["text", "pair", "tokens", "image"]
 CPU = devices.Hardware(torch.device("cpu"))
@@ -21,38 +29,34 @@ QUICK = Schedule(epochs=6, learning_rate=3e-3, warmup_steps=3)
 
 class Setup:
     def __init__(self, kind, models, folder):
-        task = toy_task(kind)
-        self.kind, self.source, self.folder, self.items = kind, models[kind], folder, stored(task, folder)
-        for part in ("voted", "test"):
-            write_inputs(folder / f"{part}.parquet", self.items, getattr(self.items, part), self.source, 64, {})
-        self.feed = read_feed(folder / "voted.parquet", kind, self.source)
-        self.targets = soft_labels(task.votes).to_numpy()
+        self.task, self.folder = toy_task(kind), folder
+        self.inputs = inputs_for(self.task.kind, models[kind], 64)
+        self.feed = self.inputs.feed(self.inputs.prepare(self.task.inputs(self.task.voted)))
+        self.targets = soft_labels(self.task.votes).to_numpy()
 
-    def learner(self, hardware=CPU, **options):
-        return Learner(load_classifier(self.source, self.kind, self.items.classes, 0), hardware, **options)
+    def learner(self, **hardware):
+        network = new_classifier(self.inputs.classifier, self.inputs.folder, self.task.classes, 0)
+        return Learner(network, replace(CPU, **hardware))
 
-    def train(self, learner, schedule=QUICK, name="a.pt", progress=lambda _: None):
-        split = split_voted(self.items, self.items.gold[self.items.voted], 0)
-        options = {"method": "agg", "seed": 0, "checkpoint": self.folder / name, "progress": progress}
-        return finetune(learner, self.feed, self.targets, split, schedule, **options)
+    def train(self, learner, schedule=QUICK, name="a.pt", **options):
+        options |= {"method": "agg", "seed": 0, "checkpoint": self.folder / name}
+        return finetune(learner, self.feed, self.targets, study_split(self.task, 0), schedule, **options)
+
+
+def interrupt_in_the_third_epoch(what, step, steps):
+    if step == 2 * steps // QUICK.epochs + 4:
+        raise KeyboardInterrupt
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_tiny_model_learns_and_can_be_kept(kind, models, tmp_path):
+def test_a_tiny_model_learns_and_keeps_its_best_epoch(kind, models, tmp_path):
     setup = Setup(kind, models, tmp_path)
-    run = setup.train(learner := setup.learner())
+    run, task = setup.train(learner := setup.learner()), setup.task
     assert run.losses[-1] < 0.7 * run.losses[0]
-    score_test(learner, run, stream_feeds(tmp_path / "test.parquet", kind, setup.source), (24, 2))
-    assert (run.test_logits.argmax(axis=1) == setup.items.gold[setup.items.test]).mean() > 0.85
-
-    keep_model(learner.model, setup.source, kind, tmp_path / "kept")
-    kept = type(learner.model).from_pretrained(tmp_path / "kept")
-    assert kept.config.id2label == {0: "cat", 1: "dog"}
-    logits = np.empty(setup.targets.shape, np.float32)
-    Learner(kept, CPU).score(
-        read_feed(tmp_path / "voted.parquet", kind, tmp_path / "kept"), np.arange(len(setup.feed.rows)), logits
-    )
-    assert logits[run.validation_rows] == pytest.approx(run.validation_logits, abs=1e-5)
+    test = score_all(learner.model, CPU, setup.inputs.feeds(setup.inputs.prepare(task.inputs(task.test))), 24)
+    assert (test.argmax(axis=1) == task.gold[task.test]).mean() > 0.85
+    voted = score_all(learner.model, CPU, [setup.feed], 72)
+    assert voted[run.validation_rows] == pytest.approx(run.validation_logits, abs=1e-5)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -83,20 +87,39 @@ def test_gradients_in_pieces_equal_those_of_transformers_trainer(kind, models, t
 
 @pytest.mark.parametrize(("kind", "dtype"), [("text", torch.bfloat16), ("image", torch.float32)])
 def test_an_interrupted_run_resumes_to_the_same_weights(kind, dtype, models, tmp_path):
-    setup, hardware = Setup(kind, models, tmp_path), devices.Hardware(CPU.device, dtype)
-    whole = setup.train(unbroken := setup.learner(hardware), name="whole.pt")
-
-    def interrupt(message):
-        if message.startswith("epoch 3 of 6, step 4"):
-            raise KeyboardInterrupt
-
+    setup = Setup(kind, models, tmp_path)
+    whole = setup.train(unbroken := setup.learner(dtype=dtype), name="whole.pt")
     with pytest.raises(KeyboardInterrupt):
-        setup.train(setup.learner(hardware), progress=interrupt)
+        setup.train(setup.learner(dtype=dtype), progress=interrupt_in_the_third_epoch)
     said = []
-    run = setup.train(resumed := setup.learner(hardware), progress=said.append)
-    assert said[0].startswith("epoch 3 of 6, step 1")
+    run = setup.train(resumed := setup.learner(dtype=dtype), log=said.append)
+    assert said[0] == "Resuming after epoch 2."
     assert (run.losses == whole.losses).all()
     assert all(map(torch.equal, resumed.model.parameters(), unbroken.model.parameters()))
+
+
+@pytest.mark.parametrize("dtypes", [(torch.bfloat16, torch.float16), (torch.float16, torch.float32)])
+def test_a_run_resumes_in_another_precision(dtypes, models, tmp_path):
+    setup = Setup("text", models, tmp_path)
+    with pytest.raises(KeyboardInterrupt):
+        setup.train(setup.learner(dtype=dtypes[0]), progress=interrupt_in_the_third_epoch)
+    run = setup.train(setup.learner(dtype=dtypes[1]))
+    assert (run.status, len(run.losses)) == ("ok", 6)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "overflows", "status"),
+    [(torch.float16, {3}, "ok"), (torch.float16, range(3, 999), "diverged"), (torch.float32, {3}, "diverged")],
+)
+def test_only_an_overflow_that_the_scaler_skips_is_forgiven(dtype, overflows, status, models, tmp_path):
+    setup, passes = Setup("text", models, tmp_path), count()
+    learner = setup.learner(dtype=dtype)
+    learner.model.classifier.register_forward_hook(
+        lambda module, _, logits: logits * torch.inf if module.training and next(passes) in overflows else logits
+    )
+    run = setup.train(learner)
+    assert run.status == status
+    assert np.isfinite(run.losses).all() == (status == "ok")
 
 
 def test_divergence_is_reported(models, tmp_path):
@@ -119,7 +142,7 @@ def test_pieces():
 
 def test_random_crops_vary_and_flip():
     image, rng = np.tile(np.arange(32)[None, :, None], (32, 1, 3)), np.random.default_rng(0)
-    crops = [image[images.random_crop(image, rng)] for _ in range(200)]
+    crops = [image[pixels.random_crop(image, rng)] for _ in range(200)]
     assert 70 < sum(crop[0, 0, 0] > crop[0, -1, 0] for crop in crops) < 130
     assert 0.07 < min(crop.size / image.size for crop in crops) < 0.15
 
@@ -142,7 +165,11 @@ def test_jobs_take_distinct_gpus_and_wait_for_a_free_one(tmp_path, monkeypatch):
 
 
 def test_device_errors_name_the_setting():
-    with pytest.raises(InputError, match=r"hardware\.piece_size"), devices.claim("cpu"):
+    with (
+        called_from(STUDY),
+        pytest.raises(InputError, match=r"hardware\.piece_size"),
+        devices.claim(Compute(device="cpu")),
+    ):
         raise torch.OutOfMemoryError("CUDA out of memory")
-    with pytest.raises(InputError, match=r"hardware\.device"), devices.claim("cuda:99"):
+    with pytest.raises(InputError, match="`device=` is 'cuda:99'"), devices.claim(Compute(device="cuda:99")):
         pass

@@ -1,20 +1,16 @@
 import numpy as np
 import pytest
-import torch
 from scipy import special
+from sklearn.linear_model import LogisticRegression
 from support import stored, toy_task
 
 from softcrowd.evaluation.f1 import macro_f1
-from softcrowd.training.devices import Hardware
-from softcrowd.training.encoders import encode
-from softcrowd.training.frozen import train_heads
-from softcrowd.training.loading import load_tokenizer
+from softcrowd.schemes.single import SINGLE
+from softcrowd.training.heads import train_heads
+from softcrowd.training.linear import fit_head
 from softcrowd.training.runs import apply_heads, read_runs, write_runs
 from softcrowd.training.scaling import fit_scaling, scaled
 from softcrowd.training.splits import Split, bootstrap, split_voted, validation_targets
-from softcrowd.training.texts import tokenise
-
-CPU = Hardware(torch.device("cpu"))
 
 
 @pytest.fixture(scope="module")
@@ -88,29 +84,26 @@ def test_validation_is_stratified_and_out_of_the_bootstrap(tmp_path):
 
 def test_under_a_pool_shift_validation_ignores_gold(tmp_path):
     task = toy_task("features")
-    votes = task.votes.assign(label="dog")
-    assert set(validation_targets(stored(task, tmp_path), votes)) == {0, 1}
+    task.votes["label"] = "dog"
+    assert set(validation_targets(stored(task, tmp_path))) == {0, 1}
     task.shift = "annotators"
-    assert set(validation_targets(stored(task, tmp_path), votes)) == {1}
+    assert set(validation_targets(stored(task, tmp_path))) == {1}
 
 
-def test_no_word_is_dropped(models, tmp_path):
-    task = toy_task("tokens", 40)
-    task.items["sentence"] = 0
-    task.items.loc[[3, 4, 9], "word"] = ["\u200b", "", "purrs " * 20]
-    tokenizer = load_tokenizer(models["tokens"], "tokens")
-    sequences = tokenise(stored(task, tmp_path), np.arange(40), tokenizer, 10)
-    assert sequences.lengths.max() == 10
-    assert np.concatenate(sequences.rows).tolist() == list(range(40))
-    firsts = np.concatenate([ids[marks == 1] for ids, marks in zip(sequences.ids, sequences.marks, strict=True)])
-    expected = task.items["word"].replace({"\u200b": "[UNK]", "": "[UNK]", "purrs " * 20: "purr"})
-    assert tokenizer.convert_ids_to_tokens(firsts.tolist()) == expected.tolist()
+@pytest.mark.parametrize("shape", [(300, 8), (60, 200)])
+def test_the_head_of_fit_is_scikit_learns_at_the_chosen_penalty(shape):
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=shape).astype(np.float32)
+    labels = (3 * features[:, :3] + rng.normal(size=(shape[0], 3))).argmax(axis=1)
+    features[:, 3:30] += labels[:, None] * rng.normal(0, 0.3, features[:, 3:30].shape[1]).astype(np.float32)
+    folds = np.arange(shape[0]) % 5
+    found = fit_head(features, np.eye(3)[labels], folds, SINGLE)
 
+    def theirs(rows):
+        model = LogisticRegression(C=1 / (found.penalty * rows.sum()), tol=1e-8, max_iter=5000)
+        return model.fit(features[rows].astype(float), labels[rows]).predict_proba(features)
 
-@pytest.mark.parametrize("kind", ["text", "pair", "tokens", "image"])
-def test_features_do_not_depend_on_batching(models, tmp_path, kind):
-    items = stored(toy_task(kind), tmp_path)
-    together, singly = (encode(items, items.test, models[kind], CPU, piece_size=size) for size in (None, 1))
-    assert together.shape == (24, 64 if kind == "pair" else 32)
-    assert together == pytest.approx(singly, abs=1e-4)
-    assert together.std(axis=0).mean() > 0.01
+    ours = special.softmax(apply_heads(found.head[None], features)[0], axis=1)
+    assert ours == pytest.approx(theirs(folds >= 0), abs=0.02)
+    held_out = special.softmax(found.held_out, axis=1)
+    assert held_out[folds == 0] == pytest.approx(theirs(folds != 0)[folds == 0], abs=0.05)

@@ -4,7 +4,9 @@
 rule predict_held_out:
     """Cross-validated probabilities from heads trained on the majority, for CROWDLAB."""
     input:
-        inputs_of(PLAN.predict_held_out),
+        data="results/data/{task}/items.parquet",
+        features="results/features/{task}/{model}/voted.parquet",
+        labels="results/labels/{task}/majority.parquet",
     output:
         "results/features/{task}/{model}/held_out.parquet",
     log:
@@ -23,7 +25,9 @@ rule predict_held_out:
 rule audit_task:
     """One task's annotators and items."""
     input:
-        inputs_of(PLAN.audit_task),
+        data="results/data/{task}/items.parquet",
+        votes="results/data/{task}/votes.parquet",
+        probs=expand("results/features/{{task}}/{model}/held_out.parquet", model=frozen_folder),
     output:
         report("results/audit/{task}/report.html", caption=CAPTION, category="{task}"),
         expand("results/audit/{{task}}/{name}.csv", name=["items", "annotators", "confusion"]),
@@ -44,7 +48,10 @@ rule audit_task:
 rule train_curve:
     """Heads on 10% to 100% of the training data."""
     input:
-        inputs_of(PLAN.train_curve),
+        data="results/data/{task}/items.parquet",
+        votes="results/data/{task}/votes.parquet",
+        features=expand("results/features/{{task}}/{model}/{part}.parquet", model=frozen_folder, part=["voted", "test"]),
+        labels=expand("results/labels/{{task}}/{method}.parquet", method=PLAN.study.learning_curve.method),
     output:
         "results/learning_curve/{task}/points.parquet",
     log:
@@ -63,7 +70,8 @@ rule train_curve:
 rule fit_curve:
     """The power law, and the size that the target accuracy needs."""
     input:
-        inputs_of(PLAN.fit_curve),
+        data="results/data/{task}/items.parquet",
+        points="results/learning_curve/{task}/points.parquet",
     output:
         fit="results/learning_curve/{task}/fit.parquet",
         png=report("results/learning_curve/{task}/curve.png", caption=CAPTION, category="{task}"),

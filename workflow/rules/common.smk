@@ -1,50 +1,23 @@
-# Check the config, plan the study, and hand each rule its step of that plan.
+# Check the config and plan the study. The functions below fill the parts of a path that no wildcard holds.
 
-import inspect
-import os
 import re
-import sys
 from pathlib import Path
-
-# In a checkout, jobs import the source beside this workflow, also from inside a conda environment.
-SOURCE = Path(workflow.basedir, "src")
-if SOURCE.is_dir():
-    sys.path.insert(0, str(SOURCE))
-    os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [str(SOURCE), os.getenv("PYTHONPATH")])))
 
 from softcrowd.config import load_study
 from softcrowd.datasets.registry import SOURCES
-from softcrowd.errors import InputError
-from softcrowd.labels.registry import METHODS
+from softcrowd.labels.registry import METHODS, needs_probs
 from softcrowd.reporting.captions import FIGURES, TABLES
-from softcrowd.study.job import usable_cpus
 from softcrowd.study.plan import Plan
 from softcrowd.study.records import begin, finish
+from softcrowd.training.trainers.registry import TRAINERS
 
 ENV = f"{workflow.basedir}/envs/softcrowd.yaml"
 CAPTION = f"{workflow.basedir}/workflow/report/caption.rst"
 
 
-# More jobs than CPUs would only crowd the memory and make threads wait for each other. The executor is not
-# known yet, but only a cluster's has a limit on nodes (--jobs).
-LIMITS = workflow.resource_settings
-ON_THIS_MACHINE = workflow.is_main_process and bool(LIMITS.cores) and LIMITS.nodes is None
-if ON_THIS_MACHINE and workflow.cores > usable_cpus():
-    workflow.register_resource("_cores", usable_cpus())
-
-
-def or_exit(action):
-    try:
-        return action()
-    except (InputError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr, flush=True)
-    # Snakemake prints a traceback for any exception from a Snakefile, SystemExit included.
-    os._exit(1)
-
-
 def make_plan():
     files = [Path(path) for path in workflow.config_settings.configfiles]
-    origins = [*map(str, files), *["--config"] * bool(workflow.config_settings.config)]
+    origins = [*map(str, files), *(["--config"] if workflow.config_settings.config else [])]
     # A config that brings own tasks and no list of tasks means those, not the default ones.
     given = workflow.config_settings.overwrite_config
     only_own = "own_tasks" in given and "tasks" not in given
@@ -53,9 +26,18 @@ def make_plan():
 
 
 PLAN = or_exit(make_plan)
-WITH_MODEL = {name for name, method in METHODS.items() if method.needs_probs} - set(PLAN.study.own_methods)
+SEEDS, MAIN = sorted(PLAN.study.seeds), sorted(PLAN.study.main_methods)
+TASK_FOLDERS = [f"{task}/{spec.folder()}" for task, spec in PLAN.tasks.items()]
+WITH_MODEL = set(filter(needs_probs, METHODS)) - set(PLAN.study.own_methods)
+TRAINER_RULES = sorted({"generic", *(trainer.rules for trainer in TRAINERS.values())})
 TARGETS = {
-    "results/figures": [*PLAN.published(), *PLAN.label_files(), "results/report.html", "results/provenance.json"],
+    "results/figures": [
+        *PLAN.published(),
+        *PLAN.label_files(),
+        *(step.output for step in PLAN.kept_models()),
+        "results/report.html",
+        "results/provenance.json",
+    ],
     "results/audit": [f"results/audit/{task}/report.html" for task in PLAN.tasks],
     "results/learning_curve": [f"results/learning_curve/{task}/curve.png" for task in PLAN.tasks],
 }
@@ -65,37 +47,83 @@ def one_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
 
 
-def step_for(maker, wildcards):
-    names = inspect.signature(maker).parameters
-    return maker(*(int(wildcards[name]) if name == "seed" else wildcards[name] for name in names))
+def trained_by(rules):
+    """The {model} folders of the tasks whose trainer has these rules."""
+    return one_of(spec.folder() for spec in PLAN.tasks.values() if spec.trainer.rules == rules)
 
 
-def inputs_of(maker):
-    return unpack(lambda wildcards: step_for(maker, wildcards).inputs)
+def own_folder(wildcards):
+    return PLAN.tasks[wildcards.task].folder()
 
 
-def params_of(maker):
-    return lambda wildcards: step_for(maker, wildcards).params
+def frozen_folder(wildcards):
+    return PLAN.tasks[wildcards.task].folder("frozen")
 
 
-def hardware(wildcards, input):
-    """Settings that change how a job runs, not its result. Taking `input` hides them from the rerun check."""
-    return PLAN.study.hardware.model_dump(exclude={"precision"})
+def pretrained(wildcards):
+    return PLAN.tasks[wildcards.task].pretrained
 
 
-def whereabouts(wildcards, input):
+def runs_of_seed(wildcards):
+    return PLAN.study.run_methods(int(wildcards.seed))
+
+
+def members_of_seed(wildcards):
+    return PLAN.members(runs_of_seed(wildcards))
+
+
+def members_of_method(wildcards):
+    return PLAN.members([wildcards.method])
+
+
+def part_of_table(wildcards):
+    return wildcards.table.removesuffix("_score")
+
+
+def table_of_figure(wildcards):
+    return FIGURES[wildcards.figure].table
+
+
+def is_paired(wildcards):
+    return PLAN.tasks[wildcards.task].trainer.paired
+
+
+def stores_heads(wildcards):
+    return PLAN.tasks[wildcards.task].trainer.reads == "features"
+
+
+def is_test_part(wildcards):
+    return wildcards.part == "test"
+
+
+def is_encoded(wildcards):
+    return PLAN.is_encoded(wildcards.task, wildcards.part)
+
+
+@untracked
+def whereabouts(wildcards):
     return PLAN.whereabouts(**dict(wildcards.items()))
+
+
+@untracked
+def encoding_aids(wildcards):
+    return PLAN.study.hardware.model_dump() | PLAN.encoding_aids(wildcards.task, wildcards.part)
+
+
+@untracked
+def training_aids(wildcards):
+    return PLAN.study.hardware.model_dump() | PLAN.model_facts(wildcards.task)
 
 
 def encoding_threads(wildcards):
     """On one machine, two encodings side by side hide each other's start-up."""
-    if PLAN.tasks[wildcards.task].kind == "features":
+    if not pretrained(wildcards):
         return 1
     return min(4, max(1, workflow.cores // 2)) if ON_THIS_MACHINE else 4
 
 
 def model_gpus(wildcards):
-    return int(PLAN.tasks[wildcards.task].kind != "features" and PLAN.study.hardware.device != "cpu")
+    return 1 if pretrained(wildcards) and PLAN.study.hardware.device != "cpu" else 0
 
 
 def growing(amount):

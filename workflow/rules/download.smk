@@ -9,13 +9,12 @@ localrules:
 rule download:
     """Fetch all that the study needs, so that its other jobs can run offline."""
     input:
-        PLAN.downloads(),
+        [f"results/raw/{name}" for spec in PLAN.tasks.values() for name in spec.downloads],
+        expand("results/raw/models/{name}.parquet", name=PLAN.models),
 
 
 rule download_file:
     """A pinned file, from the mirror folder or its URL."""
-    input:
-        inputs_of(PLAN.download_file),
     output:
         "results/raw/{name}",
     log:
@@ -32,8 +31,6 @@ rule download_file:
 
 rule download_model:
     """Put a model in the Hugging Face cache, and record its commit."""
-    input:
-        inputs_of(PLAN.download_model),
     output:
         "results/raw/models/{model}.parquet",
     log:
@@ -50,7 +47,7 @@ rule download_model:
 rule prepare_task:
     """A task's items and votes. Test votes stand apart, so that no method can see them."""
     input:
-        inputs_of(PLAN.prepare_task),
+        files=expand("results/raw/{name}", name=lambda wildcards: PLAN.tasks[wildcards.task].downloads),
     output:
         data="results/data/{task}/items.parquet",
         votes="results/data/{task}/votes.parquet",

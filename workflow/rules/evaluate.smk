@@ -4,7 +4,13 @@
 rule score_runs:
     """F1 and CLL of every run of one seed."""
     input:
-        inputs_of(PLAN.score_runs),
+        data="results/data/{task}/items.parquet",
+        runs=branch(
+            is_paired,
+            then=["results/runs/{task}/{model}/seed-{seed}.parquet"],
+            otherwise=expand("results/runs/{{task}}/{{model}}/{method}/seed-{{seed}}.parquet", method=runs_of_seed),
+        ),
+        features=branch(stores_heads, then="results/features/{task}/{model}/test.parquet"),
     output:
         "results/evaluation/{task}/{model}/seed-{seed}.parquet",
     log:
@@ -23,7 +29,13 @@ rule score_runs:
 use rule score_runs as score_run with:
     # On request only: one fine-tuned run and its scores, without the rest of its seed.
     input:
-        inputs_of(PLAN.score_run),
+        data="results/data/{task}/items.parquet",
+        runs=branch(
+            is_paired,
+            then=["results/runs/{task}/{model}/seed-{seed}.parquet"],
+            otherwise=["results/runs/{task}/{model}/{method}/seed-{seed}.parquet"],
+        ),
+        features=branch(stores_heads, then="results/features/{task}/{model}/test.parquet"),
     output:
         "results/evaluation/{task}/{model}/{method}/seed-{seed}.parquet",
     log:
@@ -35,7 +47,14 @@ use rule score_runs as score_run with:
 rule measure_calibration:
     """Reliability bins and TVD of each method's mean logits."""
     input:
-        inputs_of(PLAN.measure_calibration),
+        data="results/data/{task}/items.parquet",
+        test_votes="results/data/{task}/test_votes.parquet",
+        runs=branch(
+            is_paired,
+            then=expand("results/runs/{{task}}/{{model}}/seed-{seed}.parquet", seed=SEEDS),
+            otherwise=expand("results/runs/{{task}}/{{model}}/{method}/seed-{seed}.parquet", seed=SEEDS, method=MAIN),
+        ),
+        features=branch(stores_heads, then="results/features/{task}/{model}/test.parquet"),
     output:
         "results/evaluation/{task}/{model}/calibration.parquet",
     log:
@@ -54,7 +73,7 @@ rule measure_calibration:
 rule summarise_task:
     """Means, significance tests and the subset curve."""
     input:
-        inputs_of(PLAN.summarise_task),
+        scores=expand("results/evaluation/{{task}}/{{model}}/seed-{seed}.parquet", seed=SEEDS),
     output:
         runs="results/evaluation/{task}/{model}/runs.parquet",
         performance="results/evaluation/{task}/{model}/performance.parquet",
@@ -76,7 +95,13 @@ rule summarise_task:
 rule compare_methods:
     """Each method against the baseline, by a paired bootstrap."""
     input:
-        inputs_of(PLAN.compare_methods),
+        data="results/data/{task}/items.parquet",
+        runs=branch(
+            is_paired,
+            then=expand("results/runs/{{task}}/{{model}}/seed-{seed}.parquet", seed=SEEDS),
+            otherwise=expand("results/runs/{{task}}/{{model}}/{method}/seed-{seed}.parquet", seed=SEEDS, method=MAIN),
+        ),
+        features=branch(stores_heads, then="results/features/{task}/{model}/test.parquet"),
     output:
         "results/evaluation/{task}/{model}/verdict.parquet",
     log:

@@ -4,7 +4,8 @@
 rule score_labels:
     """Tables 1 and 2."""
     input:
-        inputs_of(PLAN.score_labels),
+        data=expand("results/data/{task}/items.parquet", task=PLAN.tasks),
+        labels=expand("results/labels/{task}/{method}.parquet", task=PLAN.tasks, method=PLAN.study.main_methods[1:]),
     output:
         parquet="results/tables/label_quality.parquet",
         md=report("results/tables/label_quality.md", caption=CAPTION, category="Tables"),
@@ -26,7 +27,8 @@ rule score_labels:
 rule write_table:
     """One table over all tasks."""
     input:
-        inputs_of(PLAN.write_table),
+        data=expand("results/data/{task}/items.parquet", task=PLAN.tasks),
+        parts=expand("results/evaluation/{folder}/{part}.parquet", folder=TASK_FOLDERS, part=part_of_table),
     output:
         parquet="results/tables/{table}.parquet",
         md=report("results/tables/{table}.md", caption=CAPTION, category="Tables"),
@@ -50,7 +52,8 @@ rule write_table:
 rule draw_figure:
     """One figure of one task."""
     input:
-        inputs_of(PLAN.draw_figure),
+        data="results/data/{task}/items.parquet",
+        table=expand("results/evaluation/{{task}}/{model}/{table}.parquet", model=own_folder, table=table_of_figure),
     output:
         png=report("results/figures/{task}/{figure}.png", caption=CAPTION, category="{task}"),
         pdf="results/figures/{task}/{figure}.pdf",
@@ -73,7 +76,9 @@ rule draw_figure:
 rule record_provenance:
     """The resolved settings, package versions, data checksums and model revisions."""
     input:
-        inputs_of(PLAN.record_provenance),
+        data=expand("results/data/{task}/items.parquet", task=PLAN.tasks),
+        models=expand("results/raw/models/{name}.parquet", name=PLAN.models),
+        runs=[step.output for task in PLAN.tasks for seed in SEEDS for step in PLAN.trained(task, seed)],
     output:
         report("results/provenance.json", caption=CAPTION, category="Provenance"),
     log:
@@ -93,7 +98,9 @@ rule record_provenance:
 rule write_report:
     """The verdict, with the figures, in one page."""
     input:
-        inputs_of(PLAN.write_report),
+        data=expand("results/data/{task}/items.parquet", task=PLAN.tasks),
+        tables=expand("results/tables/{name}.parquet", name=["performance", "verdict"]),
+        files=[f"results/figures/{task}/{name}.png" for task in PLAN.tasks for name in PLAN.figures(task)],
     output:
         report("results/report.html", caption=CAPTION, category="Verdict"),
     log:

@@ -5,13 +5,13 @@ rule labels:
     """Every label file, and the paper's Tables 1 and 2."""
     input:
         PLAN.label_files(),
-        PLAN.score_labels().output,
+        "results/tables/label_quality.parquet",
 
 
 rule estimate_labels:
     """One method on one task."""
     input:
-        inputs_of(PLAN.estimate_labels),
+        votes="results/data/{task}/votes.parquet",
     output:
         "results/labels/{task}/{method}.parquet",
     log:
@@ -32,6 +32,9 @@ rule estimate_labels:
 
 # These wait for a model that waits for the majority, so a cluster must not batch them with the others.
 use rule estimate_labels as estimate_labels_with_model with:
+    input:
+        votes="results/data/{task}/votes.parquet",
+        probs=expand("results/features/{{task}}/{model}/held_out.parquet", model=frozen_folder),
     wildcard_constraints:
         method=one_of(sorted(WITH_MODEL)),
 
@@ -39,7 +42,7 @@ use rule estimate_labels as estimate_labels_with_model with:
 rule average_labels:
     """The mean of several methods: agg, or a subset named in extra_methods."""
     input:
-        inputs_of(PLAN.average_labels),
+        labels=expand("results/labels/{{task}}/{member}.parquet", member=members_of_method),
     output:
         "results/labels/{task}/{method}.parquet",
     log:
@@ -60,7 +63,7 @@ rule average_labels:
 rule average_subsets:
     """Every subset of two or more methods."""
     input:
-        inputs_of(PLAN.average_subsets),
+        labels=expand("results/labels/{{task}}/{member}.parquet", member=sorted(PLAN.study.methods)),
     output:
         "results/labels/{task}/subsets.parquet",
     log:

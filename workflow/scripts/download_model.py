@@ -5,6 +5,6 @@ from softcrowd.tables import write_table
 from softcrowd.training.hub import fetch_model
 
 with Job(snakemake) as job:
-    folder, commit = fetch_model(job.untracked["model"])
-    files = pd.DataFrame({"file": sorted(path.name for path in folder.iterdir())})
-    write_table(job.output[0], files, {**job.about, "folder": str(folder), "commit": commit})
+    model = fetch_model(job.untracked["model"])
+    files = pd.DataFrame({"file": sorted(path.name for path in model.folder.iterdir())})
+    write_table(job.output[0], files, {**job.about, "folder": str(model.folder), "commit": model.commit})

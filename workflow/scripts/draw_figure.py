@@ -5,6 +5,6 @@ from softcrowd.study.job import Job
 from softcrowd.tables import read_about, read_table
 
 with Job(snakemake) as job:
-    title = subject(**job.settings["subject"], note=read_about(job.input["data"])["note"])
-    figure = DRAW[job.wildcards.figure](read_table(job.input["table"]), title)
+    title = subject(job.settings["subject"], read_about(job.input["data"])["note"])
+    figure = DRAW[job.wildcards.figure](read_table(job.input["table"][0]), title)
     save(figure, job.output["png"], job.output["pdf"], job.settings["dpi"])

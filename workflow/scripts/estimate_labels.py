@@ -6,7 +6,7 @@ from softcrowd.study.job import Job
 from softcrowd.tables import write_table
 
 with Job(snakemake) as job:
-    crowd, method = read_crowd(job.input["votes"], job.input.get("probs")), job.wildcards.method
+    crowd, method = read_crowd(job.input["votes"], *job.input.get("probs", [])), job.wildcards.method
     if own := job.settings.get("own"):
         soft = run_own(crowd, job.untracked["file"], own["function"])
     else:

@@ -13,5 +13,5 @@ with Job(snakemake) as job:
     curve = fit_curve(sizes, errors, job.settings["target"])
     job.say(outlook(curve))
     write_table(job.output["fit"], pd.DataFrame([vars(curve)]).assign(summary=outlook(curve)), job.about)
-    title = subject(**job.settings["subject"], note=read_about(job.input["data"])["note"])
+    title = subject(job.settings["subject"], read_about(job.input["data"])["note"])
     save(draw_curve(points, curve, title), job.output["png"], job.output["pdf"], job.settings["dpi"])

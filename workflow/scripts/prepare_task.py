@@ -14,6 +14,7 @@ with Job(snakemake) as job:
     else:
         files = {Path(path).name: path for path in job.input}
         checksums = {name: verified(SOURCES[name], path) for name, path in files.items()}
-        task = DATASETS[job.wildcards.task].load(files, **job.settings["options"])
+        dataset = DATASETS[job.wildcards.task]
+        task = dataset.load(files, **{**dataset.options, **job.settings["options"]})
     print(f"{len(task.votes):,} votes; items: {task.items['split'].value_counts().to_dict()}")
-    task.write(*job.output, about={**job.about, "checksums": checksums})
+    task.save(*job.output, about={**job.about, "checksums": checksums})

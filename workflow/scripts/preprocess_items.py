@@ -1,10 +1,15 @@
-from softcrowd.datasets.task import Items
-from softcrowd.study.fitting import model_folder
+from itertools import chain
+
+from softcrowd.datasets.task import Task
 from softcrowd.study.job import Job
-from softcrowd.training.feeds import write_inputs
+from softcrowd.tables import write_parts
+from softcrowd.training.compute import MAX_LENGTH
+from softcrowd.training.hub import recorded_model
+from softcrowd.training.inputs.base import inputs_for
 
 with Job(snakemake) as job:
-    items = Items(job.input["data"])
-    rows = items.test if job.wildcards.part == "test" else items.voted
-    folder = model_folder(job.input["model"])
-    write_inputs(job.output[0], items, rows, folder, job.settings.get("max_length", 0), job.about)
+    task, pretrained = Task.load(job.input["data"], inputs=True), recorded_model(job.input["model"][0])
+    inputs = inputs_for(task.kind, pretrained.folder, job.settings.get("max_length", MAX_LENGTH))
+    parts = inputs.prepare(task.inputs(task.part(job.wildcards.part)))
+    first = next(parts)
+    write_parts(job.output[0], chain([first], parts), first.schema, job.about)

@@ -1,5 +1,6 @@
 import pandas as pd
 
+from softcrowd.evaluation.metrics import RUN_SCORES
 from softcrowd.evaluation.summaries import performance, significance, subset_curve
 from softcrowd.labels.averages import members
 from softcrowd.study.job import Job
@@ -10,9 +11,7 @@ with Job(snakemake) as job:
     runs = pd.concat(map(read_table, job.input["scores"])).sort_values(["method", "seed"])
     runs["n_methods"] = [0 if name == "majority" else len(members(name, methods)) for name in runs["method"]]
     tables = {
-        "runs": runs[
-            ["method", "n_methods", "seed", "status", "f1", "cll", "validation_f1", "validation_cll", "epoch"]
-        ],
+        "runs": runs[["method", "n_methods", "seed", "status", *RUN_SCORES, "epoch"]],
         "performance": performance(runs, main),
         "significance": significance(runs, main, [*methods, "agg"], alpha=alpha, paired=job.settings["paired"]),
         "subsets": subset_curve(runs, methods, job.settings["subset_seeds"], alpha=alpha),

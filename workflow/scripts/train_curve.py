@@ -1,13 +1,12 @@
-from softcrowd.datasets.task import Items
+from softcrowd.datasets.task import Task
 from softcrowd.labels.stored import read_soft
 from softcrowd.study.job import Job
-from softcrowd.study.resampling import curve_points
-from softcrowd.tables import read_matrix, read_table, write_table
-from softcrowd.training.splits import validation_targets
+from softcrowd.tables import read_matrix, write_table
+from softcrowd.training.resampling import curve_points
 
 with Job(snakemake) as job:
-    items, features = Items(job.input["data"]), (read_matrix(job.input["voted"]), read_matrix(job.input["test"]))
-    soft = read_soft(job.input["labels"], items.ids(items.voted), items.classes)
-    targets = validation_targets(items, read_table(job.input["votes"]))
-    points = curve_points(items, features, soft, targets, job.settings["repeats"], job.settings["recipe"])
+    task = Task.load(job.input["data"], job.input["votes"])
+    features = tuple(map(read_matrix, job.input["features"]))
+    soft = read_soft(job.input["labels"][0], task.ids(task.voted), task.classes)
+    points = curve_points(task, features, soft, job.settings["repeats"], job.settings["recipe"])
     write_table(job.output[0], points, job.about)

@@ -1,5 +1,14 @@
-from softcrowd.study.fitting import train_seed
+from softcrowd.datasets.task import Task
+from softcrowd.labels.stored import read_methods
 from softcrowd.study.job import Job
+from softcrowd.tables import read_matrix
+from softcrowd.training.heads import train_seed
+from softcrowd.training.runs import write_runs
 
 with Job(snakemake) as job:
-    train_seed(job)
+    task, features = Task.load(job.input["data"], job.input["votes"]), read_matrix(job.input["features"])
+    soft = read_methods(job.input["labels"], task.ids(task.voted), task.classes)
+    runs = train_seed(task, features, soft, *(job.settings[name] for name in ("methods", "agg", "seed", "recipe")))
+    if diverged := sum(run.status != "ok" for run in runs):
+        job.say(f"{diverged} of {len(runs)} runs diverged, and stay out of every average. Try a lower learning_rate.")
+    write_runs(job.output[0], runs, task.classes, job.about)

@@ -11,7 +11,7 @@ with Job(snakemake) as job:
     for task, path, items in zip(job.settings["tasks"], job.input["parts"], job.input["data"], strict=True):
         part = read_table(path)
         parts.append(part.assign(**task)[["task", "trainer", "model", *part.columns]])
-        subjects[task["task"]] = subject(**task, note=read_about(items)["note"])
+        subjects[task["task"]] = subject(task, read_about(items)["note"])
     table = pd.concat(parts, ignore_index=True)
     if name == "significance_score":
         table = significance_score(table, job.settings["soft_methods"])

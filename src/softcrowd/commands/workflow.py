@@ -7,14 +7,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from softcrowd.errors import InputError
+from softcrowd.study.sources import home
 
 _STARTERS = ("config.yaml", "studies", "examples", "profiles")
-
-
-def home() -> Path:
-    """The folder of the Snakefile: the checkout, or the copy that the wheel installs beside the package."""
-    package = Path(__file__).parents[1]
-    return package.parents[1] if package.parent.name == "src" else package.with_name("softcrowd_workflow")
 
 
 def init(arguments: Namespace) -> None:

@@ -8,8 +8,10 @@ from zipfile import ZipFile
 import numpy as np
 import pandas as pd
 
+from softcrowd.datasets.dataset import Dataset
 from softcrowd.datasets.download import GITHUB, Source
-from softcrowd.datasets.task import Dataset, Task
+from softcrowd.datasets.kinds import IMAGE
+from softcrowd.datasets.task import Task
 from softcrowd.errors import InputError
 
 CLASSES = ["airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck"]
@@ -57,7 +59,7 @@ def load(files: Mapping[str, str]) -> Task:
     )
     rows = [(str(i), "train", CLASSES[images["label"][i]], images["img"][i]["bytes"]) for i in np.unique(index)]
     rows += sorted(_cinic(files[_CINIC]))
-    return Task("image", CLASSES, pd.DataFrame(rows, columns=["item", "split", "gold", "image"]), votes)
+    return Task(IMAGE, CLASSES, pd.DataFrame(rows, columns=["item", "split", "gold", "image"]), votes)
 
 
 def _cinic(path: str) -> Iterator[tuple[str, str, str, bytes]]:
@@ -67,4 +69,4 @@ def _cinic(path: str) -> Iterator[tuple[str, str, str, bytes]]:
                 yield found[1], "test", found[2], file.read()
 
 
-DATASET = Dataset("image", load, SOURCES)
+DATASET = Dataset(IMAGE, load, SOURCES)

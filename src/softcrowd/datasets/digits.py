@@ -5,7 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from softcrowd.datasets.task import Dataset, Task, majority_of
+from softcrowd.datasets.dataset import Dataset
+from softcrowd.datasets.kinds import FEATURES
+from softcrowd.datasets.task import Task, majority_of
 
 CLASSES = [str(digit) for digit in range(10)]
 _ANNOTATORS = 24
@@ -23,7 +25,7 @@ def load_input_shift(files: Mapping[str, str]) -> Task:
     pixels[test] = smeared.clip(0, 16).reshape(-1, 64)
     items["features"] = list(pixels)
     votes = _simulate(rng, items["item"][~test], look[~test], "a", 5, _SPAMMERS)
-    return Task("features", CLASSES, items, votes, note="simulated crowd and shift")
+    return Task(FEATURES, CLASSES, items, votes, note="simulated crowd and shift")
 
 
 def load_pool_shift(files: Mapping[str, str]) -> Task:
@@ -36,7 +38,7 @@ def load_pool_shift(files: Mapping[str, str]) -> Task:
     others = _simulate(rng, items["item"], look + rng.normal(0, 0.8, 10), "b", 9, 0)
     items["gold"] = majority_of(others, items["item"], CLASSES)
     held_out = others[others["item"].isin(items["item"][test])]
-    return Task("features", CLASSES, items, votes, held_out, "annotators", "simulated crowd and shift")
+    return Task(FEATURES, CLASSES, items, votes, held_out, "annotators", "simulated crowd and shift")
 
 
 def _digits(rng: np.random.Generator) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
@@ -69,5 +71,5 @@ def _simulate(
     )
 
 
-INPUT_SHIFT = Dataset("features", load_input_shift)
-POOL_SHIFT = Dataset("features", load_pool_shift, has_test_votes=True)
+INPUT_SHIFT = Dataset(FEATURES, load_input_shift)
+POOL_SHIFT = Dataset(FEATURES, load_pool_shift, has_test_votes=True)

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from softcrowd.datasets.dataset import Dataset
 from softcrowd.datasets.download import GITHUB, Source
-from softcrowd.datasets.task import Dataset, Task, majority_of
+from softcrowd.datasets.kinds import TEXT
+from softcrowd.datasets.task import Task, majority_of
 
 CLASSES = ["not_hate", "hate"]
 _FOLDER = (
@@ -35,7 +37,7 @@ def load(files: Mapping[str, str]) -> Task:
     control, test = votes.pop("control"), votes.pop("test")
     items["gold"] = majority_of(votes[control], items["item"], CLASSES)
     note = "target: the control group's majority"
-    return Task("text", CLASSES, items, votes[~control & ~test], votes[control & test], "annotators", note)
+    return Task(TEXT, CLASSES, items, votes[~control & ~test], votes[control & test], "annotators", note)
 
 
-DATASET = Dataset("text", load, SOURCES, has_test_votes=True)
+DATASET = Dataset(TEXT, load, SOURCES, has_test_votes=True)

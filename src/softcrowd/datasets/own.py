@@ -3,20 +3,22 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 import pandas as pd
 
+from softcrowd.callers import option
 from softcrowd.datasets import holdout
+from softcrowd.datasets.kinds import KINDS, Kind
 from softcrowd.datasets.own_settings import Holdout, OwnTask
-from softcrowd.datasets.task import INPUT_COLUMNS, Kind, Task, majority_of, vote_counts
+from softcrowd.datasets.task import Task, majority_of, vote_counts
 from softcrowd.errors import InputError, quoted, warn
 from softcrowd.ids import encode
-from softcrowd.readers.items import ItemTable, read_items
+from softcrowd.readers.columns import InputColumns
+from softcrowd.readers.inputs import carried_sheet
+from softcrowd.readers.items import ItemTable, check_known, read_items
 from softcrowd.readers.keyed import read_sheet, to_classes
-from softcrowd.readers.sheet import Sheet
-from softcrowd.readers.votes import Votes, read_votes
+from softcrowd.readers.votes import read_votes
 
 _VOTE = ["item", "annotator", "label", "seconds"]
 _FEWEST_TRAINING, _FEWEST_TEST = 5, 2
@@ -27,6 +29,7 @@ class Built:
     task: Task
     summary: list[str]
     image_files: list[Path]
+    columns: InputColumns
 
 
 def build(own: OwnTask, paths: Mapping[str, str]) -> Built:
@@ -36,7 +39,7 @@ def build(own: OwnTask, paths: Mapping[str, str]) -> Built:
         [paths[name] for name in own.votes], options, pool=test.column if test.by == "annotators" else None
     )
     columns = own.columns.model_dump(exclude_none=True)
-    sheet = read_sheet(paths[own.items]) if own.items else _carried_inputs(read, paths[own.votes[0]])
+    sheet = read_sheet(paths[own.items]) if own.items else carried_sheet(read)
     parts = [read_items(sheet, columns, ignore=[test.column] if test.column and test.by != "annotators" else [])]
     items, votes, summary = parts[0].table, read.votes, [read.summary]
     items["gold"] = _filled_gold(items, read.gold.set_index("item")["gold"])
@@ -45,11 +48,11 @@ def build(own: OwnTask, paths: Mapping[str, str]) -> Built:
         parts.append(read_items(read_sheet(paths[test.file]), columns, numbered=True))
         if test.votes:
             more = read_votes([paths[name] for name in test.votes], options)
-            _check_known(more.votes, parts[1].table, paths[test.votes[0]], parts[1].sheet.name)
+            check_known(more.votes["item"], parts[1].table["item"], paths[test.votes[0]], parts[1].sheet.name)
             others = more.votes.assign(label=to_classes(more.votes["label"].tolist(), read.classes))
             summary.append(more.summary)
         items, others = _with_test_file(parts[0], parts[1], others)
-    _check_known(votes, items, paths[own.votes[0]], sheet.name)
+    check_known(votes["item"], items["item"], paths[own.votes[0]], sheet.name)
     classes = _classes(items, others, read.classes, bool(options.classes), parts[-1].sheet.name)
 
     pooled = np.zeros(len(votes), bool)
@@ -67,16 +70,15 @@ def build(own: OwnTask, paths: Mapping[str, str]) -> Built:
     by_votes = (items["split"] == "test") & items["gold"].isna()
     items["gold"] = items["gold"].mask(by_votes, pd.Series(majority_of(others, items["item"], classes), items.index))
     target = "target: the test pool's majority" if pooled.any() else _target(by_votes & items["gold"].notna(), items)
-    kind = cast(Kind, parts[0].kind)
+    kind = KINDS[parts[0].kind]
     items = _usable(items, votes, kind, classes)
     _report_overlap(items, kind)
-    summary += [f"Read {part.sheet.name}: {len(part.table):,} items; {part.columns}." for part in parts] + [
-        target
-    ] * bool(target)
+    summary += [part.summary for part in parts] + ([target] if target else [])
     note = "; ".join(filter(None, [own.note, target]))
-    shift = "annotators" if pooled.any() else "input"
-    task = Task(kind, classes, items, votes, others, shift, note, options.keep_repeats)  # type: ignore[arg-type]
-    return Built(task, summary, [file for part in parts for file in part.image_files])
+    task = Task(
+        kind, classes, items, votes, others, "annotators" if pooled.any() else "input", note, options.keep_repeats
+    )
+    return Built(task, summary, [file for part in parts for file in part.image_files], parts[0].columns)
 
 
 def _filled_gold(items: pd.DataFrame, known: pd.Series) -> pd.Series:
@@ -84,45 +86,20 @@ def _filled_gold(items: pd.DataFrame, known: pd.Series) -> pd.Series:
     return items["gold"].mask(items["gold"] == "", items["item"].map(known).astype("str").fillna(""))
 
 
-def _carried_inputs(read: Votes, name: str) -> Sheet:
-    """Without an items file, the inputs that the votes file carries."""
-    return Sheet(name, "", read.items.set_axis(read.items["item"].rename(None)), "item")
-
-
-def _check_known(votes: pd.DataFrame, items: pd.DataFrame, votes_file: str, items_file: str) -> None:
-    if len(strays := votes["item"][~votes["item"].isin(items["item"])].unique()):
-        raise InputError(
-            f"{votes_file} has votes on {len(strays):,} items that {items_file} lacks: {quoted(strays, 5)}. Its own "
-            f"ids look like {quoted(items['item'].iloc[:3])}. Add the items, or set columns.item."
-        )
-
-
-def _content(items: pd.DataFrame, kind: str) -> pd.Series:
-    """A hashable stand-in for each item's input. A word goes by its whole sentence."""
-    if kind == "tokens":
-        return items.groupby("sentence")["word"].transform(lambda words: " ".join(words))
-    if kind == "features":
-        return items["features"].map(np.ndarray.tobytes)
-    return pd.Series(list(zip(*(items[name] for name in INPUT_COLUMNS[kind]), strict=True)), items.index)
-
-
 def _with_test_file(train: ItemTable, test: ItemTable, test_votes: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Both files' items. An item in both is only tested on; a test file that reuses ids gets a prefix."""
     widths = {len(part.table["features"].iloc[0]) for part in (train, test) if part.kind == "features"}
-    differing_features = widths and (
-        len(widths) > 1 or train.columns.split(", gold")[0] != test.columns.split(", gold")[0]
-    )
+    differing_features = widths and (len(widths) > 1 or sorted(train.columns.names) != sorted(test.columns.names))
     if train.kind != test.kind or differing_features:
         raise InputError(
             f"{train.sheet.name} has {train.columns}, but {test.sheet.name} has {test.columns}. "
-            "Give both files the same inputs, or name them under `columns`."
+            f"Give both files the same inputs, or name them under {option('columns')}."
         )
     ours, theirs = train.table.assign(split="train"), test.table.assign(split="test")
-    known = dict(zip(ours["item"], _content(ours, train.kind), strict=True))
+    kind = KINDS[train.kind]
+    known = dict(zip(ours["item"], kind.examples(ours), strict=True))
     same = [
-        known[item] == value
-        for item, value in zip(theirs["item"], _content(theirs, test.kind), strict=True)
-        if item in known
+        known[item] == value for item, value in zip(theirs["item"], kind.examples(theirs), strict=True) if item in known
     ]
     if same and all(same):
         warn(
@@ -132,8 +109,8 @@ def _with_test_file(train: ItemTable, test: ItemTable, test_votes: pd.DataFrame)
         ours = ours[~ours["item"].isin(theirs["item"])]
     elif same:
         theirs["item"], test_votes = "test:" + theirs["item"], test_votes.assign(item="test:" + test_votes["item"])
-    if train.kind == "tokens":
-        ours["sentence"], theirs["sentence"] = "train:" + ours["sentence"], "test:" + theirs["sentence"]
+    if kind.unit:
+        ours[kind.unit], theirs[kind.unit] = "train:" + ours[kind.unit], "test:" + theirs[kind.unit]
     return pd.concat([ours, theirs], ignore_index=True), test_votes
 
 
@@ -146,7 +123,7 @@ def _classes(items: pd.DataFrame, test_votes: pd.DataFrame, voted: list[str], de
     if declared or len(new) == len(seen):
         raise InputError(
             f"The gold in {file} or the items has {quoted(new)}, but the classes are {quoted(voted, 20)}. "
-            "Spell them alike, or set columns.gold or `classes`."
+            f"Spell them alike, or set {option('columns.gold')} or {option('classes')}."
         )
     warn(f"No training vote is for {quoted(new)}, so no model will predict that.")
     return list(encode(pd.Series(voted + new))[1])
@@ -156,7 +133,7 @@ def _held_out(
     test: Holdout, part: ItemTable, votes: pd.DataFrame, pooled: np.ndarray, classes: list[str]
 ) -> np.ndarray:
     items = part.table
-    units = pd.factorize(items["sentence"])[0] if part.kind == "tokens" else np.arange(len(items))
+    units = KINDS[part.kind].units(items)
     counts = vote_counts(votes, items["item"], classes)
     scorable = (items["gold"].notna() | (counts.any(axis=1) & (test.by != "annotators"))).to_numpy()
     held = np.zeros(len(items), bool)
@@ -189,7 +166,7 @@ def _target(by_votes: pd.Series, items: pd.DataFrame) -> str:
     return f"no gold{part}: the target is the majority of the held-out votes"
 
 
-def _usable(items: pd.DataFrame, votes: pd.DataFrame, kind: str, classes: list[str]) -> pd.DataFrame:
+def _usable(items: pd.DataFrame, votes: pd.DataFrame, kind: Kind, classes: list[str]) -> pd.DataFrame:
     is_test = items["split"] == "test"
     usable = (is_test & items["gold"].notna()) | (~is_test & items["item"].isin(votes["item"]))
     for side, lacking in (
@@ -199,7 +176,7 @@ def _usable(items: pd.DataFrame, votes: pd.DataFrame, kind: str, classes: list[s
         if len(lost := items["item"][side & ~usable]):
             warn(f"{len(lost):,} {lacking}, and are left out: {quoted(lost, 3)}.")
     items = items[usable].reset_index(drop=True)
-    sizes = items.groupby("split")["sentence" if kind == "tokens" else "item"].nunique()
+    sizes = items.groupby("split")[kind.unit or "item"].nunique()
     train, test = sizes.get("train", 0), sizes.get("test", 0)
     if train < _FEWEST_TRAINING or test < _FEWEST_TEST:
         raise InputError(
@@ -207,12 +184,12 @@ def _usable(items: pd.DataFrame, votes: pd.DataFrame, kind: str, classes: list[s
             f"needs {_FEWEST_TRAINING} and {_FEWEST_TEST}. Change `test`, or give the test file a gold column."
         )
     if len(classes) < 2:
-        raise InputError(f"Every vote is {classes[0]!r}, so there is nothing to learn. Check read.label.")
+        raise InputError(f"Every vote is {classes[0]!r}, so there is nothing to learn. Check {option('label')}.")
     return items
 
 
-def _report_overlap(items: pd.DataFrame, kind: str) -> None:
-    content, is_test = _content(items, kind), items["split"] == "test"
+def _report_overlap(items: pd.DataFrame, kind: Kind) -> None:
+    content, is_test = pd.Series(kind.examples(items), items.index, dtype=object), items["split"] == "test"
     trained = set(content[~is_test])
     if len(twins := items["item"][is_test & content.map(trained.__contains__)]):
         warn(

@@ -2,11 +2,10 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
 from softcrowd.readers.options import ReadOptions
-
-Trainer = Literal["frozen", "finetune"]
+from softcrowd.sections import Section
 
 
 def _listed(value: Any) -> Any:
@@ -19,13 +18,9 @@ def _listed(value: Any) -> Any:
 Texts = Annotated[list[str], BeforeValidator(_listed)]
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
-
-
 class TaskSettings(Section):
     model: str | None = None
-    trainer: Trainer | None = None
+    trainer: str | None = None
 
 
 class Columns(Section):

@@ -9,8 +9,10 @@ from zipfile import ZipFile
 
 import pandas as pd
 
+from softcrowd.datasets.dataset import Dataset
 from softcrowd.datasets.download import AUTHORS_DATA, GITHUB, Source
-from softcrowd.datasets.task import Dataset, Task
+from softcrowd.datasets.kinds import TOKENS
+from softcrowd.datasets.task import Task
 
 CLASSES = ["ADJ", "ADP", "ADV", "CONJ", "DET", "NOUN", "NUM", "PRON", "PRT", ".", "VERB", "X"]
 _NLTK = f"{GITHUB}/nltk/nltk_data/5db857e6f7df11eabb5e5665836db9ec8df07e28/packages"
@@ -52,7 +54,7 @@ def load(files: Mapping[str, str], *, keep_traces: bool = True) -> Task:
         votes += [(str(number), str(who), tag) for who, tag in enumerate(given.split(",")) if tag]
     rows += _treebank(files["treebank.zip"], files["universal_tagset.zip"], keep_traces)
     items = pd.DataFrame(rows, columns=["item", "split", "gold", "word", "sentence"])
-    return Task("tokens", CLASSES, items, pd.DataFrame(votes, columns=["item", "annotator", "label"]))
+    return Task(TOKENS, CLASSES, items, pd.DataFrame(votes, columns=["item", "annotator", "label"]))
 
 
 def _places(workbook: str, count: int) -> list[tuple[str, int]]:
@@ -77,4 +79,4 @@ def _treebank(corpus: str, tagset: str, keep_traces: bool) -> Iterator[_Row]:
                 yield f"wsj-{number}-{place}", "test", universal.get(tag, "X"), word, f"wsj-{number}"
 
 
-DATASET = Dataset("tokens", load, SOURCES, options={"keep_traces": True})
+DATASET = Dataset(TOKENS, load, SOURCES, options={"keep_traces": True})

@@ -6,8 +6,10 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from softcrowd.datasets.dataset import Dataset
 from softcrowd.datasets.download import AUTHORS_DATA, GITHUB, Source
-from softcrowd.datasets.task import Dataset, Task
+from softcrowd.datasets.kinds import PAIR
+from softcrowd.datasets.task import Task
 
 CLASSES = ["not_entailment", "entailment"]
 SOURCES = (
@@ -59,7 +61,7 @@ def load(files: Mapping[str, str]) -> Task:
             "text_pair": snli["hypothesis"],
         }
     )
-    return Task("pair", CLASSES, pd.concat([train, test], ignore_index=True), votes)
+    return Task(PAIR, CLASSES, pd.concat([train, test], ignore_index=True), votes)
 
 
-DATASET = Dataset("pair", load, SOURCES)
+DATASET = Dataset(PAIR, load, SOURCES)

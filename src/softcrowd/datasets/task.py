@@ -1,35 +1,35 @@
-"""What a task is: training items with votes, and a shifted test set."""
+"""What a task is: training items with votes, and perhaps a shifted test set."""
 
-from collections.abc import Callable, Mapping
+import hashlib
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
-from softcrowd.datasets.download import Source
+from softcrowd.datasets.kinds import KINDS, Kind, input_digests
 from softcrowd.files import PathLike
 from softcrowd.ids import positions
+from softcrowd.schemes.registry import SCHEMES
+from softcrowd.schemes.scheme import Scheme
+from softcrowd.schemes.single import SINGLE
 from softcrowd.tables import read_about, read_table, write_table
 
-Kind = Literal["text", "pair", "tokens", "image", "features"]
-INPUT_COLUMNS: dict[str, list[str]] = {
-    "text": ["text"],
-    "pair": ["text", "text_pair"],
-    "tokens": ["word", "sentence"],
-    "image": ["image"],
-    "features": ["features"],
-}
+_VOTE = ("item", "annotator", "label")
 
 
-@dataclass
+def _no_votes() -> pd.DataFrame:
+    return pd.DataFrame(columns=list(_VOTE), dtype="str")
+
+
+@dataclass(eq=False)
 class Task:
-    """``items`` has item, split (train, validation, test), gold and the ``INPUT_COLUMNS`` of the kind.
+    """``items`` has item, split (train, validation, test), gold and the columns of the ``kind``.
 
-    ``votes`` covers exactly the train and validation items, and ``test_votes`` only test items.
+    ``votes`` covers the train and validation items, which are called voted, and ``test_votes`` only test items.
     With ``shift="annotators"``, gold is the other pool's majority, so validation must not look at it.
     ``note`` goes on every figure: it says when a crowd is simulated, or gold is held-out votes.
     """
@@ -37,75 +37,71 @@ class Task:
     kind: Kind
     classes: list[str]
     items: pd.DataFrame
-    votes: pd.DataFrame
-    test_votes: pd.DataFrame | None = None
+    votes: pd.DataFrame = field(default_factory=_no_votes)
+    test_votes: pd.DataFrame = field(default_factory=_no_votes)
     shift: Literal["input", "annotators"] = "input"
     note: str = ""
     keep_repeats: bool = False
+    scheme: Scheme = SINGLE
 
-    def write(self, items: PathLike, votes: PathLike, test_votes: PathLike, about: Mapping[str, Any]) -> None:
-        about = {**about, "kind": self.kind, "classes": self.classes, "shift": self.shift, "note": self.note}
-        text_columns = dict.fromkeys(("item", "annotator", "label"), "str")
-        held_out = self.votes.iloc[:0] if self.test_votes is None else self.test_votes
-        write_table(votes, self.votes.astype(text_columns), {**about, "keep_repeats": self.keep_repeats})
-        write_table(test_votes, held_out.astype(text_columns), about)
-        table = self.items[["item", "split", "gold", *INPUT_COLUMNS[self.kind]]]
+    def save(self, items: PathLike, votes: PathLike, test_votes: PathLike, about: Mapping[str, Any]) -> None:
+        about = {**about, "classes": self.classes, "shift": self.shift, "note": self.note}
+        about |= {"kind": self.kind.name, "scheme": self.scheme.name}
+        as_text = dict.fromkeys(_VOTE, "str")
+        write_table(votes, self.votes.astype(as_text), {**about, "keep_repeats": self.keep_repeats})
+        write_table(test_votes, self.test_votes.astype(as_text), about)
+        table = self.items[["item", "split", "gold", *self.kind.columns]]
         write_table(items, table.astype({"item": "str", "gold": "str"}), about, row_group_size=8192)
 
+    @classmethod
+    def load(
+        cls, items: PathLike, votes: PathLike | None = None, test_votes: PathLike | None = None, *, inputs: bool = False
+    ) -> "Task":
+        """The inputs can be large, so they are read only on request."""
+        about = read_about(items)
+        kind, scheme = KINDS[about["kind"]], SCHEMES[about.get("scheme", SINGLE.name)]
+        columns = [name for name in kind.columns if inputs or name == kind.unit]
+        table = read_table(items, ["item", "split", "gold", *columns])
+        task = cls(kind, about["classes"], table, shift=about["shift"], note=about["note"], scheme=scheme)
+        if votes:
+            task.votes, task.keep_repeats = read_table(votes), read_about(votes)["keep_repeats"]
+        if test_votes:
+            task.test_votes = read_table(test_votes)
+        return task
 
-@dataclass(frozen=True)
-class Dataset:
-    """A built-in task. ``load`` gets the downloaded files by name, and the ``options`` as keywords.
+    @cached_property
+    def voted(self) -> np.ndarray:
+        """The rows of the train and validation items."""
+        return np.flatnonzero(self.items["split"] != "test")
 
-    Raise ``revision`` when a change alters what ``load`` returns: studies then redo the task.
-    """
-
-    kind: Kind
-    load: Callable[..., Task]
-    sources: tuple[Source, ...] = ()
-    has_test_votes: bool = False
-    options: Mapping[str, Any] = field(default_factory=dict)
-    revision: int = 1
-
-
-class Items:
-    """A stored items.parquet. The inputs, which can be large, are read only on request."""
-
-    def __init__(self, path: PathLike) -> None:
-        self.path = path
-        about = read_about(path)
-        self.kind: Kind = about["kind"]
-        self.classes: list[str] = about["classes"]
-        self.shift: str = about["shift"]
-        self.note: str = about["note"]
-        self.table = read_table(path, ["item", "split", "gold", *["sentence"] * (self.kind == "tokens")])
-        is_test = (self.table["split"] == "test").to_numpy()
-        self.voted, self.test = np.flatnonzero(~is_test), np.flatnonzero(is_test)
-
-    def ids(self, rows: np.ndarray) -> pd.Series:
-        return self.table["item"].iloc[rows]
+    @cached_property
+    def test(self) -> np.ndarray:
+        return np.flatnonzero(self.items["split"] == "test")
 
     @cached_property
     def gold(self) -> np.ndarray:
         """Each item's class number, or -1."""
-        return pd.Index(self.classes).get_indexer(self.table["gold"])
+        return pd.Index(self.classes).get_indexer(self.items["gold"])
 
     @cached_property
     def units(self) -> np.ndarray:
         """Numbers what must stay together in any split: a sentence's words, else the single item."""
-        if self.kind == "tokens":
-            return pd.factorize(self.table["sentence"])[0]
-        return np.arange(len(self.table))
+        return self.kind.units(self.items)
 
-    def inputs(self, name: str) -> pa.ChunkedArray:
-        with pq.ParquetFile(self.path) as file:
-            return file.read([name])[name]
+    def part(self, name: str) -> np.ndarray:
+        return {"voted": self.voted, "test": self.test}[name]
 
-    def texts(self, ids: pd.Index) -> pd.DataFrame:
+    def ids(self, rows: np.ndarray) -> pd.Series:
+        return self.items["item"].iloc[rows]
+
+    def inputs(self, rows: np.ndarray) -> pd.DataFrame:
+        return self.items[list(self.kind.columns)].iloc[rows].reset_index(drop=True)
+
+    def readable(self, ids: pd.Index) -> pd.DataFrame:
         """The inputs of the items ``ids`` that a person can read: none for images and features."""
-        names = [name for name in INPUT_COLUMNS[self.kind] if name not in ("image", "features")]
-        rows = positions(ids, self.table["item"])
-        return pd.DataFrame({name: self.inputs(name).take(rows).to_pandas() for name in names}, dtype="str")
+        if not self.kind.readable:
+            return pd.DataFrame()
+        return self.inputs(positions(ids, self.items["item"])).astype("str")
 
 
 def vote_counts(votes: pd.DataFrame, items: pd.Series, classes: list[str]) -> np.ndarray:
@@ -120,3 +116,14 @@ def majority_of(votes: pd.DataFrame, items: pd.Series, classes: list[str]) -> np
     """The name of each item's most voted class (the first, in a tie), or None without votes."""
     counts = vote_counts(votes, items, classes)
     return np.array([*classes, None], dtype=object)[np.where(counts.any(axis=1), counts.argmax(axis=1), -1)]
+
+
+def content_digest(task: Task) -> str:
+    """Equal for two tasks that train and score alike, whether built or loaded with their inputs and votes."""
+    content = hashlib.sha256(repr((task.kind.name, task.classes, task.shift, task.note, task.keep_repeats)).encode())
+    items = task.items[["item", "split", "gold"]].assign(unit=task.units, input=input_digests(task.kind, task.items))
+    votes = [table[list(_VOTE)].astype("str").sort_values(list(_VOTE)) for table in (task.votes, task.test_votes)]
+    for table in (items.astype("str").fillna(""), *votes):
+        for column in table:
+            content.update(json.dumps(table[column].tolist()).encode())
+    return content.hexdigest()[:16]

@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from softcrowd.datasets.dataset import Dataset
 from softcrowd.datasets.download import Source
-from softcrowd.datasets.task import Dataset, Task, majority_of
+from softcrowd.datasets.kinds import TEXT
+from softcrowd.datasets.task import Task, majority_of
 from softcrowd.errors import InputError, quoted, unknown, warn
 
 CLASSES = ["not_toxic", "toxic"]
@@ -54,7 +56,7 @@ def load(files: Mapping[str, str], *, pools: Sequence[str] = POOLS) -> Task:
     items["split"] = np.where(drawn & items["gold"].notna(), "test", "train")
     test = items["item"][items["split"] == "test"]
     held_out, note = others[others["item"].isin(test)], "target: the original raters' majority"
-    return Task("text", CLASSES, items, votes[~votes["item"].isin(test)], held_out, "annotators", note)
+    return Task(TEXT, CLASSES, items, votes[~votes["item"].isin(test)], held_out, "annotators", note)
 
 
 def _read(path: str, columns: list[str]) -> pd.DataFrame:
@@ -80,4 +82,4 @@ def _votes(item: pd.Series, annotator: pd.Series, toxic: pd.Series) -> pd.DataFr
     return pd.DataFrame({"item": item, "annotator": annotator, "label": label})
 
 
-DATASET = Dataset("text", load, SOURCES, has_test_votes=True, options={"pools": POOLS})
+DATASET = Dataset(TEXT, load, SOURCES, has_test_votes=True, options={"pools": POOLS})

@@ -61,7 +61,9 @@ F1 = Metric("f1", "F1", 1, lambda made: macro_f1(made.labels, made.gold), 100, 2
 NLL = Metric("nll", "NLL", -1, _nll)
 CLL = Metric("cll", "CLL", -1, lambda made: cll(made.logits, made.gold, made.halves))
 ECE = Metric("ece", "ECE", -1, lambda made: reliability(made.probs, made.gold).ece)
+METRICS = {metric.name: metric for metric in (ACCURACY, F1, NLL, CLL, ECE)}
 STUDY_METRICS = (F1, CLL)  # what a study's runs are scored, tested and compared on
+RUN_SCORES = [prefix + metric.name for prefix in ("", "validation_") for metric in STUDY_METRICS]
 
 
 def smoothed_nll(soft: np.ndarray, gold: np.ndarray) -> float:

@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from softcrowd.evaluation.metrics import RUN_SCORES, STUDY_METRICS
 from softcrowd.evaluation.significance import (
     mann_whitney,
     mean_interval,
@@ -15,8 +16,7 @@ from softcrowd.evaluation.significance import (
     smallest_p,
 )
 
-SIGNS = {"f1": 1, "cll": -1}  # times its sign, more of a metric is better
-_SCORES = ("f1", "cll", "validation_f1", "validation_cll")
+SIGNS = {metric.name: metric.sign for metric in STUDY_METRICS}
 
 
 def performance(runs: pd.DataFrame, methods: Sequence[str]) -> pd.DataFrame:
@@ -26,7 +26,7 @@ def performance(runs: pd.DataFrame, methods: Sequence[str]) -> pd.DataFrame:
         own = runs[runs["method"] == method]
         ok = own[own["status"] == "ok"]
         row = {"method": method, "runs": len(ok), "diverged": len(own) - len(ok)}
-        for score in _SCORES:
+        for score in RUN_SCORES:
             row |= {f"{score}_mean": ok[score].mean(), f"{score}_sd": ok[score].std()}
         rows.append(row)
     return pd.DataFrame(rows)

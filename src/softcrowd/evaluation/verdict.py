@@ -8,9 +8,11 @@ from scipy import special
 
 from softcrowd.evaluation.calibration import held_out_losses
 from softcrowd.evaluation.f1 import f1_from_counts
+from softcrowd.evaluation.metrics import STUDY_METRICS
 
 _RESAMPLES, _BLOCKS = 1000, 1000
-_METRICS = ("f1", "cll")
+_METRICS = [metric.name for metric in STUDY_METRICS]
+_SIGNS = [metric.sign for metric in STUDY_METRICS]
 
 
 class Bootstrap:
@@ -29,7 +31,7 @@ class Bootstrap:
         self._scored = self._weights @ np.bincount(self._block, self._held @ ~halves)
 
     def scores(self, logits: np.ndarray) -> np.ndarray:
-        """Shape (1 + resamples, 2): the run's F1 and CLL on the test set itself, then on each resample."""
+        """Shape (1 + resamples, metrics): the run's scores on the test set itself, then on each resample."""
         k, predicted = logits.shape[1], logits.argmax(axis=1)
 
         def by_class(labels: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
@@ -38,7 +40,8 @@ class Bootstrap:
         hits, sizes = by_class(self._gold, predicted == self._gold), by_class(self._gold) + by_class(predicted)
         loss = np.bincount(self._block, self._held @ held_out_losses(logits, self._gold, self._halves))
         f1 = f1_from_counts(self._weights @ hits, self._weights @ sizes)
-        return np.c_[f1, self._weights @ loss.astype(np.float32) / self._scored.clip(1e-12)]
+        resampled = {"f1": f1, "cll": self._weights @ loss.astype(np.float32) / self._scored.clip(1e-12)}
+        return np.stack([resampled[name] for name in _METRICS], axis=1)
 
 
 def compare(scores: Mapping[str, Mapping[int, np.ndarray]], baseline: str, alpha: float = 0.05) -> pd.DataFrame:
@@ -47,11 +50,12 @@ def compare(scores: Mapping[str, Mapping[int, np.ndarray]], baseline: str, alpha
     The intervals hold for all methods and both metrics at once, so picking the best does not flatter it.
     """
     rows, spreads, freedoms, deviations = [], [], [], []
+    unknown = np.full(len(_METRICS), np.nan)
     for method in (name for name in scores if name != baseline):
         paired = sorted(scores[method].keys() & scores[baseline].keys())
-        gains = np.array([(scores[method][seed] - scores[baseline][seed]) * (1, -1) for seed in paired])
-        rows.append((method, len(paired), *(gains[:, 0].mean(axis=0) if paired else (np.nan, np.nan))))
-        spread = freedom = np.full(2, np.nan)
+        gains = np.array([(scores[method][seed] - scores[baseline][seed]) * _SIGNS for seed in paired])
+        rows.append((method, len(paired), *(gains[:, 0].mean(axis=0) if paired else unknown)))
+        spread = freedom = unknown
         if len(paired) > 1:
             times = np.random.default_rng(1).multinomial(len(paired), [1 / len(paired)] * len(paired), _RESAMPLES)
             draws = np.einsum("rs,srm->rm", times / len(paired), gains[:, 1:])
@@ -71,7 +75,7 @@ def compare(scores: Mapping[str, Mapping[int, np.ndarray]], baseline: str, alpha
         else np.nan
     )
     margins = np.array(spreads) * special.stdtrit(np.array(freedoms), special.ndtr(z))
-    table = pd.DataFrame(rows, columns=["method", "seeds", "f1_gain", "cll_gain"]).assign(
+    table = pd.DataFrame(rows, columns=["method", "seeds", *(f"{name}_gain" for name in _METRICS)]).assign(
         baseline=baseline, alpha=alpha
     )
     for metric, margin in zip(_METRICS, margins.T, strict=True):

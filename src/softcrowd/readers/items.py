@@ -10,111 +10,117 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
 from softcrowd.readers import names
+from softcrowd.readers.columns import FORMS, GOLD_LIKE, InputColumns, choose_columns, named
 from softcrowd.readers.keyed import item_ids, numbers
-from softcrowd.readers.sheet import Sheet, bare, cell_text
-
-_USUAL = {
-    "text": names.TEXT,
-    "text_pair": names.TEXT_PAIR,
-    "tokens": names.TOKENS,
-    "word": names.WORD,
-    "sentence": names.SENTENCE,
-    "image": names.IMAGE,
-    "features": names.FEATURES,
-}
+from softcrowd.readers.sheet import Sheet, cell_text
 
 
 @dataclass
 class ItemTable:
-    """``table`` has item, gold (blank for none) and the inputs of the ``kind``, under their standard names.
+    """``table`` has item, gold (blank for none) and the inputs, under their standard names.
 
     ``source`` gives each item's position in ``sheet.table``: a sentence's words share one.
     """
 
-    kind: str
     table: pd.DataFrame
     sheet: Sheet
     source: np.ndarray
-    columns: str
+    columns: InputColumns
+    gold_column: str | None
     image_files: list[Path]
+
+    @property
+    def kind(self) -> str:
+        return self.columns.kind
+
+    @property
+    def summary(self) -> str:
+        gold = f", gold from {self.gold_column!r}" if self.gold_column else ""
+        return f"Read {self.sheet.name}: {len(self.table):,} items; {self.columns}{gold}."
 
     def column(self, name: str, setting: str) -> pd.Series:
         """Another column of the file, with a value an item, indexed by place."""
         return self.sheet.table[self.sheet.find(name, setting)].iloc[self.source]
 
 
+def check_known(voted: pd.Series, items: pd.Series, votes_file: str, items_file: str) -> None:
+    if len(strays := voted[~voted.isin(items)].unique()):
+        raise InputError(
+            f"{votes_file} has votes on {len(strays):,} items that {items_file} lacks: {quoted(strays, 5)}. Its own "
+            f"ids look like {quoted(items.iloc[:3])}. Add the items, or set {option('columns.item')}."
+        )
+
+
+def item_column(sheet: Sheet, given: Mapping[str, Any]) -> str | None:
+    return named(sheet, given).get("item") or names.first(sheet.table, names.ITEM)
+
+
 def read_items(
     sheet: Sheet, given: Mapping[str, Any], *, ignore: Sequence[str] = (), numbered: bool = False
 ) -> ItemTable:
     """``given`` names columns by role. With ``numbered``, a file without ids is numbered by row."""
-    columns = [*sheet.table, *sheet.raw]
-    found = {role: sheet.find(name, f"columns.{role}") for role, name in given.items() if isinstance(name, str)}
-    item = found.get("item") or names.first(sheet.table, names.ITEM)
+    item, columns = item_column(sheet, given), [*sheet.table, *sheet.raw]
     if not (item or numbered):
         raise InputError(
-            f"{sheet.name} has no item column that we know, among {quoted(columns, 30)}. Set columns.item."
+            f"{sheet.name} has no item column that we know, among {quoted(columns, 30)}. Set {option('columns.item')}."
         )
-    ids = item_ids(sheet, item) if item else pd.Series([f"row-{n + 1}" for n in range(len(sheet.table))])
-    gold = found.get("gold") or names.first(columns, (*names.GOLD, "label", "labels", "tags", "class", "target"))
-    free = {bare(column): column for column in columns if column not in (item, gold)}
-    guessed = {role: free[name] for role, usual in _USUAL.items() if (name := names.first(free, usual))}
-    chosen = given.keys() & _USUAL.keys()
-    roles = guessed | found
-    kind = next((role for role in ("tokens", "word", "image", "features", "text") if role in (chosen or roles)), None)
-    if not chosen and kind == "image" and "text" in roles and names.plain(roles["image"]) not in names.IMAGE[:4]:
-        kind = "text"  # a column called "file" beside a text says where the text came from
-    kind = kind or ("text" if chosen == {"text_pair"} and "text" in roles else "features")
+    ids = item_ids(sheet, item).tolist() if item else [f"row-{n + 1}" for n in range(len(sheet.table))]
+    gold = named(sheet, given).get("gold") or names.first(columns, GOLD_LIKE)
+    chosen = choose_columns(sheet, given, [item, gold])
+    if chosen.form == "numbers" and "features" not in given:
+        chosen = choose_columns(
+            sheet, given, [item, gold, *(sheet.find(name, option("test.column")) for name in ignore)]
+        )
+    return read_inputs(sheet, ids, chosen, gold)
 
-    table = pd.DataFrame({"item": ids.to_numpy(), "gold": sheet.table[gold].to_numpy() if gold in sheet.table else ""})
-    source, files, used = np.arange(len(table)), list[Path](), [roles.get(kind, "")]
-    if kind == "text":
-        for role in ("text", "text_pair")[: 1 + ("text_pair" in roles)]:
-            table[role] = _filled(sheet, roles[role])
-        kind, used = ("pair", [roles["text"], roles["text_pair"]]) if "text_pair" in roles else (kind, used)
-    elif kind == "word":
-        if "sentence" not in roles:
-            raise InputError(f"{sheet.name} has a word a row, so it needs a sentence id. Set columns.sentence.")
-        table["word"], table["sentence"], kind = (
-            sheet.table[used[0]].to_numpy(),
-            _filled(sheet, roles["sentence"]),
-            "tokens",
-        )
-    elif kind == "tokens":
-        table, source = _words(sheet, ids.tolist(), used[0], gold)
-    elif kind == "image":
-        table["image"], files = _images(sheet, used[0])
-    elif isinstance(given.get("features"), list) or "features" not in roles:
-        skipped = {sheet.find(name, "test.column") for name in ignore}
-        listed = [sheet.find(name, "columns.features") for name in given.get("features", [])]
-        used = listed or [
-            c for c in free.values() if c in sheet.table and c not in skipped and _numeric(sheet.table[c])
-        ]
-        if not used:
-            raise InputError(
-                f"{sheet.name} has no text, tokens, image or numeric columns that we know, among "
-                f"{quoted(columns, 30)}. "
-                "Name one under `columns`."
-            )
-        used = sorted(used)  # so that a test file may order its columns differently
-        table["features"] = list(numbers(sheet, used).to_numpy())
+
+def read_inputs(sheet: Sheet, ids: Sequence[str], columns: InputColumns, gold: str | None = None) -> ItemTable:
+    """The items of a sheet, which has one of the ``ids`` a row."""
+    table = pd.DataFrame({"item": ids, "gold": sheet.table[gold].to_numpy() if gold in sheet.table else ""})
+    source, files, first = np.arange(len(table)), list[Path](), columns.names[0]
+    if columns.form == "tokens":
+        table, source = _words(sheet, ids, first, gold)
+    elif columns.form == "word":
+        table["word"], table["sentence"] = sheet.table[first].to_numpy(), _filled(sheet, columns.names[1])
+    elif columns.form == "image":
+        table["image"], files = _images(sheet, first)
+    elif columns.form == "vector":
+        table["features"] = _vectors(sheet, first)
+    elif columns.form == "numbers":
+        table["features"] = list(_matrix(sheet, columns.names)[:, by_name(columns.names)])
     else:
-        table["features"] = _vectors(sheet, used[0])
-    said = f"{kind} from {quoted(used)}" + f", gold from {gold!r}" * bool(gold)
-    return ItemTable(kind, table, sheet, source, said, files)
+        for role, name in zip(FORMS[columns.form][1], columns.names, strict=True):
+            table[role] = _filled(sheet, name)
+    return ItemTable(table, sheet, source, columns, gold, files)
 
 
-def _numeric(cells: pd.Series) -> bool:
-    """Mostly numbers. A stray word among them is then reported, rather than the column dropped."""
-    return bool(pd.to_numeric(cells.str.replace(",", "."), errors="coerce").notna().mean() > 0.5)
+def by_name(columns: Sequence[str]) -> list[int]:
+    """The order in which feature columns are kept, so that two files may order theirs differently."""
+    return sorted(range(len(columns)), key=columns.__getitem__)
+
+
+def _matrix(sheet: Sheet, columns: Sequence[str]) -> np.ndarray:
+    written = [name for name in columns if name not in sheet.raw]
+    parsed = numbers(sheet, written) if written else {}
+    matrix = np.empty((len(sheet.table), len(columns)))
+    for place, name in enumerate(columns):
+        values = sheet.raw[name] if name in sheet.raw else parsed[name].to_numpy()
+        matrix[:, place] = values if isinstance(values, np.ndarray) else np.nan
+    if not np.isfinite(matrix).all():
+        row, place = np.argwhere(~np.isfinite(matrix))[0]
+        raise InputError(
+            f"{sheet.place(sheet.table.index[row])}: {columns[place]!r} is not a finite number. "
+            "Correct it, or leave the column out."
+        )
+    return matrix
 
 
 def _filled(sheet: Sheet, column: str) -> np.ndarray:
     if column in sheet.raw:
-        raise InputError(
-            f"{sheet.name}: column {column!r} holds lists or bytes, not text. Name another under `columns`."
-        )
+        raise InputError(f"{sheet.name}: column {column!r} does not hold text. Name another with {option('columns')}.")
     if (blank := sheet.table[column] == "").any():
         raise InputError(f"{sheet.place(blank.idxmax())}: {column!r} is empty. Fill it in, or delete the item.")
     return sheet.table[column].to_numpy()
@@ -134,7 +140,7 @@ def _lists(sheet: Sheet, column: str) -> list[list[Any]]:
     return [parsed(cell) for cell in sheet.table[column]]
 
 
-def _words(sheet: Sheet, ids: list[str], tokens: str, gold: str | None) -> tuple[pd.DataFrame, np.ndarray]:
+def _words(sheet: Sheet, ids: Sequence[str], tokens: str, gold: str | None) -> tuple[pd.DataFrame, np.ndarray]:
     """A sentence a row becomes a word a row. The third word of sentence s1 is the item ``s1:2``."""
     rows, source = [], []
     all_tags = _lists(sheet, gold) if gold else [[]] * len(ids)
@@ -177,7 +183,8 @@ def _images(sheet: Sheet, column: str) -> tuple[list[bytes], list[Path]]:
     from PIL import Image
 
     contents, files = [], []
-    for place, value in zip(sheet.table.index, sheet.raw.get(column) or _filled(sheet, column), strict=True):
+    values = sheet.raw[column] if column in sheet.raw else _filled(sheet, column)
+    for place, value in zip(sheet.table.index, values, strict=True):
         image: Any = (value.get("bytes") or value.get("path")) if isinstance(value, dict) else value
         what = repr(image) if isinstance(image, str) else "the image"
         try:
@@ -191,7 +198,7 @@ def _images(sheet: Sheet, column: str) -> tuple[list[bytes], list[Path]]:
             reason = getattr(error, "strerror", None) or "it is not a readable image"
             raise InputError(
                 f"{sheet.place(place)}: cannot open {what}: {reason}. Give image bytes, or a path "
-                "from this file's folder."
+                "from this file's folder. Addresses on the web are not fetched."
             ) from None
         contents.append(image)
     return contents, files

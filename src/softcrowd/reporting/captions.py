@@ -1,5 +1,6 @@
 """The study's figures and tables by name, with the words that explain them."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from softcrowd.labels.registry import METHODS
@@ -60,7 +61,6 @@ def method_name(method: str) -> str:
     return "+".join(_NAMES.get(part, part) for part in method.split("+"))
 
 
-def subject(task: str, trainer: str, model: str, note: str = "") -> str:
-    """What a figure or table shows: the task, its trainer and its model."""
-    how = f"fine-tuned {model}" if trainer == "finetune" else f"frozen trainer on {model}"
-    return f"{task}: {how}" + (f" ({note})" if note else "")
+def subject(about: Mapping[str, str], note: str = "") -> str:
+    """What a figure or table shows: the ``task``, and the ``caption`` that names its trainer and model."""
+    return f"{about['task']}: {about['caption']}" + (f" ({note})" if note else "")

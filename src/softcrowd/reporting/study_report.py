@@ -6,15 +6,16 @@ from typing import Any
 
 import pandas as pd
 
+from softcrowd.evaluation.metrics import CLL, F1, Metric
 from softcrowd.files import PathLike
 from softcrowd.reporting.captions import FIGURES, method_name
 from softcrowd.reporting.pages import data_uri, write_page
 from softcrowd.reporting.tables import lay_out
 
 
-def _gain(row: pd.Series, metric: str) -> str:
-    name, scale, digits, unit = ("F1", 100, 2, " points") if metric == "f1" else ("CLL", 1, 3, "")
-    gain, low, high = (scale * row[f"{metric}_{part}"] for part in ("gain", "low", "high"))
+def _gain(row: pd.Series, metric: Metric) -> str:
+    name, digits, unit = metric.title, metric.digits, " points" if metric.scale == 100 else ""
+    gain, low, high = (metric.scale * row[f"{metric.name}_{part}"] for part in ("gain", "low", "high"))
     way = "better" if gain >= 0 else "worse"
     low, high = (low, high) if gain >= 0 else (-high, -low)
     unclear = ", so not clearly" if low <= 0 else ""
@@ -29,7 +30,7 @@ def verdict_words(table: pd.DataFrame) -> tuple[str, str]:
         return "no clear difference", f"A comparison with {baseline} needs two or more seeds that did not diverge."
 
     def against(row: pd.Series) -> str:
-        return f"Against {baseline}, {method_name(row['method'])}'s {_gain(row, 'cll')}, and its {_gain(row, 'f1')}."
+        return f"Against {baseline}, {method_name(row['method'])}'s {_gain(row, CLL)}, and its {_gain(row, F1)}."
 
     clear = tested[(tested["cll_low"] > 0) | (tested["f1_low"] > 0)]
     if table["recommended"].any():

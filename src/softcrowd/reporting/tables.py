@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from softcrowd.evaluation.metrics import STUDY_METRICS
 from softcrowd.files import PathLike, write_text
 from softcrowd.reporting.captions import TABLES, method_name
 from softcrowd.reporting.typeset import Cell, Printed, latex, markdown
@@ -34,8 +35,8 @@ class Column(NamedTuple):
 
 def _scores(prefix: str) -> list[Column]:
     return [
-        Column(f"{prefix}f1_mean", "F1", 2, 100, 1, f"{prefix}f1_sd"),
-        Column(f"{prefix}cll_mean", "CLL", 3, 1, -1, f"{prefix}cll_sd"),
+        Column(f"{prefix}{m.name}_mean", m.title, m.digits, m.scale, m.sign, f"{prefix}{m.name}_sd")
+        for m in STUDY_METRICS
     ]
 
 
@@ -95,7 +96,7 @@ def lay_out(name: str, table: pd.DataFrame, subjects: Mapping[str, str]) -> Iter
             subjects,
         )
     elif name == "significance_score":
-        columns = [Column("f1", "F1", 0, best=1), Column("cll", "CLL", 0, best=1)]
+        columns = [Column(metric.name, metric.title, 0, best=1) for metric in STUDY_METRICS]
         yield _listing(table.assign(method=table["method"].map(method_name)), {"method": "Method"}, columns, whole)
     else:
         listed, words, columns = _LISTINGS[name](table)
@@ -125,8 +126,8 @@ def _subsets(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str], list[Co
 
 def _verdict(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str], list[Column]]:
     columns = [
-        Column(f"{metric}_{part}", f"{metric.upper()} gain" if part == "gain" else part.title(), digits, scale)
-        for metric, digits, scale in (("f1", 2, 100), ("cll", 3, 1))
+        Column(f"{m.name}_{part}", f"{m.title} gain" if part == "gain" else part.title(), m.digits, m.scale)
+        for m in STUDY_METRICS
         for part in ("gain", "low", "high")
     ]
     named = table.assign(**{name: table[name].map(method_name) for name in ("method", "baseline")})
@@ -135,7 +136,7 @@ def _verdict(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str], list[Co
 
 def _runs(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str], list[Column]]:
     words = {name: name.title() for name in ("task", "method", "seed", "status")}
-    return table, words, [Column("f1", "F1", 2, 100), Column("cll", "CLL", 3)]
+    return table, words, [Column(m.name, m.title, m.digits, m.scale) for m in STUDY_METRICS]
 
 
 _LISTINGS = {"significance": _significance, "subsets": _subsets, "verdict": _verdict, "runs": _runs}

@@ -7,16 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from softcrowd.evaluation.metrics import Metric
-
 
 class Scheme(ABC):
-    """``labels_method`` is the default of `labels`, and ``fit_method`` that of `fit`."""
+    """``labels_method`` is the default of `labels`, and ``fit_method`` that of `fit`. ``metrics`` holds names."""
 
     name: str
     labels_method: str
     fit_method: str
-    metrics: tuple[Metric, ...]
+    metrics: tuple[str, ...]
 
     @abstractmethod
     def parse(self, picks: Sequence[Any]) -> Any:
@@ -32,4 +30,4 @@ class Scheme(ABC):
 
     @abstractmethod
     def loss(self, logits: np.ndarray, targets: np.ndarray) -> tuple[float, np.ndarray]:
-        """The training loss summed over the items, and its gradient in the logits."""
+        """The training loss summed over the items, and its gradient. A row of zeros in ``targets`` is no label."""

@@ -8,7 +8,6 @@ import pandas as pd
 from scipy import special
 
 from softcrowd.errors import quoted
-from softcrowd.evaluation.metrics import ACCURACY, CLL, ECE, F1, NLL
 from softcrowd.evaluation.ties import leaders
 from softcrowd.ids import texts
 from softcrowd.schemes.scheme import Scheme
@@ -18,7 +17,7 @@ class Single(Scheme):
     name = "single"
     labels_method = "agg"
     fit_method = "calibrated"
-    metrics = (ACCURACY, F1, NLL, CLL, ECE)
+    metrics = ("accuracy", "f1", "nll", "cll", "ece")
 
     def parse(self, picks: Sequence[Any]) -> Any:
         if any(isinstance(pick, dict | list) for pick in picks):
@@ -35,7 +34,9 @@ class Single(Scheme):
 
     def loss(self, logits: np.ndarray, targets: np.ndarray) -> tuple[float, np.ndarray]:
         log_probs = special.log_softmax(logits, axis=1)
-        return -float((targets * log_probs).sum(dtype=float)), np.exp(log_probs) - targets
+        return -float((targets * log_probs).sum(dtype=float)), np.exp(log_probs) * targets.sum(
+            axis=1, keepdims=True
+        ) - targets
 
 
 def label_table(

@@ -13,11 +13,15 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
+from softcrowd.callers import called_from
 from softcrowd.errors import InputError, SoftcrowdWarning
+from softcrowd.progress import Lines
+from softcrowd.study.caller import STUDY
 from softcrowd.study.steps import upstream_key
 from softcrowd.tables import read_about
 
 FAILED = "FAILED"
+_UNKEYED = "files"  # the inputs that carry no key: downloads and figures
 _PACKAGES = (
     "softcrowd",
     "numpy",
@@ -29,7 +33,6 @@ _PACKAGES = (
     "crowd-kit",
     "snakemake",
 )
-_SECONDS_A_REPORT = 20
 
 
 def usable_cpus() -> int:
@@ -53,7 +56,9 @@ class Job:
         self.settings: dict[str, Any] = self._step["settings"]
         self.untracked: dict[str, Any] = snakemake.params.get("untracked") or {}
         self.threads: int = min(snakemake.threads, usable_cpus())
+        self.progress = Lines(self.say)
         self._log = snakemake.log[0]
+        self._caller = called_from(STUDY)
         self._name = " ".join([snakemake.rule, *snakemake.wildcards])
 
     def __enter__(self) -> Self:
@@ -64,6 +69,7 @@ class Job:
         sys.stdout = sys.stderr
         warnings.showwarning = self._show_warning
         self.restart_clock()
+        self._caller.__enter__()
         try:
             print(f"{self._name} [{self.key}]")
             self._check_inputs()
@@ -95,7 +101,7 @@ class Job:
 
     def restart_clock(self) -> None:
         """Leave the wait for a device out of the job's time."""
-        self._started = self._reported = time.monotonic()
+        self._started = time.monotonic()
 
     @property
     def about(self) -> dict[str, Any]:
@@ -103,15 +109,16 @@ class Job:
         seconds = round(time.monotonic() - self._started, 2)
         return {"key": self.key, "settings": self.settings, "versions": self._versions, "seconds": seconds}
 
+    @property
+    def compute(self) -> dict[str, Any]:
+        """The fields of a ``Compute``, for a rule that passes the hardware settings."""
+        given = {name: self.untracked[name] for name in ("device", "piece_size")}
+        return given | {"precision": self.settings.get("precision", "auto"), "threads": self.threads, "exclusive": True}
+
     def say(self, message: str) -> None:
         """To the log and the terminal."""
         print(message)
         print(f"{self._name}: {message}", file=self._terminal)
-
-    def progress(self, message: str) -> None:
-        if time.monotonic() - self._reported > _SECONDS_A_REPORT:
-            self._reported = time.monotonic()
-            self.say(message)
 
     @cached_property
     def _versions(self) -> dict[str, str]:
@@ -125,9 +132,11 @@ class Job:
 
     def _check_inputs(self) -> None:
         """Refuse to mix old results with new, should Snakemake have lost its record of what made them."""
-        named = [value for name, value in self.input.items() if name != "files"]
+        named = [value for name, value in self.input.items() if name != _UNKEYED]
         paths = [path for value in named for path in ([value] if isinstance(value, str) else value)]
-        if upstream_key(read_about(path)["key"] for path in paths) != self._step["upstream"]:
+        if upstream_key(read_about(path)["key"] for path in paths) != self.untracked.get(
+            "upstream", self._step["upstream"]
+        ):
             folders = ", ".join(sorted({str(Path(path).parent) for path in paths})[:4])
             raise InputError(
                 f"Some inputs (in {folders}) were made with other settings. Either the settings changed while "

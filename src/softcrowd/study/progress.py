@@ -2,15 +2,13 @@
 
 import re
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from softcrowd.errors import InputError
 from softcrowd.study.job import FAILED
 from softcrowd.study.plan import Plan
 from softcrowd.study.steps import Step
-from softcrowd.tables import read_about
+from softcrowd.study.upgrades import stored_about
 
 _LOGS = Path("results/logs")
 _ENDS = 4096
@@ -41,12 +39,10 @@ def _unfinished(step: Step, rule: str) -> str:
 
 
 def progress(plan: Plan, task: str) -> Progress:
-    rule = "train_heads" if plan.tasks[task].trainer == "frozen" else "finetune_model"
+    rule = plan.tasks[task].trainer.rule
     runs, seconds = Counter[str](), 0.0
     for step in (step for seed in plan.study.seeds for step in plan.trained(task, seed)):
-        size, about = len(step.settings.get("methods", [None])), {}
-        with suppress(OSError, InputError):
-            about = read_about(step.output)
+        size, about = len(step.settings.get("methods", [None])), stored_about(step.output)
         if about.get("key") == step.key:
             runs += Counter(done=size - about["diverged"], diverged=about["diverged"])
             seconds += about["seconds"]

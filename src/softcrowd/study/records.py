@@ -13,6 +13,7 @@ from softcrowd.files import PathLike, write_text
 from softcrowd.reporting.captions import FIGURES, TABLES
 from softcrowd.study.checksums import CACHE
 from softcrowd.study.plan import Plan
+from softcrowd.study.upgrades import former_fault, stored_about
 from softcrowd.tables import FORMAT_VERSION, read_about
 
 RESULTS = Path("results")
@@ -53,7 +54,26 @@ def begin(plan: Plan) -> list[str]:
         notices.append(f"Moved {len(left)} files that this study no longer makes from {folders} to {RETIRED}.")
     if unlisted := [name for name in plan.study.own_tasks if name not in plan.tasks]:
         notices.append(f"`tasks` does not list {quoted(unlisted)} of `own_tasks`, so this run leaves that out.")
-    return notices
+    return notices + [notice for task in plan.tasks if (notice := faulty_runs(plan, task))]
+
+
+def faulty_runs(plan: Plan, task: str) -> str | None:
+    """Runs that the first release fine-tuned wrongly are not redone unasked, as that can cost days."""
+    spec, data = plan.tasks[task], stored_about(plan.prepare_task(task).output)
+    records = [stored_about(plan.download_model(model).output) for model in spec.pretrained]
+    if spec.trainer.reads != "inputs" or not (data and records and records[0]):
+        return None
+    if not (fault := former_fault(Path(records[0]["folder"]), len(data["classes"]))):
+        return None
+    steps = [step for seed in plan.study.seeds for step in plan.trained(task, seed)]
+    stored = [about for step in steps if (about := stored_about(step.output)).get("key") == step.key]
+    if not (old := sum("trainer" not in about for about in stored)):
+        return None
+    return (
+        f"{old:,} runs of {task!r} are from an earlier softcrowd, which {fault}. "
+        f"They are not comparable with new ones. "
+        f"Delete results/runs/{task}/{spec.folder()} to train them again."
+    )
 
 
 def _lock() -> None:

@@ -5,37 +5,60 @@ import re
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from softcrowd.callers import called_from
 from softcrowd.config import BuiltInSettings, Study
+from softcrowd.datasets.kinds import KINDS, Kind, input_digests
 from softcrowd.datasets.own_settings import OwnTask, TaskSettings
 from softcrowd.datasets.registry import DATASETS
+from softcrowd.datasets.task import content_digest
 from softcrowd.errors import InputError
 from softcrowd.files import write_text
+from softcrowd.readers.columns import usual_columns
+from softcrowd.study.caller import STUDY
 from softcrowd.study.checksums import CACHE, Checksums
-from softcrowd.study.steps import digest
+from softcrowd.study.sources import fingerprint, imported_files
+from softcrowd.study.steps import digest, keyed_settings
+from softcrowd.training.trainers.base import Trainer
+from softcrowd.training.trainers.registry import TRAINERS
 
 NO_MODEL = "features"
-OWN_TASK_REVISION = 1  # raise it when a change alters how users' files are read or split
 
 
 @dataclass(frozen=True)
 class TaskSpec:
-    """``identity`` holds all that decides the task's data. ``paths`` says where a user's files are."""
+    """``identity`` holds all that decides the task's data, and ``columns`` names its inputs.
 
-    kind: str
-    trainer: str
+    Of a user's own task, ``paths`` says where the files are, ``content`` is a digest of what was read from them,
+    and ``inputs`` has one of the voted items' inputs and one of the test set's.
+    """
+
+    kind: Kind
+    trainer_name: str
     model: str
     has_test_votes: bool
     identity: dict[str, Any]
+    columns: dict[str, Any]
     downloads: tuple[str, ...] = ()
     paths: dict[str, str] = field(default_factory=dict)
+    content: str | None = None
+    inputs: dict[str, str] = field(default_factory=dict)
 
-    def recipe(self, trainer: str | None = None) -> str:
+    @property
+    def trainer(self) -> Trainer:
+        return TRAINERS[self.trainer_name]
+
+    @property
+    def pretrained(self) -> list[str]:
+        """The slug of the pretrained model, if there is one."""
+        return [slug(self.model)] if self.kind.modality else []
+
+    def folder(self, trainer: str | None = None) -> str:
         """The folder name that keeps one trainer's and model's results apart from any other's."""
-        return f"{trainer or self.trainer}-{slug(self.model)}"
+        return f"{trainer or self.trainer_name}-{slug(self.model)}"
 
 
 def slug(model: str) -> str:
@@ -54,16 +77,20 @@ class Survey:
     def task(self, name: str) -> TaskSpec:
         if name in self._study.own_tasks:
             try:
-                return self._own_task(name, self._study.own_tasks[name])
+                with called_from(STUDY):
+                    return self._own_task(name, self._study.own_tasks[name])
             except InputError as error:
-                flags = "\nIn a config, a flag is a key under `read`: --keep-case is `read: {keep_case: true}`."
-                raise InputError(f"own_tasks.{name}: {error}" + flags * (" --" in str(error))) from None
+                raise InputError(f"own_tasks.{name}: {error}") from None
         dataset, chosen = DATASETS[name], self._study.task_settings.get(name, BuiltInSettings())
         given = chosen.model_dump(exclude_none=True, include=set(dataset.options))
-        options = {k: sorted(v) if isinstance(v, list) else v for k, v in {**dataset.options, **given}.items()}
+        options = keyed_settings(
+            name, dataset.options, {k: sorted(v) if isinstance(v, list) else v for k, v in given.items()}
+        )
         checksums = {source.name: source.sha256 for source in dataset.sources}
         identity = {"revision": dataset.revision, "options": options, "checksums": checksums}
-        return TaskSpec(*self._recipe(name, dataset.kind, chosen), dataset.has_test_votes, identity, tuple(checksums))
+        columns = asdict(usual_columns(dataset.kind.name))
+        recipe = self._recipe(name, dataset.kind, chosen)
+        return TaskSpec(dataset.kind, *recipe, dataset.has_test_votes, identity, columns, tuple(checksums))
 
     def model(self, model: str) -> dict[str, Any]:
         """A local folder is known by its contents, a hub model by its name."""
@@ -95,43 +122,59 @@ class Survey:
             raise InputError(f"{place}There is no file {name!r} in {folders}. Check the path.")
         return path
 
-    def _recipe(self, name: str, kind: str, chosen: TaskSettings) -> tuple[str, str, str]:
-        trainer, models = chosen.trainer or self._study.trainer, self._study.models
-        if kind != "features":
-            return kind, trainer, chosen.model or (models.image if kind == "image" else models.text)
-        if trainer == "finetune":
+    def imports(self, path: Path) -> str | None:
+        """A checksum of the modules beside an own method's file that it imports, if there are any."""
+        files = imported_files(path.absolute(), path.absolute().parent) if path.suffix == ".py" else []
+        return self.checksums.of_all(files) if files else None
+
+    def _recipe(self, name: str, kind: Kind, chosen: TaskSettings) -> tuple[str, str]:
+        """The trainer and the model."""
+        trainer = chosen.trainer or self._study.trainer
+        if kind.modality:
+            return trainer, chosen.model or getattr(self._study.models, kind.modality)
+        if TRAINERS[trainer].needs_pretrained:
             raise InputError(
-                f"Task {name!r} has numeric features, so there is no model to fine-tune. "
+                f"Task {name!r} has numeric features, so there is no pretrained model for the {trainer} trainer. "
                 "Give it `trainer: frozen`, or choose other `tasks`."
             )
-        return kind, trainer, NO_MODEL
+        return trainer, NO_MODEL
 
     def _own_task(self, name: str, own: OwnTask) -> TaskSpec:
         paths = {file: str(self._file(file)) for file in own.files}
         identity: dict[str, Any] = {
-            "revision": OWN_TASK_REVISION,
+            "revision": 1,  # never raised: a change to the readers shows in the content
             "own": own.model_dump(mode="json", exclude={"model", "trainer"}, exclude_defaults=True),
             "checksums": {file: self.checksums.of(Path(path)) for file, path in paths.items()},
         }
-        facts = _checked(own, paths, CACHE / f"{digest([identity, paths])}.json")
+        facts = self._facts(own, paths, identity)
         if facts["images"]:
-            identity["checksums"]["(images)"] = self.checksums.of_all(map(Path, facts["images"]))
-        return TaskSpec(*self._recipe(name, facts["kind"], own), facts["has_test_votes"], identity, paths=paths)
+            identity["checksums"]["(images)"] = facts["images_checksum"]
+        kind, more = KINDS[facts["kind"]], {key: facts[key] for key in ("columns", "content", "inputs")}
+        return TaskSpec(kind, *self._recipe(name, kind, own), facts["has_test_votes"], identity, paths=paths, **more)
 
+    def _facts(self, own: OwnTask, paths: dict[str, str], identity: dict[str, Any]) -> dict[str, Any]:
+        """Build the task, so that bad input stops the study before any job. Unchanged files are read once."""
+        record = CACHE / f"{digest([identity, paths, fingerprint(Path(__file__))])}.json"
+        with suppress(OSError, ValueError):
+            facts = json.loads(record.read_bytes())
+            if self.checksums.of_all(map(Path, facts["images"])) == facts["images_checksum"]:
+                return facts
+        from softcrowd.datasets.own import build
 
-def _checked(own: OwnTask, paths: dict[str, str], record: Path) -> dict[str, Any]:
-    """Build the task, so that bad input stops the study before any job. Unchanged files are checked once."""
-    with suppress(OSError, ValueError):
-        facts = json.loads(record.read_bytes())
-        if all(Path(image).is_file() for image in facts["images"]):
-            return facts
-    from softcrowd.datasets.own import build
-
-    with warnings.catch_warnings(action="ignore"):  # the job that stores the task reports them
-        built = build(own, paths)
-    votes = built.task.test_votes
-    facts = {"kind": built.task.kind, "has_test_votes": votes is not None and len(votes) > 0}
-    facts["images"] = [str(path) for path in built.image_files]
-    with suppress(OSError):
-        write_text(record, json.dumps(facts))
-    return facts
+        with warnings.catch_warnings(action="ignore"):  # the job that stores the task reports them
+            built = build(own, paths)
+        task = built.task
+        facts = {
+            "kind": task.kind.name,
+            "has_test_votes": len(task.test_votes) > 0,
+            "images": [str(path) for path in built.image_files],
+            "images_checksum": self.checksums.of_all(built.image_files),
+            "columns": asdict(built.columns),
+            "content": content_digest(task),
+            "inputs": {
+                part: digest(input_digests(task.kind, task.inputs(task.part(part)))) for part in ("voted", "test")
+            },
+        }
+        with suppress(OSError):
+            write_text(record, json.dumps(facts))
+        return facts

@@ -5,7 +5,7 @@ import os
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
@@ -13,13 +13,16 @@ from pathlib import Path
 import torch
 from filelock import FileLock, Timeout
 
+from softcrowd.callers import option
 from softcrowd.errors import InputError
+from softcrowd.training.compute import Compute
 
 
 @dataclass(frozen=True)
 class Hardware:
     device: torch.device
     dtype: torch.dtype = torch.float32
+    piece_size: int | None = None
 
     def autocast(self) -> torch.autocast:
         mixed = self.dtype != torch.float32
@@ -27,22 +30,23 @@ class Hardware:
 
 
 @contextmanager
-def claim(device: str = "auto", precision: str = "auto", threads: int | None = None) -> Iterator[Hardware]:
-    """Wait for a free device and hold it. Running out of memory inside says which setting to change."""
-    if threads:
-        torch.set_num_threads(threads)
-    candidates = _candidates(device)
-    with first_free(candidates) as name:
+def claim(compute: Compute) -> Iterator[Hardware]:
+    """Take a device. Running out of memory inside says which setting to change."""
+    if compute.threads:
+        torch.set_num_threads(compute.threads)
+    candidates = _candidates(compute.device)
+    with first_free(candidates) if compute.exclusive else nullcontext(candidates[0]) as name:
         chosen = torch.device(name)
         if chosen.type == "cuda":
             torch.cuda.set_device(chosen)
         try:
-            yield Hardware(chosen, _best_dtype(chosen) if precision == "auto" else getattr(torch, precision))
+            dtype = _best_dtype(chosen) if compute.precision == "auto" else getattr(torch, compute.precision)
+            yield Hardware(chosen, dtype, compute.piece_size)
         except (RuntimeError, MemoryError) as error:
             said = str(error).lower()
             if isinstance(error, MemoryError) or "out of memory" in said or "can't allocate memory" in said:
                 raise InputError(
-                    f"Out of memory on {name}. Lower `hardware.piece_size` in the config: batches then run in "
+                    f"Out of memory on {name}. Lower {option('piece_size')}: batches then run in "
                     "smaller pieces whose gradients add up, so the batch size and finished runs are kept."
                 ) from None
             raise
@@ -74,13 +78,13 @@ def first_free(devices: Sequence[str]) -> Iterator[str]:
 def _candidates(device: str) -> list[str]:
     # device_count asks the driver without starting CUDA, so a waiting job holds no GPU memory.
     cuda = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    present = [*cuda, *["mps"] * torch.backends.mps.is_available(), "cpu"]
+    present = [*cuda, "mps", "cpu"] if torch.backends.mps.is_available() else [*cuda, "cpu"]
     if device == "auto":
         return cuda or present[:1]
     matching = [name for name in present if device in (name, name.partition(":")[0])]
     if not matching:
         raise InputError(
-            f"`hardware.device` is {device!r}, but this machine has only {', '.join(present)}. Set it to auto."
+            f"{option('device')} is {device!r}, but this machine has only {', '.join(present)}. Set it to auto."
         )
     return matching
 

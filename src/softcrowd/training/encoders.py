@@ -1,93 +1,59 @@
-"""One feature vector an item, from a frozen pretrained model."""
+"""One feature vector an item, from a frozen pretrained model. Torch is imported only once a model has to run."""
 
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-import torch
+import pandas as pd
 
-from softcrowd.datasets.task import Items
+from softcrowd.callers import option
+from softcrowd.datasets.kinds import Kind
 from softcrowd.errors import InputError
-from softcrowd.training import images
-from softcrowd.training.devices import Hardware
-from softcrowd.training.loading import load, load_tokenizer
+from softcrowd.progress import Progress, silent
+from softcrowd.training.compute import Compute
+from softcrowd.training.hub import Pretrained
+from softcrowd.training.inputs.base import Inputs, inputs_for
 from softcrowd.training.pieces import scoring_pieces
-from softcrowd.training.texts import tokenise
 
 
-@torch.inference_mode()
-def encode(
-    items: Items,
-    rows: np.ndarray,
-    folder: Path,
-    hardware: Hardware,
-    *,
-    max_length: int = 512,
-    piece_size: int | None = None,
-    progress: Callable[[str], None] = print,
-) -> np.ndarray:
-    """Features of shape (rows, width)."""
-    model = load("AutoModel", folder, items.kind, dtype=torch.float32).to(hardware.device).eval()
-    if model.config.is_encoder_decoder:
-        model = model.get_encoder()
-    if items.kind == "image":
-        parts = _images(model, items, rows, folder, hardware, piece_size)
-    else:
-        parts = _texts(model, items, rows, folder, hardware, piece_size, max_length)
-    features, done = None, 0
-    with hardware.autocast():
-        for places, vectors in parts:
-            if features is None:
-                features = np.empty((len(rows), vectors.shape[1]), np.float32)
-            features[places] = vectors.float().cpu().numpy()
-            done += len(places)
-            progress(f"{done:,} of {len(rows):,} items encoded")
-    if features is None or not np.isfinite(features).all():
-        raise InputError(f"The model in {folder} gave no finite features. Set `hardware.precision` to float32.")
-    return features
+class Encoder:
+    """Numeric features have no ``pretrained`` model, and are their own encoding."""
 
+    def __init__(self, kind: Kind, pretrained: Pretrained | None, max_length: int) -> None:
+        self.kind, self.pretrained, self._max_length = kind, pretrained, max_length
 
-def _texts(
-    model: Any,
-    items: Items,
-    rows: np.ndarray,
-    folder: Path,
-    hardware: Hardware,
-    limit: int | None,
-    length: int,
-) -> Iterator[tuple[np.ndarray, torch.Tensor]]:
-    """A word is its first sub-token, a text the mean of its tokens, and a pair |u - v| beside u * v."""
-    sequences = tokenise(items, rows, load_tokenizer(folder, items.kind), length)
-    for piece in scoring_pieces(sequences.lengths, hardware.device.type, limit):
-        arguments, marked = sequences.padded(piece)
-        tensors = {name: torch.from_numpy(value).to(hardware.device) for name, value in arguments.items()}
-        states, marks = (
-            model(**tensors).last_hidden_state.float(),
-            torch.from_numpy(marked).to(hardware.device),
-        )
-        if items.kind == "tokens":
-            vectors = states[marks == 1]
-        else:
-            vectors = _mean(states, marks == 1)
-            if items.kind == "pair":
-                second = _mean(states, marks == 2)
-                vectors = torch.cat([(vectors - second).abs(), vectors * second], dim=1)
-        yield np.concatenate([sequences.rows[index] for index in piece]), vectors
+    @cached_property
+    def loaded(self) -> tuple[Any, Inputs]:
+        """The network and its input side."""
+        from softcrowd.training.loading import load_encoder
 
+        assert self.pretrained
+        return load_encoder(self.pretrained.folder), inputs_for(self.kind, self.pretrained.folder, self._max_length)
 
-def _mean(states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-    return (states * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True).clamp(min=1)
+    def encode(self, inputs: pd.DataFrame, compute: Compute, progress: Progress = silent) -> np.ndarray:
+        """Features of shape (items, width)."""
+        if self.pretrained is None:
+            return np.stack(inputs["features"].to_numpy()).astype(float)
+        import torch
 
+        from softcrowd.training.devices import claim
 
-def _images(
-    model: Any, items: Items, rows: np.ndarray, folder: Path, hardware: Hardware, limit: int | None
-) -> Iterator[tuple[np.ndarray, torch.Tensor]]:
-    """A transformer's class token, or the mean of a convolutional model's feature map."""
-    form, start = images.ImageFormat.of(folder), 0
-    for block in images.decode(items, rows, form.size):
-        for piece in scoring_pieces(np.full(len(block), images.TOKENS), hardware.device.type, limit):
-            pixels = form.pixels([block[index] for index in piece], hardware.device)
-            states = model(pixel_values=pixels).last_hidden_state
-            yield start + piece, states[:, 0] if states.ndim == 3 else states.mean(dim=(2, 3))
-        start += len(block)
+        network, side = self.loaded
+        features, done = np.empty(0), 0
+        with claim(compute) as hardware:
+            network.to(hardware.device)
+            with torch.inference_mode(), hardware.autocast():
+                for feed in side.feeds(side.prepare(inputs)):
+                    for piece in scoring_pieces(feed.lengths, hardware.device.type, hardware.piece_size):
+                        vectors = feed.features(network, piece).float().cpu().numpy()
+                        if not done:
+                            features = np.empty((len(inputs), vectors.shape[1]), np.float32)
+                        features[np.concatenate([feed.rows[index] for index in piece])] = vectors
+                        done += len(vectors)
+                        progress("items encoded", done, len(inputs))
+        if not np.isfinite(features).all():
+            raise InputError(
+                f"The model {self.pretrained.name!r} gave features that are not finite. "
+                f"Set {option('precision', 'float32')}."
+            )
+        return features

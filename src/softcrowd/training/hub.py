@@ -1,35 +1,85 @@
-"""Get a model's files onto this machine. Once they are here, nothing needs the network."""
+"""Get a pretrained model's files onto this machine. Once they are here, nothing needs the network."""
 
+import re
+from dataclasses import dataclass
 from pathlib import Path
 
+from softcrowd.callers import option
 from softcrowd.errors import InputError
+from softcrowd.files import PathLike
+from softcrowd.tables import read_about
 
-_SETTINGS = ["*.json", "*.txt", "*.model"]
+DEFAULT_MODELS = {"text": "distilbert/distilroberta-base", "image": "facebook/dinov2-small"}
+# The config, and the files that tokenisers keep their vocabularies in.
+SETTINGS_FILES = ["*.json", "*.txt", "*.model", "*.codes", "*.spm", "*.tiktoken", "*.tokenizer"]
+SAFE_WEIGHTS = "model*.safetensors"
+_PICKLED_WEIGHTS = "pytorch_model*.bin"
 
 
-def fetch_model(model: str) -> tuple[Path, str]:
-    """The folder and commit of ``name`` or ``name@revision``. A local folder has no commit."""
+@dataclass(frozen=True)
+class Pretrained:
+    """A model as the user named it, and where it is. A local folder has no ``commit``."""
+
+    name: str
+    folder: Path
+    commit: str = ""
+
+    @property
+    def pinned(self) -> str:
+        return f"{self.name.partition('@')[0]}@{self.commit}" if self.commit else self.name
+
+
+def fetch_model(model: str) -> Pretrained:
+    """``model`` is a local folder, a Hugging Face name, or ``name@revision``."""
     folder, commit = Path(model).expanduser(), ""
     if not folder.is_dir():
         name, _, revision = model.partition("@")
-        folder = _snapshot(name, revision or None, [*_SETTINGS, "model*.safetensors"])
-        if not any(folder.glob("*.safetensors")):
-            folder = _snapshot(name, revision or None, [*_SETTINGS, "pytorch_model*.bin"])
+        folder = _cached(name, revision) or _snapshot(name, revision, SAFE_WEIGHTS)
+        if not _has_weights(folder):
+            folder = _snapshot(name, revision, _PICKLED_WEIGHTS)
         commit = folder.name
     if not (folder / "config.json").is_file():
         raise InputError(f"Model {model!r} has no config.json. Name a transformers model, or its saved folder.")
-    return folder, commit
+    return Pretrained(model, folder, commit)
 
 
-def _snapshot(name: str, revision: str | None, patterns: list[str]) -> Path:
+def recorded_model(record: PathLike) -> Pretrained:
+    """The model that a study downloaded. If the hub's cache was cleared, that commit is fetched again."""
+    about = read_about(record)
+    model = Pretrained(about["settings"]["model"], Path(about["folder"]), about["commit"])
+    return model if (model.folder / "config.json").is_file() else fetch_model(model.pinned)
+
+
+def _has_weights(folder: Path) -> bool:
+    return any(folder.glob(SAFE_WEIGHTS)) or any(folder.glob(_PICKLED_WEIGHTS))
+
+
+def _cached(name: str, revision: str) -> Path | None:
+    """A commit never changes, so a whole copy of it needs no word with the hub."""
+    from huggingface_hub import snapshot_download
+
+    if not re.fullmatch(r"[0-9a-f]{40}", revision):
+        return None
+    try:
+        patterns = [*SETTINGS_FILES, SAFE_WEIGHTS]
+        found = snapshot_download(
+            name, revision=revision, allow_patterns=patterns, ignore_patterns="*/*", local_files_only=True
+        )
+    except (OSError, ValueError):
+        return None
+    return Path(found) if _has_weights(Path(found)) else None
+
+
+def _snapshot(name: str, revision: str, weights: str) -> Path:
     from huggingface_hub import snapshot_download
 
     try:
-        return Path(snapshot_download(name, revision=revision, allow_patterns=patterns, ignore_patterns="*/*"))
+        patterns = [*SETTINGS_FILES, weights]
+        return Path(snapshot_download(name, revision=revision or None, allow_patterns=patterns, ignore_patterns="*/*"))
     except Exception as error:  # the hub client raises its own errors and those of its HTTP library
         reason = str(error).strip().partition("\n")[0]
         raise InputError(
             f"Model {name!r} is not a folder, and Hugging Face did not supply it: {reason}\n"
-            "Check the name in the config. Without a network, first run `snakemake download` on a machine "
-            "that has one, or name a local folder."
+            f"Check the name in {option('model')}. Without a network, name a local folder, or first fill the Hugging "
+            "Face cache on a machine that has one (for a study, with the target `download`)."
         ) from None

@@ -1,42 +1,20 @@
 """A model with its optimiser: one training step, and scoring."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 
+from softcrowd.progress import Progress, silent
 from softcrowd.training.devices import Hardware
-from softcrowd.training.feeds import Feed
-from softcrowd.training.loading import load, load_tokenizer
+from softcrowd.training.inputs.base import Feed
 from softcrowd.training.pieces import scoring_pieces, training_pieces
-
-_HEADS = {"tokens": "AutoModelForTokenClassification", "image": "AutoModelForImageClassification"}
-
-
-def load_classifier(folder: Path, kind: str, classes: Sequence[str], seed: int) -> Any:
-    """The pretrained model under a new head, which ``seed`` draws."""
-    torch.manual_seed(seed)
-    model = load(
-        _HEADS.get(kind, "AutoModelForSequenceClassification"),
-        folder,
-        kind,
-        id2label=dict(enumerate(classes)),
-        label2id={name: number for number, name in enumerate(classes)},
-        ignore_mismatched_sizes=True,
-        dtype=torch.float32,
-    )
-    if kind != "image" and getattr(model.config, "pad_token_id", None) is None:
-        model.config.pad_token_id = load_tokenizer(folder, kind).pad_token_id
-    return model
 
 
 class Learner:
-    def __init__(
-        self, model: Any, hardware: Hardware, *, weight_decay: float = 0.0, piece_size: int | None = None
-    ) -> None:
-        self.model, self._hardware, self._piece_size = model.to(hardware.device), hardware, piece_size
+    def __init__(self, model: Any, hardware: Hardware, *, weight_decay: float = 0.0) -> None:
+        self.model, self.hardware = model.to(hardware.device), hardware
         self.optimiser = torch.optim.AdamW(model.parameters(), weight_decay=weight_decay, fused=True)
         self.scaler = torch.amp.GradScaler(hardware.device.type, enabled=hardware.dtype == torch.float16)
         # A piece touches a few rows of the vocabulary. Adding just those to a standing gradient saves
@@ -57,11 +35,11 @@ class Learner:
         self.optimiser.zero_grad()
         for table, gradient in zip(self._tables, standing, strict=True):
             table.weight.grad = None if gradient is None else gradient.zero_()
-        device = self._hardware.device
+        device = self.hardware.device
         items, total = sum(len(feed.rows[index]) for index in batch), torch.zeros((), device=device)
-        for piece in training_pieces(feed.lengths[batch], device.type, self._piece_size):
+        for piece in training_pieces(feed.lengths[batch], device.type, self.hardware.piece_size):
             soft = targets[np.concatenate([feed.rows[index] for index in batch[piece]])]
-            with self._hardware.autocast():
+            with self.hardware.autocast():
                 logits = feed.logits(self.model, batch[piece], augment)
             wanted = torch.as_tensor(soft, dtype=torch.float32, device=device)
             loss = torch.nn.functional.kl_div(logits.float().log_softmax(dim=1), wanted, reduction="sum") / items
@@ -74,15 +52,25 @@ class Learner:
         self.scaler.step(self.optimiser)
         self.scaler.update()
 
-    @torch.no_grad()
-    def score(
-        self, feed: Feed, examples: np.ndarray, out: np.ndarray, done: Callable[[int], None] | None = None
-    ) -> None:
-        """Write the logits of the ``examples``' items into their rows of ``out``. ``done`` hears each piece's size."""
-        self.model.eval()
-        with self._hardware.autocast():  # one context, so that the weights are cast once
-            for piece in scoring_pieces(feed.lengths[examples], self._hardware.device.type, self._piece_size):
-                rows = np.concatenate([feed.rows[index] for index in examples[piece]])
-                out[rows] = feed.logits(self.model, examples[piece]).float().cpu().numpy()
-                if done:
-                    done(len(rows))
+
+@torch.no_grad()
+def scored(model: Any, hardware: Hardware, feed: Feed, examples: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The rows and the logits of the ``examples``' items, a piece at a time."""
+    model.eval()
+    with hardware.autocast():  # one context, so that the weights are cast once
+        for piece in scoring_pieces(feed.lengths[examples], hardware.device.type, hardware.piece_size):
+            rows = np.concatenate([feed.rows[index] for index in examples[piece]])
+            yield rows, feed.logits(model, examples[piece]).float().cpu().numpy()
+
+
+def score_all(
+    model: Any, hardware: Hardware, feeds: Iterable[Feed], items: int, progress: Progress = silent
+) -> np.ndarray:
+    """Logits of shape (items, classes)."""
+    logits, done = np.empty((items, model.config.num_labels), np.float32), 0
+    for feed in feeds:
+        for rows, values in scored(model, hardware, feed, np.arange(len(feed.rows))):
+            logits[rows] = values
+            done += len(rows)
+            progress("items scored", done, items)
+    return logits

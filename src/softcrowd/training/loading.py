@@ -1,30 +1,108 @@
-"""Load models and tokenisers from a folder, with errors that name the setting."""
+"""Load models and tokenisers from a folder, and refuse one that would be partly random."""
 
+import json
+import re
 from pathlib import Path
 from typing import Any
 
+import torch
 import transformers
 
-from softcrowd.errors import InputError
+from softcrowd.callers import option
+from softcrowd.errors import InputError, quoted
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 
+# Many checkpoints lack these. No feature uses them, and fine-tuning learns the pooler with the head.
+_MAY_BE_NEW = re.compile(r"(^|\.)(pooler\.|mask_token$)")
+_HEAD_SPREAD = 0.02
 
-def load(auto_class: str, folder: Path, kind: str, **options: Any) -> Any:
+
+def _from_folder(auto_class: str, folder: Path, **options: Any) -> Any:
     try:
         return getattr(transformers, auto_class).from_pretrained(folder, local_files_only=True, **options)
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        reason = str(error).strip().partition("\n")[0]
+    except MemoryError:
+        raise
+    except Exception as error:  # transformers passes on whatever safetensors, tokenizers or a missing package raise
+        reason = " ".join(str(error).split())[:400]
+        if isinstance(error, ImportError):
+            fix = "Install the package that it needs."
+        else:
+            fix = f"Check that its files are whole, and that {option('model')} names a model for this kind of input."
+        raise InputError(f"The model in {folder} cannot be loaded by {auto_class}: {reason}\n{fix}") from None
+
+
+def _load(auto_class: str, folder: Path, **options: Any) -> tuple[Any, set[str]]:
+    """The model, and the names of the weights that the checkpoint did not supply."""
+    options |= {"dtype": torch.float32, "output_loading_info": True, "ignore_mismatched_sizes": True}
+    model, report = _from_folder(auto_class, folder, **options)
+    mismatched = {key if isinstance(key, str) else key[0] for key in report["mismatched_keys"]}
+    return model, set(report["missing_keys"]) | mismatched
+
+
+def _names_within(model: Any, part: Any) -> set[str]:
+    own = set(map(id, part.parameters()))
+    return {name for name, weights in model.named_parameters(remove_duplicate=False) if id(weights) in own}
+
+
+def _refuse_random(names: set[str], folder: Path) -> None:
+    if names := {name for name in names if not _MAY_BE_NEW.search(name)}:
         raise InputError(
-            f"The model in {folder} cannot be used for {kind} inputs: {reason}\n"
-            "Set the task's `model` to one that fits them."
-        ) from None
+            f"The checkpoint in {folder} lacks {len(names):,} of its model's weights, or has them in another shape, "
+            f"so they would be random: {quoted(sorted(names), 3)}. Save it again with save_pretrained, or set "
+            f"{option('model')} to another."
+        )
 
 
-def load_tokenizer(folder: Path, kind: str) -> Any:
+def load_encoder(folder: Path) -> Any:
+    model, new = _load("AutoModel", folder)
+    encoder = model.get_encoder() if model.config.is_encoder_decoder else model
+    _refuse_random(new & _names_within(model, encoder), folder)
+    return encoder.eval()
+
+
+def load_classifier(auto_class: str, folder: Path) -> Any:
+    """A model that was fine-tuned, with its own head."""
+    model, new = _load(auto_class, folder)
+    _refuse_random(new, folder)
+    return model.eval()
+
+
+def new_classifier(auto_class: str, folder: Path, classes: list[str], seed: int) -> Any:
+    """The pretrained model under a new head, which ``seed`` draws, even if the checkpoint has a head that fits."""
+    torch.manual_seed(seed)
+    numbers = {name: number for number, name in enumerate(classes)}
+    model, new = _load(auto_class, folder, id2label=dict(enumerate(classes)), label2id=numbers)
+    body = _names_within(model, model.base_model)
+    _refuse_random(new & body, folder)
+    for name, module in model.named_modules():
+        weight = f"{name}.weight"
+        if isinstance(module, torch.nn.Linear) and weight not in body and weight not in new:
+            torch.nn.init.normal_(module.weight, std=getattr(model.config, "initializer_range", _HEAD_SPREAD))
+            if module.bias is not None:
+                torch.nn.init.zeros_(module.bias)
+    model.config.problem_type = None  # the checkpoint's could make a pipeline apply a sigmoid
+    return model
+
+
+def load_tokenizer(folder: Path, *, split_words: bool = False) -> Any:
     # Without the prefix space, RoBERTa reads each split word as the tail of the one before.
-    tokenizer = load("AutoTokenizer", folder, kind, **({"add_prefix_space": True} if kind == "tokens" else {}))
+    tokenizer = _from_folder("AutoTokenizer", folder, **({"add_prefix_space": True} if split_words else {}))
+    if len(tokenizer) <= len(set(tokenizer.all_special_ids)) + 1:
+        raise InputError(
+            f"The model in {folder} has no vocabulary, so it would read every word as unknown. Save its tokeniser "
+            f"there too, or set {option('model')} to a text model."
+        )
     if tokenizer.pad_token is None:
         tokenizer.pad_token = tokenizer.eos_token or tokenizer.unk_token
+    tokenizer.model_max_length = min(tokenizer.model_max_length, _positions(folder) or tokenizer.model_max_length)
     return tokenizer
+
+
+def _positions(folder: Path) -> int | None:
+    """How many tokens the model has positions for. Some tokenisers, such as BERTweet's, do not say."""
+    count = json.loads((folder / "config.json").read_bytes()).get("max_position_embeddings")
+    if not isinstance(count, int) or count < 1:
+        return None
+    return count - 2 if count % 8 == 2 else count  # RoBERTa's family has 130 or 514, and starts at the third

@@ -43,7 +43,8 @@ def write_runs(path: PathLike, runs: Sequence[Run], classes: Sequence[str], abou
     """A run a row; arrays are flattened in row-major order."""
     columns = {name: pa.array([getattr(run, name) for run in runs]) for name in _SCALARS}
     columns |= {name: pa.array([getattr(run, name).ravel() for run in runs]) for name in _ARRAYS}
-    write_table(path, pa.table(columns), {**about, "classes": list(classes)}, use_dictionary=False)
+    about = {**about, "classes": list(classes), "diverged": sum(run.status != "ok" for run in runs)}
+    write_table(path, pa.table(columns), about, use_dictionary=False)
 
 
 def read_runs(path: PathLike, methods: Collection[str] | None = None) -> list[Run]:

@@ -1,29 +1,32 @@
-"""Which voted items train and which validate. Positions count within ``Items.voted``."""
+"""Which voted items train and which validate. Positions count within ``Task.voted``."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from softcrowd.datasets.task import Items, vote_counts
+from softcrowd.datasets.task import Task, vote_counts
+from softcrowd.training.streams import Stream
 
 VALIDATION_SHARE = 0.1
+FOLDS = 5
+_MOST_GOLD_HELD = 0.25  # of the examples
 
 
 @dataclass(frozen=True)
 class Split:
-    """``gold`` holds the class that each ``validation`` item is scored against."""
+    """``gold`` holds the class that each ``validation`` item is scored against, or -1 for none."""
 
     train: np.ndarray
     validation: np.ndarray
     gold: np.ndarray
 
 
-def validation_targets(items: Items, votes: pd.DataFrame) -> np.ndarray:
+def validation_targets(task: Task) -> np.ndarray:
     """Gold where there is some, else the majority. Another pool's gold would leak the shift, so not that."""
-    majority = vote_counts(votes, items.ids(items.voted), items.classes).argmax(axis=1)
-    gold = items.gold[items.voted]
-    return majority if items.shift == "annotators" else np.where(gold >= 0, gold, majority)
+    majority = vote_counts(task.votes, task.ids(task.voted), task.classes).argmax(axis=1)
+    gold = task.gold[task.voted]
+    return majority if task.shift == "annotators" else np.where(gold >= 0, gold, majority)
 
 
 def stratified_order(units: np.ndarray, targets: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -35,19 +38,44 @@ def stratified_order(units: np.ndarray, targets: np.ndarray, rng: np.random.Gene
     return np.lexsort((rng.random(len(first)), targets[first])).argsort()[unit]
 
 
-def split_voted(items: Items, targets: np.ndarray, seed: int) -> Split:
+def split_voted(task: Task, targets: np.ndarray, seed: int) -> Split:
     """The task's own validation set, or else a stratified tenth drawn by ``seed``."""
-    held = (items.table["split"].iloc[items.voted] == "validation").to_numpy()
+    held = (task.items["split"].iloc[task.voted] == "validation").to_numpy()
     if not held.any():
-        rng = np.random.default_rng([seed, 0])
-        place = stratified_order(items.units[items.voted], targets, rng)
+        rng = Stream.VALIDATION.of(seed)
+        place = stratified_order(task.units[task.voted], targets, rng)
         count = max(1, round((place.max() + 1) * VALIDATION_SHARE))
         held = np.isin(place, ((np.arange(count) + rng.random()) * (place.max() + 1) / count).astype(int))
     return Split(np.flatnonzero(~held), np.flatnonzero(held), targets[held])
 
 
+def study_split(task: Task, seed: int) -> Split:
+    return split_voted(task, validation_targets(task), seed)
+
+
 def bootstrap(split: Split, units: np.ndarray, seed: int) -> Split:
     """Redraw the training units with replacement. Validation items stay out, as the split came first."""
     found, unit = np.unique(units[split.train], return_inverse=True)
-    drawn = np.bincount(np.random.default_rng([seed, 1]).integers(len(found), size=len(found)), minlength=len(found))
+    drawn = np.bincount(Stream.BOOTSTRAP.of(seed).integers(len(found), size=len(found)), minlength=len(found))
     return Split(np.repeat(split.train, drawn[unit]), split.validation, split.gold)
+
+
+def twins(task: Task) -> np.ndarray:
+    """Numbers the voted items' examples. Equal inputs share a number, so that a copy never tests its original."""
+    return pd.factorize(np.array(task.kind.examples(task.inputs(task.voted)), dtype=object))[0]
+
+
+def folds(task: Task, labels: np.ndarray, seed: int) -> np.ndarray:
+    """Each voted item's fold, stratified by its label."""
+    return stratified_order(twins(task), labels, Stream.FOLDS.of(seed)) % FOLDS
+
+
+def split_for_fit(task: Task, labels: np.ndarray, seed: int) -> Split:
+    """A stratified tenth, and the items with gold, which calibration needs. Of much gold, most stays in training."""
+    rng = Stream.VALIDATION.of(seed)
+    place = stratified_order(twins(task), labels, rng)
+    every, count = round(1 / VALIDATION_SHARE), place.max() + 1
+    tenth = np.arange(rng.integers(min(every, count)), count, every)
+    with_gold = rng.permutation(np.setdiff1d(place[task.gold[task.voted] >= 0], tenth))
+    held = np.isin(place, [*tenth, *with_gold[: max(0, int(_MOST_GOLD_HELD * count) - len(tenth))]])
+    return Split(np.flatnonzero(~held), np.flatnonzero(held), labels[held])

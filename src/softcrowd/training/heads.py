@@ -1,19 +1,43 @@
 """Linear heads on frozen features: every method's head of one seed, trained as one matrix."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from torch.optim.adamw import adamw
 
+from softcrowd.datasets.task import Task
 from softcrowd.evaluation.f1 import macro_f1
+from softcrowd.labels.averages import mixtures
 from softcrowd.training.runs import Run
-from softcrowd.training.splits import Split
+from softcrowd.training.splits import Split, bootstrap, study_split
+from softcrowd.training.streams import Stream
 
 _MIN_STEPS_AN_EPOCH = 10
+_TARGETS_AT_ONCE = 100_000_000
 _ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False, "maximize": False, "fused": True}
+
+
+def train_seed(
+    task: Task,
+    features: np.ndarray,
+    soft: Mapping[str, np.ndarray],
+    names: Sequence[str],
+    agg: Sequence[str],
+    seed: int,
+    recipe: Mapping[str, Any],
+) -> list[Run]:
+    """A run for each of ``names``: a method of ``soft``, an average of some, or ``agg``. All share one bootstrap."""
+    split = bootstrap(study_split(task, seed), task.units[task.voted], seed)
+    size = max(1, _TARGETS_AT_ONCE // (len(task.voted) * len(task.classes)))
+    runs: list[Run] = []
+    for start in range(0, len(names), size):
+        group = names[start : start + size]
+        targets = np.stack([q.astype(np.float32) for q in mixtures(group, soft, agg)], axis=1)
+        runs += train_heads(features, targets, group, split, seed=seed, **recipe)
+    return runs
 
 
 def _times_transposed(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
@@ -48,7 +72,7 @@ def train_heads(
     inputs = torch.nn.functional.pad(torch.tensor(features, dtype=torch.float32), (0, 1), value=1).mul_(scale)
     # Class-major, so that the softmax runs along contiguous heads rather than over a few classes.
     wanted = torch.as_tensor(targets, dtype=torch.float32).transpose(1, 2).contiguous()
-    rng = np.random.default_rng([seed, 2])
+    rng = Stream.HEADS.of(seed)
     start = torch.tensor(rng.normal(0, 0.1, (k, 1, len(scale))), dtype=torch.float32)
     weights = start.repeat(1, heads, 1).view(k * heads, -1)
     mean, square = torch.zeros(2, *weights.shape)

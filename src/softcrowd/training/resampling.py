@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from softcrowd.datasets.task import Items
+from softcrowd.datasets.task import Task
 from softcrowd.errors import InputError
-from softcrowd.training.frozen import train_heads
+from softcrowd.training.heads import train_heads
 from softcrowd.training.runs import apply_heads
-from softcrowd.training.splits import Split, split_voted, stratified_order
+from softcrowd.training.splits import Split, stratified_order, study_split
+from softcrowd.training.streams import Stream
 
 _FOLDS, _STEPS = 5, 10
 
@@ -25,10 +26,10 @@ def _logits(
     return apply_heads(run.head[None], on)[0]
 
 
-def cross_validated(items: Items, features: np.ndarray, majority: np.ndarray, recipe: Mapping[str, Any]) -> np.ndarray:
+def cross_validated(task: Task, features: np.ndarray, majority: np.ndarray, recipe: Mapping[str, Any]) -> np.ndarray:
     """Each voted item's probabilities, from a head that never saw it, not even to choose its epoch."""
     label = majority.argmax(axis=1)
-    place = stratified_order(items.units[items.voted], label, np.random.default_rng(0))
+    place = stratified_order(task.units[task.voted], label, np.random.default_rng(0))
     probs = np.empty(majority.shape)
     for fold in np.unique(place % _FOLDS):
         held = place % _FOLDS == fold
@@ -41,19 +42,18 @@ def cross_validated(items: Items, features: np.ndarray, majority: np.ndarray, re
 
 
 def curve_points(
-    items: Items,
+    task: Task,
     features: tuple[np.ndarray, np.ndarray],
     soft: np.ndarray,
-    targets: np.ndarray,
     repeats: int,
     recipe: Mapping[str, Any],
 ) -> pd.DataFrame:
     """The test error with 10% to 100% of the training units. ``features`` are the voted items' and the test set's."""
-    gold, rows = items.gold[items.test], []
+    gold, rows = task.gold[task.test], []
     for repeat in range(repeats):
-        whole = split_voted(items, targets, repeat)
-        found, unit = np.unique(items.units[items.voted[whole.train]], return_inverse=True)
-        place = np.random.default_rng([repeat, 4]).permutation(len(found))[unit]
+        whole = study_split(task, repeat)
+        found, unit = np.unique(task.units[task.voted[whole.train]], return_inverse=True)
+        place = Stream.CURVE.of(repeat).permutation(len(found))[unit]
         for step in range(1, _STEPS + 1):
             part = Split(whole.train[place * _STEPS < step * len(found)], whole.validation, whole.gold)
             errors = (_logits(features[0], soft, part, repeat, recipe, features[1]).argmax(axis=1) != gold).sum()

@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from softcrowd.datasets.task import Items, vote_counts
-from softcrowd.evaluation.calibration import cll, halvings, reliability
-from softcrowd.evaluation.f1 import macro_f1
-from softcrowd.evaluation.metrics import excess_kurtosis, smoothed_nll, tvd
+from softcrowd.datasets.task import Task, vote_counts
+from softcrowd.evaluation.calibration import halvings, reliability
+from softcrowd.evaluation.metrics import RUN_SCORES, STUDY_METRICS, Predictions, excess_kurtosis, smoothed_nll, tvd
 from softcrowd.evaluation.ties import top_class
 from softcrowd.evaluation.verdict import Bootstrap, compare
 from softcrowd.files import PathLike
@@ -21,7 +20,6 @@ from softcrowd.tables import read_matrix
 from softcrowd.training.runs import Run, logits_of
 
 _TVD_BINS = 25
-_SCORES = ["f1", "cll", "validation_f1", "validation_cll"]
 _MEASURES = ["ece", "accuracy", "confidence", "tvd_mean", "tvd_sd", "tvd_kurtosis"]
 
 
@@ -30,50 +28,49 @@ def read_test_features(path: PathLike | None) -> np.ndarray | None:
     return read_matrix(path) if path else None
 
 
-def label_quality(task: str, items: Items, labels: Mapping[str, PathLike]) -> list[tuple[str, str, float, float]]:
+def label_quality(name: str, task: Task, labels: Mapping[str, PathLike]) -> list[tuple[str, str, float, float]]:
     """Task, method, accuracy and NLL on the voted items that have gold."""
-    rows = items.voted[items.gold[items.voted] >= 0]
-    gold, scores = items.gold[rows], []
+    rows = task.voted[task.gold[task.voted] >= 0]
+    gold, scores = task.gold[rows], []
     for method, path in labels.items() if len(rows) else ():
-        soft = read_soft(path, items.ids(rows), items.classes)
-        scores.append((task, method, float((top_class(soft) == gold).mean()), smoothed_nll(soft, gold)))
+        soft = read_soft(path, task.ids(rows), task.classes)
+        scores.append((name, method, float((top_class(soft) == gold).mean()), smoothed_nll(soft, gold)))
     return scores
 
 
-def score_runs(items: Items, runs: Iterable[Run], features: np.ndarray | None, count: int) -> pd.DataFrame:
-    """F1 and CLL of each run, on the test set and on its in-domain validation set. NaN if it diverged."""
-    gold, halves = items.gold[items.test], halvings(items.units[items.test], count)
+def score_runs(task: Task, runs: Iterable[Run], features: np.ndarray | None, count: int) -> pd.DataFrame:
+    """The metrics of each run, on the test set and on its in-domain validation set. NaN if it diverged."""
+    gold, halves = task.gold[task.test], halvings(task.units[task.test], count)
     rows = []
     for run, logits in logits_of(runs, features):
-        scores: tuple[float, ...] = (np.nan,) * len(_SCORES)
+        scores: tuple[float, ...] = (np.nan,) * len(RUN_SCORES)
         if logits is not None:
-            own_halves = halvings(items.units[items.voted[run.validation_rows]], count)
-            scores = _scores(logits, gold, halves) + _scores(run.validation_logits, run.validation_gold, own_halves)
+            own_halves = halvings(task.units[task.voted[run.validation_rows]], count)
+            both = (
+                Predictions(logits, gold, halves),
+                Predictions(run.validation_logits, run.validation_gold, own_halves),
+            )
+            scores = tuple(metric.function(made) for made in both for metric in STUDY_METRICS)
         rows.append((run.method, run.status, run.epoch, *scores))
-    return pd.DataFrame(rows, columns=["method", "status", "epoch", *_SCORES])
-
-
-def _scores(logits: np.ndarray, gold: np.ndarray, halves: np.ndarray) -> tuple[float, float]:
-    return macro_f1(logits.argmax(axis=1), gold), cll(logits, gold, halves)
+    return pd.DataFrame(rows, columns=["method", "status", "epoch", *RUN_SCORES])
 
 
 def calibration(
-    items: Items,
+    task: Task,
     runs: Iterable[Run],
     features: np.ndarray | None,
-    test_votes: pd.DataFrame,
     methods: Sequence[str],
     bins: int,
 ) -> pd.DataFrame:
     """Reliability and TVD of each method's ensemble: the mean of its seeds' logits, unscaled."""
-    counts = vote_counts(test_votes, items.ids(items.test), items.classes)
+    counts = vote_counts(task.test_votes, task.ids(task.test), task.classes)
     voted = counts.any(axis=1)
     shares = counts[voted] / counts[voted].sum(axis=1, keepdims=True)
     ok = [run for run in runs if run.status == "ok"]
     ensembles = [_ensemble(own) for method in methods if (own := [run for run in ok if run.method == method])]
     rows = {}
     for run, logits in logits_of(ensembles, features):
-        probs, gold = special.softmax(np.asarray(logits, float), axis=1), items.gold[items.test]
+        probs, gold = special.softmax(np.asarray(logits, float), axis=1), task.gold[task.test]
         binned = reliability(probs, gold, bins)
         row = {"ece": binned.ece, "accuracy": (probs.argmax(axis=1) == gold).mean()}
         row |= {"confidence": probs.max(axis=1).mean(), **{f"bin_{k}": v for k, v in vars(binned).items()}}
@@ -89,11 +86,11 @@ def calibration(
 
 
 def verdict(
-    items: Items, runs: Iterable[tuple[int, Run]], features: np.ndarray | None, settings: Mapping[str, Any]
+    task: Task, runs: Iterable[tuple[int, Run]], features: np.ndarray | None, settings: Mapping[str, Any]
 ) -> pd.DataFrame:
     """Each method against the baseline. ``runs`` come with their seeds."""
-    units = items.units[items.test]
-    bootstrap = Bootstrap(items.gold[items.test], units, halvings(units, settings["halvings"]))
+    units = task.units[task.test]
+    bootstrap = Bootstrap(task.gold[task.test], units, halvings(units, settings["halvings"]))
     scores: dict[str, dict[int, np.ndarray]] = {method: {} for method in settings["methods"]}
     for seed, group in groupby(runs, key=lambda pair: pair[0]):
         for run, logits in logits_of((run for _, run in group), features):

@@ -1,0 +1,64 @@
+"""The flags of `fit` and `predict`."""
+
+from argparse import Action, ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from softcrowd.commands.vote_flags import add_vote_flags, name_list
+
+
+class _Pairs(Action):
+    """KEY=VALUE, once or several times, into a dict."""
+
+    def __call__(self, parser: ArgumentParser, namespace: Namespace, text: Any, flag: str | None = None) -> None:
+        pairs, (key, equals, value) = dict(getattr(namespace, self.dest)), text.partition("=")
+        if not (key and equals and value):
+            parser.error(f"{flag} takes {self.metavar}, not {text!r}")
+        if key in pairs:
+            parser.error(f"{flag} sets {key} twice")
+        listed = name_list(value)
+        setattr(namespace, self.dest, pairs | {key: list(listed) if key == "features" and len(listed) > 1 else value})
+
+
+def _add_shared(parser: ArgumentParser, precision: str) -> None:
+    parser.add_argument(
+        "--columns",
+        action=_Pairs,
+        default={},
+        metavar="ROLE=COLUMN",
+        help="a column of the items, such as text=body or features=a,b; give it once a role: item, text, text_pair, "
+        "tokens, word, sentence, image, features, gold",
+    )
+    add = parser.add_argument_group("hardware").add_argument
+    add("--device", default="auto", help="auto (the default), cpu, mps, cuda or cuda:1")
+    add("--precision", default=precision, help=f"auto, float32, bfloat16 or float16; by default {precision}")
+    add("--piece-size", type=int, metavar="N", help="the most examples in one pass; lower it to save memory")
+
+
+def add_fit_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--out", type=Path, metavar="DIR", required=True, help="the model's folder")
+    add("--items", metavar="FILE", help="the texts, images or features by item id, unless the votes carry them")
+    add("--method", help="the labelling method; by default calibrated")
+    add("--model", metavar="NAME", help="a Hugging Face name, name@revision or a folder; by default a small one")
+    add("--trainer", default="frozen", help="frozen (the default) fits a linear head; finetune trains the whole model")
+    add(
+        "--settings",
+        action=_Pairs,
+        default={},
+        metavar="KEY=VALUE",
+        help="max_length, or for finetune such as epochs=3",
+    )
+    _add_shared(parser, "auto")
+    add_vote_flags(parser)
+
+
+def add_predict_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="DIR", help="a model's folder")
+    parser.add_argument(
+        "items", type=Path, metavar="FILE", help="the items, with the columns that the model learnt from"
+    )
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE", help=".parquet, .csv or .jsonl; else CSV on standard output"
+    )
+    _add_shared(parser, "float32")

@@ -1,0 +1,70 @@
+"""Fingerprints of source code: a file's text, and that of all the local modules that it imports."""
+
+import ast
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from softcrowd.study.steps import digest
+
+PACKAGE = Path(__file__).parents[1]
+# Files that a module reads as it runs.
+_RESOURCES = {PACKAGE / "reporting" / "pages.py": PACKAGE / "reporting" / "templates"}
+
+
+def home() -> Path:
+    """The folder of the Snakefile: the checkout, or the copy that the wheel installs beside the package."""
+    return PACKAGE.parents[1] if PACKAGE.parent.name == "src" else PACKAGE.with_name("softcrowd_workflow")
+
+
+@cache
+def fingerprint(path: Path) -> str:
+    """Changes with the text of the file and of the softcrowd code that it uses. A missing file is an error."""
+    files = [path, *imported_files(path, PACKAGE.parent, only="softcrowd")]
+    files += [file for user, folder in _RESOURCES.items() if user in files for file in sorted(folder.iterdir())]
+    return digest([file.read_text(encoding="utf-8") for file in files])
+
+
+def script_fingerprint(rule: str) -> str:
+    return fingerprint(home() / "workflow" / "scripts" / f"{rule}.py")
+
+
+def imported_files(path: Path, root: Path, only: str | None = None) -> list[Path]:
+    """The modules under ``root`` that ``path`` imports, directly or not; perhaps ``only`` those of one package."""
+    found, waiting = {path}, [path]
+    while waiting:
+        importer = waiting.pop()
+        new = set(_direct_imports(importer, importer.read_bytes(), root, only)) - found
+        found |= new
+        waiting += new
+    return sorted(found - {path})
+
+
+@cache
+def _direct_imports(path: Path, source: bytes, root: Path, only: str | None) -> list[Path]:
+    try:
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError):  # whatever imports it will say so
+        return []
+    files = []
+    for level, parts in _imported_names(tree):
+        if level or only in (None, parts[0]):
+            base = path.parents[min(level, len(path.parents)) - 1] if level else root
+            for length in range(1, len(parts) + 1):
+                stem = base.joinpath(*parts[:length])
+                files += [file for file in (stem.with_suffix(".py"), stem / "__init__.py") if file.is_file()]
+    return files
+
+
+def _imported_names(node: ast.AST) -> Iterator[tuple[int, list[str]]]:
+    """Each import's number of leading dots and its dotted name, also within functions."""
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.Import):
+            yield from ((0, alias.name.split(".")) for alias in child.names)
+        elif isinstance(child, ast.ImportFrom):
+            module = child.module.split(".") if child.module else []
+            yield from ((child.level, [*module, alias.name]) for alias in child.names)
+        elif isinstance(child, ast.If) and getattr(child.test, "id", "") == "TYPE_CHECKING":
+            continue
+        elif not isinstance(child, ast.expr):
+            yield from _imported_names(child)

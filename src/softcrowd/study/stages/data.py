@@ -1,0 +1,89 @@
+"""Downloads and tasks."""
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from softcrowd.config import Study
+from softcrowd.datasets.registry import SOURCES
+from softcrowd.datasets.task import Task, content_digest
+from softcrowd.study.sources import script_fingerprint
+from softcrowd.study.specs import Survey, slug
+from softcrowd.study.steps import Step
+from softcrowd.study.upgrades import Adoptions
+
+_Maker = TypeVar("_Maker", bound=Callable[..., Step])
+
+
+def once(maker: _Maker) -> _Maker:
+    @wraps(maker)
+    def remembered(plan: "DataSteps", *arguments: Any) -> Step:
+        if (maker, arguments) not in plan.steps:
+            plan.steps[maker, arguments] = maker(plan, *arguments)
+        return plan.steps[maker, arguments]
+
+    return cast(_Maker, remembered)
+
+
+def cheap(script: str, output: str, settings: dict[str, Any], *needs: Step) -> Step:
+    """A step that is redone whenever its code changes."""
+    return Step(output, settings | {"code": script_fingerprint(script)}, needs)
+
+
+class DataSteps:
+    def __init__(self, study: Study, folders: Sequence[Path] = ()) -> None:
+        """``folders`` hold the config files, beside which the user's files may be."""
+        self.study, self.folders = study, folders
+        self.steps: dict[tuple[Any, ...], Step] = {}
+        self._adoptions = Adoptions()
+        self._survey = survey = Survey(study, folders)
+        self.tasks = {name: survey.task(name) for name in study.tasks}
+        names = {spec.model for spec in self.tasks.values() if spec.pretrained}
+        self.models = {slug(name): survey.model(name) for name in sorted(names)}
+        self._own = {(task, name): survey.method(name, task) for task in self.tasks for name in study.own_methods}
+        self._code = {path: (survey.checksums.of(path), survey.imports(path)) for path, _ in self._own.values()}
+        survey.checksums.save()
+
+    def whereabouts(self, task: str = "", method: str = "", model: str = "") -> dict[str, Any]:
+        """Where a job finds the user's files. It is no part of any key, so a study can be moved."""
+        if model:
+            name = self.models[model]["model"]
+            return {"model": str(self._survey.find(name)) if self.models[model]["contents"] else name}
+        if method:
+            return {"file": str(self._own[task, method][0])} if (task, method) in self._own else {}
+        return dict(self.tasks[task].paths)
+
+    def download_file(self, name: str) -> Step:
+        return Step(f"results/raw/{name}", {"name": name, "sha256": SOURCES[name].sha256})
+
+    @once
+    def download_model(self, model: str) -> Step:
+        return Step(f"results/raw/models/{model}.parquet", self.models[model])
+
+    def _pretrained(self, task: str) -> list[Step]:
+        return [self.download_model(model) for model in self.tasks[task].pretrained]
+
+    @once
+    def prepare_task(self, task: str) -> Step:
+        """An own task is keyed on what its files were read as, so a mended reader redoes only what it alters."""
+        spec = self.tasks[task]
+        step = Step(f"results/data/{task}/items.parquet", {"task": task, **spec.identity})
+        if spec.content is None:
+            return step
+
+        def reads_the_same() -> bool:
+            files = [step.output, step.beside("votes").output, step.beside("test_votes").output]
+            whole = all(Path(file).is_file() for file in files)
+            return whole and content_digest(Task.load(*files, inputs=True)) == spec.content
+
+        return self._adoptions.settle(
+            Step(step.output, {**step.settings, "content": spec.content}), step, reads_the_same
+        )
+
+    @once
+    def _data(self, task: str, name: str) -> Step:
+        return self.prepare_task(task).beside(name)
+
+    def _voted(self, task: str) -> list[Step]:
+        return [self.prepare_task(task), self._data(task, "votes")]

@@ -1,0 +1,105 @@
+"""softcrowd.json: all that a saved model knows besides its weights."""
+
+import json
+from importlib import metadata
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field, PositiveFloat, ValidationError
+
+from softcrowd.datasets.task import Task
+from softcrowd.errors import InputError, quoted
+from softcrowd.readers.columns import InputColumns
+from softcrowd.training.hub import Pretrained
+
+FILE = "softcrowd.json"
+MODEL_FORMAT_VERSION = 1
+
+
+class Scores(BaseModel):
+    """Metrics by name on some held-out ``items``: the model's, and those of always predicting the class shares."""
+
+    against: Literal["gold", "votes"]
+    items: int
+    model: dict[str, float]
+    class_shares: dict[str, float]
+
+
+class Description(BaseModel):
+    """``class_values`` are the ``classes`` in the type that a DataFrame gave them. ``width`` counts numeric features.
+
+    ``chosen`` holds what the trainer picked on held-out data. A study's run that has no weights says why in
+    ``unavailable``.
+    """
+
+    format_version: int = MODEL_FORMAT_VERSION
+    softcrowd_version: str = ""
+    trainer: str
+    scheme: str
+    classes: list[str]
+    class_values: list[bool | int | float] | None = None
+    columns: InputColumns
+    width: int | None = None
+    pretrained: str | None = None
+    commit: str | None = None
+    max_length: int
+    method: str
+    items: int
+    votes: int
+    note: str = ""
+    chosen: dict[str, int | float] = Field(default_factory=dict)
+    temperature: PositiveFloat = 1.0
+    calibrated_on: Literal["gold", "votes"] | None = None
+    scores: list[Scores] = Field(default_factory=list)
+    caveats: list[str] = Field(default_factory=list)
+    files: list[str] = Field(default_factory=list)
+    unavailable: str = ""
+
+
+def describe(
+    task: Task, trainer: str, method: str, columns: InputColumns, pretrained: Pretrained | None, max_length: int
+) -> Description:
+    """A model of the ``task``, before it is trained. Of a local folder, only the name is kept."""
+    name = None
+    if pretrained:
+        name = pretrained.name.partition("@")[0] if pretrained.commit else pretrained.folder.absolute().name
+    return Description(
+        softcrowd_version=next((found.version for found in metadata.distributions(name="softcrowd")), ""),
+        trainer=trainer,
+        scheme=task.scheme.name,
+        classes=task.classes,
+        columns=columns,
+        width=len(task.items["features"].iloc[0]) if "features" in task.items else None,
+        pretrained=name,
+        commit=pretrained.commit or None if pretrained else None,
+        max_length=max_length,
+        method=method,
+        items=len(task.voted),
+        votes=len(task.votes),
+        note=task.note,
+    )
+
+
+def read_description(folder: Path) -> Description:
+    path = folder / FILE
+    if not path.is_file():
+        hint = "Name the folder that `softcrowd fit` wrote, or one of a study's under results/models."
+        if (folder / "config.json").is_file():
+            hint = "If a study kept this model, run the study again: it adds that file, and trains nothing for it."
+        raise InputError(f"There is no {path}, so this is no saved softcrowd model. {hint}")
+    try:
+        content = json.loads(path.read_bytes())
+        version = int(content["format_version"])
+        description = None if version > MODEL_FORMAT_VERSION else Description.model_validate(content)
+    except (ValueError, TypeError, KeyError, ValidationError):
+        raise InputError(f"{path} is damaged. Copy the model's folder again.") from None
+    if description is None:
+        raise InputError(
+            f"{path} has format version {version}, and this softcrowd reads up to {MODEL_FORMAT_VERSION}. "
+            "Upgrade softcrowd."
+        )
+    if description.unavailable:
+        raise InputError(f"{folder} holds no model: {description.unavailable}")
+    if lost := [name for name in description.files if not (folder / name).exists()]:
+        raise InputError(f"{folder} lacks {quoted(lost)}. Copy the model's whole folder.")
+    return description

@@ -1,0 +1,112 @@
+"""From labelled items to a calibrated model, and from its folder back to the model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, Field, ValidationError
+
+from softcrowd.callers import option
+from softcrowd.errors import InputError, unknown, warn
+from softcrowd.files import PathLike
+from softcrowd.progress import Progress
+from softcrowd.schemes.registry import SCHEMES
+from softcrowd.sections import Section
+from softcrowd.training.calibrating import HeldOut, class_shares
+from softcrowd.training.compute import MAX_LENGTH, Compute
+from softcrowd.training.description import describe, read_description
+from softcrowd.training.hub import DEFAULT_MODELS, Pretrained, fetch_model
+from softcrowd.training.labelled import Labelled
+from softcrowd.training.model import Model
+from softcrowd.training.splits import split_for_fit, twins
+from softcrowd.training.trainers.base import Setup, held_out_logits
+from softcrowd.training.trainers.registry import TRAINERS
+
+_Checked = TypeVar("_Checked", bound=BaseModel)
+
+
+class _Shared(Section):
+    """The settings of every trainer."""
+
+    max_length: int = Field(default=MAX_LENGTH, ge=8)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to train, checked before any slow work."""
+
+    trainer: str
+    model: str | None
+    settings: Section
+    max_length: int
+    compute: Compute
+
+    @classmethod
+    def of(cls, trainer: str, model: PathLike | None, settings: Mapping[str, Any], compute: Compute) -> "Recipe":
+        if trainer not in TRAINERS:
+            raise InputError(unknown("trainer", trainer, TRAINERS))
+        section = Section if TRAINERS[trainer].tunes_itself else TRAINERS[trainer].settings
+        for name in settings:
+            if name not in (known := [*_Shared.model_fields, *section.model_fields]):
+                raise InputError(f"{option('settings')}, for the {trainer} trainer: {unknown('setting', name, known)}")
+        shared = {name: value for name, value in settings.items() if name in _Shared.model_fields}
+        own = checked(section, {name: value for name, value in settings.items() if name not in shared}, "settings.")
+        max_length = checked(_Shared, shared, "settings.").max_length
+        return cls(trainer, None if model is None else str(model), own, max_length, compute)
+
+
+def checked(section: type[_Checked], values: Mapping[str, Any], prefix: str = "") -> _Checked:
+    try:
+        return section.model_validate(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        reason = str(problem.get("ctx", {}).get("error", problem["msg"])).removesuffix(".")
+        raise InputError(f"{option(prefix + str(problem['loc'][0]), problem['input'])}: {reason}.") from None
+
+
+def compute_of(device: str, precision: str, piece_size: int | None) -> Compute:
+    return checked(Compute, {"device": device, "precision": precision, "piece_size": piece_size})
+
+
+def fit_model(data: Labelled, recipe: Recipe, seed: int, progress: Progress) -> Model:
+    task, trainer, pretrained = data.task, TRAINERS[recipe.trainer], _pretrained(data, recipe)
+    description = describe(task, recipe.trainer, data.method, data.columns, pretrained, recipe.max_length)
+    description.items = int(data.targets.any(axis=1).sum())
+    split = split_for_fit(task, data.labels, seed)
+    model = trainer.fit(
+        task, data.targets, split, Setup(description, pretrained, recipe.settings, recipe.compute, seed, progress)
+    )
+    model.compute = recipe.compute.model_copy(update={"precision": Model.compute.precision})
+    if model.cross_validated is None:
+        rows, logits = split.validation, held_out_logits(model, task, split, progress)
+    else:
+        rows, logits = np.arange(len(data.labels)), model.cross_validated
+    held = HeldOut(logits, data.labels[rows], task.gold[rows], twins(task)[rows])
+    model.calibrate(held, class_shares(data.labels, len(task.classes)))
+    for caveat in model.description.caveats:
+        warn(caveat)
+    return model
+
+
+def _pretrained(data: Labelled, recipe: Recipe) -> Pretrained | None:
+    if modality := data.task.kind.modality:
+        return fetch_model(recipe.model or DEFAULT_MODELS[modality])
+    if TRAINERS[recipe.trainer].needs_pretrained or recipe.model:
+        extra = option("model") if recipe.model else option("trainer")
+        raise InputError(
+            f"The input is numeric {data.columns}, which no pretrained model reads. Leave out {extra}, or name another "
+            f"input, as in {option('columns.text')}."
+        )
+    return None
+
+
+def load_model(folder: PathLike, compute: Compute) -> Model:
+    description = read_description(Path(folder))
+    for what, name, known in (("trainer", description.trainer, TRAINERS), ("scheme", description.scheme, SCHEMES)):
+        if name not in known:
+            raise InputError(f"{folder} needs the {what} {name!r}, which this softcrowd lacks. Upgrade softcrowd.")
+    model = TRAINERS[description.trainer].model.load(Path(folder), description)
+    model.compute = compute
+    return model

@@ -1,0 +1,162 @@
+"""A trained model: it predicts, calibrates, saves and loads. Each trainer supplies the weights."""
+
+import json
+import shutil
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from softcrowd.callers import option
+from softcrowd.datasets.kinds import KINDS, Kind
+from softcrowd.errors import InputError
+from softcrowd.evaluation.ties import top_class
+from softcrowd.files import PathLike
+from softcrowd.progress import Progress, shown, silent
+from softcrowd.readers.inputs import ItemsSource, ids_as_given, new_items
+from softcrowd.schemes.registry import SCHEMES
+from softcrowd.training.calibrating import HeldOut, calibrated
+from softcrowd.training.card import summary, write_description
+from softcrowd.training.compute import Compute
+from softcrowd.training.description import FILE, Description
+
+QUIET_SECONDS = 2.0  # in Python, work shorter than this shows no progress bar
+_STAGING = ".saving-"
+
+
+class Model(ABC):
+    """What ``fit`` and ``load`` return.
+
+    Its public parts are ``predict_proba``, ``predict``, ``save``, ``classes``, ``temperature`` and ``scores``.
+    Printing it gives a summary.
+    """
+
+    # In half precision, an item's probabilities would depend a little on the others in its batch.
+    compute = Compute(precision="float32")
+    # A trainer that cross-validates leaves each training item's held-out logits here.
+    cross_validated: np.ndarray | None = None
+
+    def __init__(self, description: Description) -> None:
+        self.description = description
+
+    @abstractmethod
+    def logits(self, inputs: pd.DataFrame, progress: Progress = silent) -> np.ndarray:
+        """Shape (items, classes), before the temperature. ``inputs`` has the columns of the model's kind."""
+
+    @abstractmethod
+    def save_weights(self, folder: Path) -> None:
+        """As JSON, safetensors or Parquet: never a pickle."""
+
+    @classmethod
+    @abstractmethod
+    def load(cls, folder: Path, description: Description) -> Self: ...
+
+    @property
+    def kind(self) -> Kind:
+        return KINDS[self.description.columns.kind]
+
+    @property
+    def classes(self) -> list[Any]:
+        return list(self.description.class_values or self.description.classes)
+
+    @property
+    def temperature(self) -> float:
+        return self.description.temperature
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """The held-out scores, indexed by what they are ``against`` (gold, votes) and ``of`` (model, class_shares)."""
+        rows = [
+            {"against": scores.against, "of": name, "items": scores.items, **getattr(scores, name)}
+            for scores in self.description.scores
+            for name in ("model", "class_shares")
+        ]
+        return pd.DataFrame(rows or None, columns=None if rows else ["against", "of"]).set_index(["against", "of"])
+
+    def __repr__(self) -> str:
+        return summary(self.description)
+
+    def calibrate(self, held: HeldOut, shares: np.ndarray) -> None:
+        self.description = calibrated(self.description, held, shares)
+
+    def predict_proba(self, items: ItemsSource, *, columns: Mapping[str, Any] | None = None) -> pd.DataFrame:
+        """Calibrated probabilities: a row an item, in the order given, and a column a class.
+
+        ``items`` is a path or a DataFrame with the columns that the model was trained on; ``columns`` names others
+        by role, as in ``{"text": "body"}``. Or it is a list of texts, of pairs, of sentences as lists of words, or
+        of images, or an array of features.
+        """
+        with shown(QUIET_SECONDS) as progress:
+            ids, probs = zip(*self.stream(items, columns or {}, progress), strict=True)
+        return pd.DataFrame(np.concatenate(probs), ids_as_given(items, pd.concat(ids)), self.classes)
+
+    def predict(self, items: ItemsSource, *, columns: Mapping[str, Any] | None = None) -> pd.Series:
+        """The likeliest class of each item. A tie goes to the first."""
+        probs = self.predict_proba(items, columns=columns)
+        return pd.Series(probs.columns[top_class(probs.to_numpy())], probs.index, name="label")
+
+    def stream(
+        self, items: ItemsSource, columns: Mapping[str, Any], progress: Progress
+    ) -> Iterator[tuple[pd.Series, np.ndarray]]:
+        """Ids and probabilities, a batch at a time."""
+        about, done = self.description, 0
+        for batch, share in new_items(items, about.columns, about.width, columns):
+            total = round((done + len(batch)) / share)
+
+            def within(what: str, count: int, of: int | None, before: int = done, total: int = total) -> None:
+                progress("items predicted", before + count, total)
+
+            logits = self.logits(batch[list(self.kind.columns)].reset_index(drop=True), within)
+            if not np.isfinite(logits).all():
+                raise InputError(
+                    f"The model's output is not finite. Set {option('precision', 'float32')}, or fit it again."
+                )
+            done += len(batch)
+            progress("items predicted", done, total)
+            yield batch["item"], SCHEMES[about.scheme].probabilities(logits / about.temperature)
+
+    def save(self, folder: PathLike) -> None:
+        """Write a folder that ``load`` opens, wherever it is moved. It replaces an earlier model, and nothing else."""
+        check_free(Path(folder))
+        self.write(Path(folder))
+
+    def write(self, folder: Path) -> None:
+        """An earlier model stays whole until the new one is. The description goes first, and comes last."""
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=_STAGING, dir=folder) as name:
+            staged = Path(name)
+            self.save_weights(staged)
+            write_description(staged, self.description)
+            new = sorted(staged.iterdir(), key=lambda path: path.name == FILE)
+            for old in [FILE, *_listed_files(folder), *(path.name for path in new)]:
+                _remove(folder / old)
+            for path in new:
+                path.rename(folder / path.name)
+
+
+def check_free(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, and a model is a folder. Choose another name.")
+    taken = folder.is_dir() and any(not path.name.startswith(".") for path in folder.iterdir())
+    if taken and not (folder / FILE).is_file():
+        raise InputError(f"{folder} holds files, and no softcrowd model. Choose a new or empty folder.")
+
+
+def _listed_files(folder: Path) -> list[str]:
+    """The files of the model that is in the folder."""
+    try:
+        listed = json.loads((folder / FILE).read_bytes())["files"]
+        return [path.name for path in folder.iterdir() if path.name in listed]
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)

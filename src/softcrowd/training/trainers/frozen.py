@@ -1,0 +1,107 @@
+"""A linear head on the features of a frozen encoder.
+
+`fit` searches for the best penalty (``linear``). A study trains hundreds of heads at once by one recipe (``heads``).
+"""
+
+import shutil
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save
+
+from softcrowd.datasets.task import Task
+from softcrowd.errors import InputError
+from softcrowd.progress import Progress, silent
+from softcrowd.sections import Section
+from softcrowd.training.description import Description
+from softcrowd.training.encoders import Encoder
+from softcrowd.training.hub import SAFE_WEIGHTS, SETTINGS_FILES, Pretrained, fetch_model
+from softcrowd.training.model import Model
+from softcrowd.training.runs import apply_heads
+from softcrowd.training.scaling import fit_scaling, scaled
+from softcrowd.training.splits import Split, folds
+from softcrowd.training.trainers.base import Setup, Trainer
+
+_HEAD, _ENCODER = "head.safetensors", "encoder"
+
+
+class HeadSettings(Section):
+    epochs: PositiveInt = 10
+    batch_size: PositiveInt = 128
+    learning_rate: PositiveFloat = 0.05
+    weight_decay: NonNegativeFloat = 0.03
+
+
+class FrozenModel(Model):
+    """``head`` has shape (classes, features + 1), with the bias last. ``scaling`` standardises the features."""
+
+    def __init__(
+        self, description: Description, pretrained: Pretrained | None, scaling: dict[str, list[float]], head: np.ndarray
+    ) -> None:
+        super().__init__(description)
+        self.encoder = Encoder(self.kind, pretrained, description.max_length)
+        self._scaling, self._head = scaling, head
+
+    def logits(self, inputs: pd.DataFrame, progress: Progress = silent) -> np.ndarray:
+        features = self.encoder.encode(inputs, self.compute, progress)
+        return apply_heads(self._head[None], scaled(features, **self._scaling))[0].astype(float)
+
+    def save_weights(self, folder: Path) -> None:
+        arrays = {name: np.array(values) for name, values in self._scaling.items()}
+        (folder / _HEAD).write_bytes(save({"head": np.ascontiguousarray(self._head), **arrays}))
+        pretrained = self.encoder.pretrained
+        if pretrained and not pretrained.commit:  # no hub has a local model, so it travels with the head
+            (folder / _ENCODER).mkdir()
+            for path in (
+                path for pattern in (*SETTINGS_FILES, SAFE_WEIGHTS) for path in pretrained.folder.glob(pattern)
+            ):
+                shutil.copyfile(path, folder / _ENCODER / path.name)
+            if not any(pretrained.folder.glob(SAFE_WEIGHTS)):
+                self.encoder.loaded[0].save_pretrained(folder / _ENCODER)
+
+    @classmethod
+    def load(cls, folder: Path, description: Description) -> Self:
+        try:
+            arrays = load_file(folder / _HEAD)
+            head, scaling = arrays["head"], {name: arrays[name].tolist() for name in ("mean", "factor")}
+        except (SafetensorError, KeyError):
+            raise InputError(f"{folder / _HEAD} is damaged. Copy the model's folder again.") from None
+        pretrained = None
+        if description.commit:
+            pretrained = fetch_model(f"{description.pretrained}@{description.commit}")
+        elif description.pretrained:
+            pretrained = Pretrained(description.pretrained, folder.absolute() / _ENCODER)
+        return cls(description, pretrained, scaling, head)
+
+
+class Frozen(Trainer):
+    model = FrozenModel
+    settings = HeadSettings
+    tunes_itself = True
+    rules, rule = "frozen", "train_heads"
+    paired = True
+    reads = "features"
+
+    def fit(self, task: Task, targets: np.ndarray, split: Split, setup: Setup) -> FrozenModel:
+        from softcrowd.training.linear import fit_head
+
+        encoder = Encoder(task.kind, setup.pretrained, setup.description.max_length)
+        features = encoder.encode(task.inputs(task.voted), setup.compute, setup.progress)
+        scaling = fit_scaling(features)
+        if not any(scaling["factor"]):
+            raise InputError("Every item has the same features, so there is nothing to learn. Check the input columns.")
+        standard = scaled(features, **scaling).astype(np.float32)
+        found = fit_head(
+            standard, targets, folds(task, targets.argmax(axis=1), setup.seed), task.scheme, setup.progress
+        )
+        description = setup.description.model_copy(update={"chosen": {"penalty": found.penalty}})
+        model = FrozenModel(description, setup.pretrained, scaling, found.head)
+        model.encoder, model.cross_validated = encoder, found.held_out
+        return model
+
+
+TRAINER = Frozen()

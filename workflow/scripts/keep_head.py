@@ -1,0 +1,15 @@
+from pathlib import Path
+
+from softcrowd.datasets.task import Task
+from softcrowd.study.job import Job
+from softcrowd.study.run_files import described
+from softcrowd.tables import read_about
+from softcrowd.training.keeping import keep_head
+from softcrowd.training.runs import read_runs
+
+with Job(snakemake) as job:
+    task = Task.load(job.input["data"], job.input["votes"])
+    (run,) = read_runs(job.input["runs"], [job.wildcards.method])
+    description, pretrained = described(job, task, job.settings)
+    scaling = read_about(job.input["features"])["scaling"]
+    keep_head(Path(job.output[0]).parent, description, task, run, pretrained, scaling)
