@@ -12,6 +12,8 @@ OPINIONS = {
     "positive": ["works perfectly", "is worth every cent", "made my day", "feels solid", "beat my hopes"],
 }
 THINGS = ["kettle", "lamp", "backpack", "charger", "tent", "blender", "chair", "radio", "drill", "scarf", "clock"]
+NEW_THINGS = ["toaster", "umbrella"]
+GOLD_ITEMS = 40
 
 
 def votes_on(rng: np.random.Generator, items: pd.DataFrame, skills: list[float], each: int) -> pd.DataFrame:
@@ -30,6 +32,10 @@ def reviews(rng: np.random.Generator) -> None:
     items["date"] = pd.date_range("2024-01-01", periods=len(items), freq="2D").strftime("%Y-%m-%d")
     wide = votes_on(rng, items, [0.9, 0.85, 0.8, 0.7, 0.1], 3).pivot(index="item", columns="annotator", values="label")
     items[["item", "date", "text"]].join(wide, on="item").to_csv(HERE / "reviews" / "votes.csv", index=False)
+    items[["item", "gold"]][:GOLD_ITEMS].to_csv(HERE / "reviews" / "gold.csv", index=False)
+    new = [(f"The {thing} {OPINIONS[gold][n]}.", gold) for n, thing in enumerate(NEW_THINGS) for gold in OPINIONS]
+    table = pd.DataFrame(new, columns=["text", "gold"], index=[f"new-{n + 1}" for n in range(len(new))])
+    table.to_csv(HERE / "reviews" / "new.csv", index_label="item")
 
 
 def sensors(rng: np.random.Generator) -> None:

@@ -77,6 +77,13 @@ def test_evaluate_agrees_with_scikit_learn_in_every_form(tmp_path):
         pd.testing.assert_series_equal(softcrowd.evaluate(*form), scores)
 
 
+def test_a_column_of_the_test_frame_is_not_matched_by_its_row_numbers():
+    test = pd.DataFrame({"item": [1, 2, 3], "gold": ["x", "y", "x"]})
+    probs = pd.DataFrame({"x": [0.9, 0.1, 0.9], "y": [0.1, 0.9, 0.1]}, test["item"])
+    for gold in (test["gold"], test[["gold"]], test, test.set_index("item")["gold"][::-1]):
+        assert softcrowd.evaluate(probs, gold)["accuracy"] == 1
+
+
 def test_ece_and_tvd_by_hand():
     probs = pd.DataFrame({"x": [0.9, 0.9, 0.3, 0.3], "y": [0.1, 0.1, 0.7, 0.7]})
     votes = pd.DataFrame({"item": [0, 0, 2], "annotator": ["a", "b", "a"], "label": ["x", "y", "y"]})

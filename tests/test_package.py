@@ -6,33 +6,50 @@ import sys
 
 import pandas as pd
 import pytest
-from support import ROOT, snakemake
+import tutorial
+from support import BIN, ROOT, snakemake
 
 from softcrowd import InputError, tables
 
 
-def test_init_and_run_from_the_wheel(tmp_path):
-    def run(*command, **options):
-        done = subprocess.run(
-            list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
-        )
-        assert done.returncode == 0, done.stdout[-4000:]
-        return done.stdout
+def run(*command, **options):
+    done = subprocess.run(
+        list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
+    )
+    assert done.returncode == 0, done.stdout[-4000:]
+    return done.stdout
 
-    site, study = tmp_path / "site", tmp_path / "study"
+
+def install(package, site):
+    """The dependencies come from this environment. Returns one in which the package comes before the checkout."""
+    options = ("--no-deps", "--no-index", "--no-build-isolation", "--upgrade", "--target", site)
+    run(sys.executable, "-m", "pip", "install", *options, package)
+    path = os.pathsep.join(map(str, (site / "bin", BIN, os.environ["PATH"])))
+    environment = os.environ | {"PYTHONPATH": str(site), "PATH": path}
+    assert str(site) in run("python", "-c", "import softcrowd; print(softcrowd)", cwd=site.parent, env=environment)
+    return environment
+
+
+@pytest.fixture
+def wheel(tmp_path):
     run(sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path, cwd=ROOT)
-    install = (sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--upgrade", "--target", site)
-    run(*install, *tmp_path.glob("*.whl"))
-    # The dependencies come from this environment. PYTHONPATH puts the wheel before the checkout.
-    outside = {"env": os.environ | {"PYTHONPATH": str(site)}}
-    assert str(site) in run(sys.executable, "-c", "import softcrowd; print(softcrowd)", cwd=tmp_path, **outside)
+    return next(tmp_path.glob("*.whl"))
+
+
+def test_the_tutorial_from_the_wheel(wheel, tmp_path):
+    tutorial.check(tmp_path, install(wheel, tmp_path / "site"))
+
+
+def test_init_and_run_from_the_wheel(wheel, tmp_path):
+    site, study = tmp_path / "site", tmp_path / "study"
+    outside = {"env": install(wheel, site)}
     run(site / "bin/softcrowd", "init", study, **outside)
     command = (site / "bin/softcrowd", "run", "--config", "seeds=[0,1]", "methods=[standard,ds,mace]")
     run(*command, cwd=study, **outside)
     assert len(list(study.glob("results/figures/digits_*/*.png"))) == 9
     assert (study / "results/report.html").exists()
 
-    run(*install, *tmp_path.glob("*.whl"))
+    install(wheel, site)
     assert "Nothing to be done" in run(*command, cwd=study, **outside)
     for example in ("reviews", "sensors"):
         assert "train_heads" in run(site / "bin/softcrowd", "run", "-n", cwd=study / "examples" / example, **outside)

@@ -1,6 +1,7 @@
 """What an earlier release stored goes on, and costs no fine-tuning. See pinned/README.md."""
 
 import json
+import shutil
 import tarfile
 from collections import defaultdict
 
@@ -69,6 +70,7 @@ def test_after_an_upgrade_changes_are_still_noticed(old_study):
     def costly():
         return {job for job in planned(folder, config) if job.startswith(("finetune_model", "encode_items"))}
 
+    shutil.rmtree(folder / "results/features/tuned")
     assert costly() == set()
     with (folder / "heads-votes.csv").open("a") as file:
         file.write("0,new,cat\n")

@@ -95,7 +95,6 @@ def test_the_head_of_fit_is_scikit_learns_at_the_chosen_penalty(shape):
     rng = np.random.default_rng(0)
     features = rng.normal(size=shape).astype(np.float32)
     labels = (3 * features[:, :3] + rng.normal(size=(shape[0], 3))).argmax(axis=1)
-    features[:, 3:30] += labels[:, None] * rng.normal(0, 0.3, features[:, 3:30].shape[1]).astype(np.float32)
     folds = np.arange(shape[0]) % 5
     found = fit_head(features, np.eye(3)[labels], folds, SINGLE)
 

@@ -120,7 +120,7 @@ def test_a_model_with_only_a_sentencepiece_file(tmp_path):
 def test_a_model_without_its_vocabulary_is_refused(models, tmp_path):
     for name in ("config.json", "model.safetensors"):
         shutil.copy(models["text"] / name, tmp_path)
-    with pytest.raises(InputError, match=r"no vocabulary|cannot be loaded"):
+    with pytest.raises(InputError, match="no vocabulary"):
         encode(kinds.TEXT, tmp_path, pd.DataFrame({"text": ["purr"]}))
 
 

@@ -55,8 +55,11 @@ def probability_table(source: Any) -> pd.DataFrame:
 
 
 def gold_scores(table: pd.DataFrame, gold: Any, smoothing: float, *, by_position: bool) -> dict[str, float]:
-    """A list or array of gold goes with the rows in order. So does a Series, ``by_position``."""
-    if isinstance(gold, np.ndarray | list | tuple) or (by_position and isinstance(gold, pd.Series)):
+    """A list or array of gold goes with the rows in order. So does any Series, ``by_position``."""
+    if isinstance(gold, pd.DataFrame) and gold.shape[1] == 1:
+        gold = gold.iloc[:, 0]
+    in_order = isinstance(gold, pd.Series) and (by_position or _only_counts_rows(gold.index, table.index))
+    if in_order or isinstance(gold, np.ndarray | list | tuple):
         if np.ndim(gold) != 1 or len(gold) != len(table):
             raise InputError(
                 f"gold has the shape {np.shape(gold)}. Give one class for each of the {len(table):,} items."
@@ -78,6 +81,21 @@ def gold_scores(table: pd.DataFrame, gold: Any, smoothing: float, *, by_position
         )
     made = Predictions.from_probabilities(probs, labels)
     return {metric: METRICS[metric].function(made) for metric in SINGLE.metrics}
+
+
+def _only_counts_rows(index: pd.Index, ids: pd.Index) -> bool:
+    """As in ``test["gold"]``, when the ids are in another column of ``test``. Some of its numbers may be ids by chance."""
+    if index.name is not None or not pd.api.types.is_integer_dtype(index) or len(index) != len(ids):
+        return False
+    numbers = texts(index)
+    if set(numbers) != set(ids):
+        return True
+    if numbers != list(ids) and index.equals(pd.RangeIndex(len(index))):
+        warn(
+            "The gold's index is taken for item ids. "
+            "If the gold is in the order of the rows instead, pass it as a list."
+        )
+    return False
 
 
 def mean_tvd(table: pd.DataFrame, crowd: Crowd) -> float:

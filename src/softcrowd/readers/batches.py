@@ -37,7 +37,7 @@ Batch = tuple[Sheet, float]
 def whole_sheet(source: Source, given: Mapping[str, Any]) -> Sheet:
     """All the items. ``given`` names columns by role."""
     if isinstance(source, pd.DataFrame):
-        return _frame_sheet(source, "the items", given)
+        return _frame_sheet(source, "the item table", given)
     if _is_parquet(source):
         with _parquet_errors(source):
             return _frame_sheet(_to_frame(pq.read_table(source)), str(source), given)

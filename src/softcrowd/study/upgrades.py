@@ -36,9 +36,13 @@ class Adoptions:
             self._params = json.loads(self._path.read_bytes())
 
     def settle(self, step: Step, former: Step, still_right: Callable[[], bool] = lambda: True) -> Step:
-        """``former`` is the step as the earlier release keyed it."""
+        """``former`` is the step as the earlier release keyed it.
+
+        A file that follows from an adopted one may have been deleted to save space. It keeps its key all the same.
+        """
         is_new = step.key not in self._params and former.params not in self._params.values()
-        if is_new and stored_about(step.output).get("key") == former.key and still_right():
+        deleted = any(need.adopted for need in former.needs) and not Path(step.output).exists()
+        if is_new and (deleted or stored_about(step.output).get("key") == former.key) and still_right():
             self._params[step.key] = former.params
             with suppress(OSError):
                 write_text(self._path, json.dumps(self._params))

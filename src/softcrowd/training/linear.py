@@ -12,11 +12,10 @@ from softcrowd.schemes.scheme import Scheme
 # On the squared weights of standardised features, beside the mean loss. Strongest first, as each fit starts the next.
 PENALTIES = np.logspace(2, -5, 22)
 _PATIENCE = 3  # the search ends after this many penalties that do no better
-_CURVATURE = 0.15  # a typical p (1 - p), which only speeds the optimiser up
 _OPTIMISER = {"maxiter": 200, "gtol": 1e-6, "ftol": 1e-9}
 _LEAST_GAIN = 1e-4  # in held-out loss, for a weaker penalty to be preferred
 _LOG_SHARPNESS = (-3.0, 6.0)
-_BIAS_PENALTY = 1e-6  # keeps the bias of a class without items finite
+_BIAS_PENALTY = 1e-8  # keeps the bias of a class without items finite
 
 
 @dataclass(frozen=True)
@@ -84,7 +83,8 @@ def _minimise(
 ) -> np.ndarray:
     """L-BFGS, in units that make the loss about equally curved in every direction."""
     penalties = np.append(np.full(len(variances), penalty), _BIAS_PENALTY)[:, None]
-    unit = (_CURVATURE * np.append(variances, 1)[:, None] + penalties) ** -0.5
+    chances = scheme.probabilities(inputs @ start.astype(np.float32))
+    unit = ((chances * (1 - chances)).mean() * np.append(variances, 1)[:, None] + penalties) ** -0.5
 
     def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
         head = point.reshape(start.shape) * unit

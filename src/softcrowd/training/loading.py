@@ -17,6 +17,7 @@ transformers.logging.disable_progress_bar()
 # Many checkpoints lack these. No feature uses them, and fine-tuning learns the pooler with the head.
 _MAY_BE_NEW = re.compile(r"(^|\.)(pooler\.|mask_token$)")
 _HEAD_SPREAD = 0.02
+_VOCABULARIES = ("tokenizer*", "vocab*", "*.model", "*.spm", "*.tiktoken")
 
 
 def _from_folder(auto_class: str, folder: Path, **options: Any) -> Any:
@@ -87,17 +88,23 @@ def new_classifier(auto_class: str, folder: Path, classes: list[str], seed: int)
 
 
 def load_tokenizer(folder: Path, *, split_words: bool = False) -> Any:
+    if not any(any(folder.glob(pattern)) for pattern in _VOCABULARIES):
+        raise _no_vocabulary(folder)
     # Without the prefix space, RoBERTa reads each split word as the tail of the one before.
     tokenizer = _from_folder("AutoTokenizer", folder, **({"add_prefix_space": True} if split_words else {}))
     if len(tokenizer) <= len(set(tokenizer.all_special_ids)) + 1:
-        raise InputError(
-            f"The model in {folder} has no vocabulary, so it would read every word as unknown. Save its tokeniser "
-            f"there too, or set {option('model')} to a text model."
-        )
+        raise _no_vocabulary(folder)
     if tokenizer.pad_token is None:
         tokenizer.pad_token = tokenizer.eos_token or tokenizer.unk_token
     tokenizer.model_max_length = min(tokenizer.model_max_length, _positions(folder) or tokenizer.model_max_length)
     return tokenizer
+
+
+def _no_vocabulary(folder: Path) -> InputError:
+    return InputError(
+        f"The model in {folder} has no vocabulary, so it cannot read text. Save its tokeniser there too, or set "
+        f"{option('model')} to a text model."
+    )
 
 
 def _positions(folder: Path) -> int | None:

@@ -1,0 +1,64 @@
+"""Run docs/tutorial.md, and compare what it prints with what the page shows.
+
+python tests/tutorial.py           checks the page, with the softcrowd on the path
+python tests/tutorial.py --write   puts the real output into the page
+"""
+
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+PAGE = Path(__file__).parents[1] / "docs" / "tutorial.md"
+# A command with its output, or a Python block with the block of output that follows it.
+STEP = re.compile(
+    r"^\$ (?P<shell>.*)\n(?P<said>(?:(?!\$ |```).*\n)*)|^```python\n(?P<code>[^`]*)```\n\n```text\n(?P<printed>[^`]*)",
+    re.MULTILINE,
+)
+DECIMAL = re.compile(r"-?\d+\.\d+(?:e-?\d+)?")
+# These differ by machine: progress bars, the model's latest commit, and the penalty of a close choice.
+NOISE = re.compile(
+    r"^(Fetching|Download|Reconstruct|Warning: You are sending unauth|[\d,]+ (of [\d,]+ )?(items|penalties)).*\n",
+    re.MULTILINE,
+)
+UNSTABLE = re.compile(r"commit \w+|penalty [\d.e-]+|temperature, [\d.]+")
+
+
+def real_page(folder, environment=None):
+    def replaced(step):
+        nonlocal folder
+        if step["shell"] and step["shell"].startswith("cd "):
+            folder = folder / step["shell"][3:]
+            return step[0]
+        command, part = (
+            (["sh", "-c", step["shell"]], "said") if step["shell"] else (["python", "-c", step["code"]], "printed")
+        )
+        done = subprocess.run(
+            command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
+        if "Hugging Face did not supply it" in done.stdout:
+            pytest.skip("The tutorial's model cannot be downloaded here.")
+        assert done.returncode == 0, done.stdout
+        return step[0][: step.start(part) - step.start()] + NOISE.sub("", done.stdout).lstrip("\n")
+
+    return STEP.sub(replaced, PAGE.read_text())
+
+
+def check(folder, environment=None):
+    """The words must be the same, and the figures close: arithmetic differs a little between processors."""
+    real, shown = (UNSTABLE.sub("", page) for page in (real_page(folder, environment), PAGE.read_text()))
+    assert DECIMAL.sub("#", real).split() == DECIMAL.sub("#", shown).split()
+    numbers = [list(map(float, DECIMAL.findall(page))) for page in (real, shown)]
+    assert numbers[0] == pytest.approx(numbers[1], rel=0.05, abs=0.05)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        if sys.argv[1:] == ["--write"]:
+            PAGE.write_text(real_page(Path(scratch)))
+        else:
+            check(Path(scratch))
+            print("The tutorial runs, and prints what the page shows.")
