@@ -13,6 +13,7 @@ from softcrowd.errors import InputError
 from softcrowd.labels.crowd import Crowd
 from softcrowd.labels.gather import as_votes, crowd_of, without
 from softcrowd.readers.options import ReadOptions
+from softcrowd.readers.reading import item_as_input
 from softcrowd.readers.sheet import distinct_names
 from softcrowd.readers.votes import Votes
 
@@ -26,6 +27,10 @@ def protect_inputs(arguments: Namespace, outputs: Iterable[Path]) -> None:
     for output in outputs:
         if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
             raise InputError(f"{output} is an input, and would be overwritten. Choose another --out.")
+        if holders := [path for path in inputs if path.is_dir() and output.resolve().is_relative_to(path.resolve())]:
+            raise InputError(
+                f"{output} is in {holders[0]}, so the next run would read it as votes. Choose another --out."
+            )
 
 
 def read_options(arguments: Namespace) -> dict[str, Any]:
@@ -46,5 +51,7 @@ def read_inputs(arguments: Namespace) -> tuple[Votes, Crowd]:
 def carried_inputs(table: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
     """The input columns for the rows of ``table``. One that could pass for a column of ours gets a prefix."""
     carried = items.set_index("item").reindex(table["item"]).fillna("").set_axis(table.index)
+    repeats_the_id = [name for name in carried if item_as_input(name) and (carried[name] == table["item"]).all()]
+    carried = carried.drop(columns=repeats_the_id)
     titles = [f"input_{name}" if name in table or name.startswith("p_") else name for name in carried]
     return carried.set_axis(distinct_names(titles), axis=1)

@@ -7,24 +7,30 @@ from pathlib import Path
 from softcrowd.commands.inputs import carried_inputs, protect_inputs, read_inputs, say
 from softcrowd.errors import warn
 from softcrowd.evaluation.ties import leaders
+from softcrowd.labels.gather import default_method
 from softcrowd.labels.registry import check_names, estimate
 from softcrowd.reporting.export import csv_text, ending, export
-from softcrowd.schemes.single import label_table
+from softcrowd.schemes.single import SINGLE, label_table
 
 
 def run(arguments: Namespace) -> None:
-    check_names(arguments.method, arguments.engine)
+    method = arguments.method or SINGLE.labels_method
+    check_names(method, arguments.engine)
     out, held_file = arguments.out, None
     if out:
         kind = ending(out)
         held_file = out.with_name(f"{out.name[: -len(kind)]}.held-back{kind}")
         protect_inputs(arguments, [out, *[held_file] * (arguments.min_confidence is not None)])
-    if arguments.probs and "crowdlab" not in arguments.method:
-        warn(f"Only --method crowdlab uses --probs, so {arguments.method} ignores them.")
+    if arguments.probs and "crowdlab" not in method:
+        warn(f"Only --method crowdlab uses --probs, so {method} ignores them.")
     votes, crowd = read_inputs(arguments)
-    soft = estimate(crowd, arguments.method, engine=arguments.engine, seed=arguments.seed)
+    if method == SINGLE.labels_method:
+        method = default_method(crowd, method)
+    if arguments.gold and crowd.has_gold.all() and len(crowd.items) > max(1, len(votes.gold)):
+        warn(f"{arguments.gold} has gold for every item, so gold replaces all votes. To use them, leave out --gold.")
+    soft = estimate(crowd, method, engine=arguments.engine, seed=arguments.seed)
     counts = crowd.anchor(crowd.counts.copy())
-    table = label_table(crowd.items, crowd.classes, soft, counts if arguments.method == "majority" else None)
+    table = label_table(crowd.items, crowd.classes, soft, counts if method == "majority" else None)
     table = table.assign(votes=crowd.item_votes, control=crowd.has_gold)
     table = table.join(carried_inputs(table, votes.items))
 
@@ -32,11 +38,11 @@ def run(arguments: Namespace) -> None:
         left = table["tie"].sum()
         outcome = f"{left:,} stay tied, and get the first class" if left else "the annotators' records decide them"
         warn(
-            f"The votes tie on {tied:,} of {len(table):,} items ({tied / len(table):.0%}); with {arguments.method}, "
+            f"The votes tie on {tied:,} of {len(table):,} items ({tied / len(table):.0%}); with {method}, "
             f"{outcome}. --min-confidence holds uncertain items back."
         )
-    settings = {name: getattr(arguments, name) for name in ("method", "engine", "seed", "min_confidence", "exclude")}
-    about = {"settings": settings, "classes": list(crowd.classes)}
+    settings = {name: getattr(arguments, name) for name in ("engine", "seed", "min_confidence", "exclude")}
+    about = {"settings": {"method": method, **settings}, "classes": list(crowd.classes)}
     if arguments.min_confidence is not None:
         unsure = table["confidence"] < arguments.min_confidence - 1e-9
         if held_file:

@@ -1,13 +1,25 @@
 """The flags of every command that takes votes."""
 
 import csv
-from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
+from argparse import Action, ArgumentError, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from functools import partial
 from typing import Any
 
 
 def name_list(text: str) -> tuple[str, ...]:
     """A list with commas between its members. One that holds a comma goes in double quotes."""
     return tuple(name.strip() for name in next(csv.reader([text], skipinitialspace=True), []) if name.strip())
+
+
+class Once(Action):
+    """Store a value, and refuse a second one, which would otherwise replace the first in silence."""
+
+    def __call__(self, parser: ArgumentParser, namespace: Namespace, value: Any, flag: str | None = None) -> None:
+        given = vars(namespace).setdefault("flags_given", {})
+        if given.setdefault(self.dest, value) != value:
+            more = " Read each question in a run of its own." if self.dest == "label" else ""
+            raise ArgumentError(self, f"takes one value, and was given {given[self.dest]!r} and {value!r}.{more}")
+        setattr(namespace, self.dest, value)
 
 
 def _seed(text: str) -> int:
@@ -18,25 +30,45 @@ def _seed(text: str) -> int:
 
 def add_vote_flags(parser: ArgumentParser) -> None:
     listed: dict[str, Any] = {"type": name_list, "action": "extend", "default": [], "metavar": "A,B"}
-    parser.add_argument("votes", nargs="+", metavar="VOTES", help="files of votes; later files are later rounds")
-    parser.add_argument("--gold", metavar="FILE", help="known labels, in the columns item and gold")
-    parser.add_argument("--probs", metavar="FILE", help="a model's held-out probabilities: item, then a column a class")
+    parser.add_argument(
+        "votes",
+        nargs="+",
+        metavar="VOTES",
+        help="files, folders or zip archives of votes, or - for standard input; later files are later rounds",
+    )
+    once = partial(parser.add_argument, action=Once)
+    once("--gold", metavar="FILE", help="known labels, in the columns item and gold")
+    once("--probs", metavar="FILE", help="a model's held-out probabilities: item, then a column a class")
     parser.add_argument("--exclude", **listed, help="annotators whose votes are left out")
-    parser.add_argument("--seed", type=_seed, default=0, help="for random starts and resampling")
+    once("--seed", type=_seed, default=0, help="for random starts and resampling")
     add = parser.add_argument_group("how to read the votes (found from the content by default)").add_argument
-    add("--item", metavar="COLUMN", help="by name, or by number from 1")
-    add("--annotator", metavar="COLUMN")
-    add("--label", metavar="COLUMN", help="also picks one of several questions")
+    once = partial(add, action=Once)
+    add("--item", action="append", metavar="COLUMN", help="by name, or by number from 1; A,B if several name an item")
+    once("--annotator", metavar="COLUMN", help="who cast each vote")
+    once("--label", metavar="COLUMN", help="the votes; also picks one of several questions")
     add("--annotators", **listed, help="the annotators' columns in a wide table")
-    add("--gold-column", metavar="COLUMN", help="the gold of control items")
+    add("--annotator-from-file", action="store_true", help="each file, archive member or sheet is one annotator's")
+    once("--gold-column", metavar="COLUMN", help="the gold of control items")
     add("--no-gold", action="store_true", help="ignore the gold that the file carries")
-    add("--layout", choices=["long", "wide"], help="a vote a row, or a column an annotator")
+    once(
+        "--layout",
+        choices=["long", "wide", "counts", "lists", "annotator-rows"],
+        help="a vote a row; a column an annotator; a column a class; an item's votes in one cell; a row an annotator",
+    )
+    add(
+        "--where",
+        type=name_list,
+        action="extend",
+        default=[],
+        metavar="COLUMN=VALUE",
+        help="read only the rows that have this value",
+    )
     add("--header", action=BooleanOptionalAction, help="whether the first row names the columns")
-    add("--separator", metavar="SIGN", help="a character, or tab")
-    add("--encoding", help="such as cp1251")
-    add("--sheet", metavar="NAME", help="of a workbook")
+    once("--separator", metavar="SIGN", help="a character, or tab")
+    once("--encoding", help="such as cp1251")
+    once("--sheet", metavar="NAME", help="of a workbook, or a file in an archive or folder")
     add("--missing", **listed, help="labels that mean no vote, such as NA")
     add("--classes", **listed, help="all classes, in order; ties go to the first")
     add("--keep-case", action="store_true", help="treat Cat and cat as two classes")
     add("--keep-repeats", action="store_true", help="count all of an annotator's votes on an item, not the last")
-    add("--join-on", metavar="COLUMN", help="match items by this input rather than by id")
+    once("--join-on", metavar="COLUMN", help="match items by this input rather than by id")

@@ -68,6 +68,11 @@ def crowd_of(votes: Votes, gold: GoldSource | None, probs: Source | None, *, dec
     classes, voted = votes.classes, votes.votes["item"]
     known = votes.gold.set_index("item")["gold"]
     known, name = known[known.index.isin(voted)], "the gold column"
+    if len(known) > 1 and len(known) == voted.nunique():
+        warn(
+            f"{quoted(votes.names, 3)} has gold for every item, so gold replaces the votes of all {len(known):,}. "
+            f"To use the votes, pass {option('no_gold', True)}."
+        )
     if gold is not None:
         given, name = gold_as_text(gold, classes), source_name(gold, "gold")
         known = pd.concat([given, known.drop(given.index, errors="ignore")])
@@ -76,7 +81,15 @@ def crowd_of(votes: Votes, gold: GoldSource | None, probs: Source | None, *, dec
             warn(f"{name} has {quoted(unvoted)}, which nobody voted for. It is added to the classes.")
             classes = list(encode(pd.Series(classes + unvoted))[1])
     crowd = index_votes(votes.votes, classes, keep_repeats=votes.keep_repeats)
-    return _with_probs(with_gold(crowd, known, name), probs)
+    return _with_probs(with_gold(replace(crowd, anonymous=votes.anonymous), known, name), probs)
+
+
+def default_method(crowd: Crowd, usual: str) -> str:
+    """The method for a user who names none: the ``usual`` one, or vote shares if it is not known who voted."""
+    if not crowd.anonymous:
+        return usual
+    warn(f"The votes do not say who cast them, which {usual!r} must know. So 'standard' is used: each class's share.")
+    return "standard"
 
 
 def gold_series(gold: GoldSource, classes: Sequence[str]) -> pd.Series:
@@ -111,6 +124,8 @@ def without(votes: Votes, excluded: Iterable[object]) -> Votes:
     names, table = texts([excluded] if isinstance(excluded, str) else excluded), votes.votes
     if not names:
         return votes
+    if votes.anonymous:
+        raise InputError(f"{option('exclude')} needs named annotators, and these votes do not say who cast them.")
     annotators = set(table["annotator"].unique())
     if strays := [name for name in names if name not in annotators]:
         raise InputError(f"{option('exclude')}: {unknown('annotator', strays[0], sorted(annotators))}")

@@ -1,6 +1,7 @@
 """Find the header of a text file or worksheet, below any title, or find that it has none."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -12,13 +13,19 @@ from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.sheet import Sheet, bare, distinct_names
 
 _TOP_ROWS = 30
+_SIGNED_COLUMNS = 40
 _ROLES = (names.ITEM + names.TEXT + names.IMAGE, names.ANNOTATOR, names.LABEL + names.GOLD)
 
 
-def with_header(sheet: Sheet, options: ReadOptions) -> Sheet:
-    """For a votes file, which may have no header."""
+def with_header(sheet: Sheet, options: ReadOptions, signatures: Sequence[set[str]] = ()) -> Sheet:
+    """For a votes file, which may have no header. A row that has all the plain names of a signature is one."""
     if sheet.headed:
         return sheet
+    if options.header is not False:
+        for start, row in enumerate(sheet.table.iloc[:_TOP_ROWS, :_SIGNED_COLUMNS].to_numpy().tolist()):
+            present = {names.plain(cell[:50]) for cell in row}
+            if len(present - {""}) > 2 and any(signature <= present for signature in signatures):
+                return _headed(sheet, start)
     named = None if options.header is False else _named_row(sheet.table, options)
     start, is_header = (named, True) if named is not None else _by_values(sheet, options.header)
     return _headed(sheet, start) if is_header else replace(sheet, table=sheet.table.iloc[start:])
@@ -73,6 +80,8 @@ def _by_values(sheet: Sheet, header: bool | None) -> tuple[int, bool]:
     votes = sum(map(is_vote, cells))
     if names.matching(row, names.ITEM + names.TEXT) and not is_vote(row[0]):
         return start, True
+    if row[0] in cells and "" in row:  # names would not both repeat and leave a gap
+        return start, False
     if len(set(cells)) < len(row) - 1 and votes:
         return start, False
     counting = [cell for cell in row if cell] if row[0] in ("", "0", "1") else cells

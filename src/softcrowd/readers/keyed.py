@@ -13,6 +13,8 @@ from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.sheet import Sheet
 from softcrowd.readers.tidy import tidy_ids, tidy_label
 
+_GUARD = re.compile(r"^'(?=[=+\-@])")
+
 
 def read_sheet(path: Source) -> Sheet:
     """A table with a header. Of a workbook, the first sheet."""
@@ -53,15 +55,28 @@ def to_classes(written: Sequence[str], classes: Sequence[str]) -> list[str]:
     """Each name in the spelling of ``classes``, where it is one of them."""
     exact = {tidy_label(name): name for name in classes}
     loose = {name.casefold(): known for name, known in exact.items()}
-    return [exact.get(tidy) or loose.get(tidy.casefold(), tidy) for tidy in map(tidy_label, written)]
+
+    def spelt(name: str) -> str:
+        tidy = tidy_label(name)
+        tidy = tidy if tidy in exact else _unguarded(tidy)
+        return exact.get(tidy) or loose.get(tidy.casefold(), tidy)
+
+    return [spelt(name) for name in written]
+
+
+def _unguarded(text: str) -> str:
+    """Without the quote that our own CSV files put before a formula sign."""
+    return _GUARD.sub("", text)
 
 
 def _keyed(path: Source) -> tuple[Sheet, pd.Index, list[str]]:
-    """The sheet, its ids without the quote that our own CSV files put before a formula sign, and its other columns."""
+    """The sheet, its ids, and its other columns."""
     sheet = read_sheet(path)
     column = names.first(sheet.table, names.ITEM) or sheet.table.columns[0]
     sheet.table = sheet.table.drop_duplicates()
-    ids = item_ids(sheet, column).str.replace(r"^'([=+\-@])", r"\1", regex=True)
+    ids = item_ids(sheet, column)
+    if ids.str.startswith("'").any():
+        ids = ids.map(_unguarded)
     return sheet, pd.Index(ids), [name for name in sheet.table if name != column]
 
 
@@ -80,7 +95,7 @@ def read_probabilities(path: Source, classes: Sequence[str]) -> pd.DataFrame:
     sheet, ids, others = _keyed(path)
     for prefix in ("p_", "", "prob_", "proba_", "probability_"):
         columns = [name for name in others if name.casefold().startswith(prefix)]
-        titles = [re.sub(r"^'(?=[=+\-@])", "", name[len(prefix) :]) for name in columns]
+        titles = [name[len(prefix) :] for name in columns]
         found = dict(zip(to_classes(titles, classes), columns, strict=True))
         if set(classes) <= set(found):
             break

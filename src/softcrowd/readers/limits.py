@@ -7,6 +7,7 @@ MAX_COLUMNS = 50_000
 MAX_CELLS = 200_000_000
 MAX_DEPTH = 100
 MAX_CLASSES = 10_000
+MAX_COUNTED_VOTES = 50_000_000  # in a table of counts, each of which becomes that many votes
 
 
 def check_bytes(size: int, name: str) -> None:
@@ -19,6 +20,14 @@ def check_shape(rows: int, columns: int, name: str) -> None:
         raise InputError(
             f"{name} has {rows:,} rows of up to {columns:,} columns, and the limits are {MAX_COLUMNS:,} columns "
             f"and {MAX_CELLS:,} cells. Save it as a long table: item, annotator, label."
+        )
+
+
+def check_votes(votes: int, name: str) -> None:
+    if votes > MAX_COUNTED_VOTES:
+        raise InputError(
+            f"{name}: the counts add up to {votes:,} votes, and the limit is {MAX_COUNTED_VOTES:,}. "
+            "Check that each column holds a class's counts."
         )
 
 

@@ -28,11 +28,21 @@ ANNOTATOR = _words(
     "annotator worker rater coder labeler labeller judge reviewer grader observer assessor contributor performer "
     "amtworker user participant respondent expert",
     *("", "id", "ids", "name", "email"),
-) + _words("username annotatedby labeledby labelledby completedby")
+) + _words("username annotatedby labeledby labelledby completedby annotationagent")
+# The other words of ANNOTATOR can also be the author of a text, or a person who is rated.
+_SURE_ANNOTATOR = _words("annotator worker rater coder labeler labeller judge grader observer assessor amtworker")
+ANNOTATOR_LISTS = _words(
+    "annotator worker rater coder labeler labeller judge reviewer grader user participant", "s", "ids", "sid", "names"
+)
 LABEL = _words(
     "label labels annotation answer response rating vote judgment judgement choice class category tag decision "
     "verdict grade code sentiment output chosenlabel score value"
 )
+VOTE_LISTS = _words(
+    "labels annotations answers responses ratings votes judgments judgements choices scores grades decisions"
+)
+COUNTS = _words("count counts counter tally tallies distribution dist freq frequency frequencies histogram")
+QUESTION = _words("question field aspect dimension criterion criteria attribute property metric feature layer")
 GOLD = _words("gold golden truth groundtruth true correct", "", "label", "class", "answer") + _words("gt")
 GOLD = tuple(name for name in GOLD if name not in ("true", "correct"))  # these mark a vote as right or wrong
 SECONDS = _words("seconds worktimeinseconds leadtime durationseconds duration timespent timetaken")
@@ -48,6 +58,55 @@ NOT_ANNOTATORS = {
     *_words("prediction agreement confidence batch round split fold group source date time timestamp note notes"),
     *_words("comments url total count votes mean average"),
 }
+
+
+# A name with one of these words says something about an item or its votes, and is not itself a vote.
+_VERDICT_WORDS = _words(
+    "gold golden truth final adjudicated adjudication consensus majority agreed resolved reconciled aggregate "
+    "aggregated hard soft avg average mean median mode total sum"
+)
+_DETAIL_WORDS = _words(
+    "difficulty confidence conf certainty agreement disagreement entropy std sd variance count counts num number "
+    "time timestamp date duration seconds ms comment comments note notes remark remarks reason rationale why "
+    "explanation batch round split fold version length len age gender year lang language country priority weight "
+    "flag flagged order position page status id ids idx index url email ip trial attempt session device browser"
+)
+
+
+def words(name: str) -> list[str]:
+    """The words of a name in any style: ``goldLabel_2`` has gold, label and 2."""
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def stem(name: str) -> str:
+    """What ``rater_1`` and ``Rater 2`` share."""
+    return re.sub(r"\d+", "", plain(name))
+
+
+def leaf(name: str) -> str:
+    """The last part of a nested field's name."""
+    return name.rpartition(".")[2]
+
+
+def is_verdict(name: str) -> bool:
+    """Whether the name is that of a result drawn from the votes, such as ``Final decision``."""
+    return not set(words(name)).isdisjoint(_VERDICT_WORDS)
+
+
+def is_metadata(name: str) -> bool:
+    if "@" in name:
+        return False
+    return plain(name) in NOT_ANNOTATORS or is_verdict(name) or not set(words(name)).isdisjoint(_DETAIL_WORDS)
+
+
+def says_annotator(name: str) -> bool:
+    """Whether the name can only be an annotator's, such as ``Coder B``."""
+    return not set(words(name)).isdisjoint(_SURE_ANNOTATOR) or stem(name).removesuffix("id") in _SURE_ANNOTATOR
+
+
+def says_item(name: str) -> bool:
+    """Whether the name is that of one numbered item, such as ``Q7`` or ``image_12``."""
+    return stem(name) != plain(name) and stem(name) in ("q", "u", *ITEM, *TEXT, *IMAGE, "stimulus", "clip", "video")
 
 
 def matching(columns: Iterable[str], usual: Iterable[str]) -> list[str]:

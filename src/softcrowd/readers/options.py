@@ -4,17 +4,18 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Literal, get_args
 
+from softcrowd.callers import option
 from softcrowd.errors import InputError, unknown
 from softcrowd.ids import as_text, texts
 
-Layout = Literal["long", "wide"]
+Layout = Literal["long", "wide", "counts", "lists", "annotator-rows"]
 
 
 @dataclass(frozen=True)
 class ReadOptions:
     __pydantic_config__ = {"extra": "forbid", "coerce_numbers_to_str": True}  # noqa: RUF012
 
-    item: str | None = None
+    item: str | tuple[str, ...] | None = None
     annotator: str | None = None
     label: str | None = None
     annotators: tuple[str, ...] = ()
@@ -30,10 +31,13 @@ class ReadOptions:
     keep_case: bool = False
     keep_repeats: bool = False
     join_on: str | None = None
+    annotator_from_file: bool = False
+    where: tuple[str, ...] = ()
 
     @property
     def named_columns(self) -> list[str]:
-        names = (self.item, self.annotator, self.label, self.gold_column, *self.annotators)
+        items = (self.item, *self.item.split(",")) if isinstance(self.item, str) else self.item or ()
+        names = (*dict.fromkeys(items), self.annotator, self.label, self.gold_column, *self.annotators)
         return [name for name in names if name]
 
 
@@ -46,9 +50,14 @@ def from_keywords(keywords: Mapping[str, Any]) -> ReadOptions:
             raise InputError(unknown("option", name, defaults))
         if value is None:
             continue
+        several = isinstance(value, Iterable) and not isinstance(value, str)
         if isinstance(defaults[name], tuple):
-            several = isinstance(value, Iterable) and not isinstance(value, str)
             options[name] = tuple(texts(value if several else [value]))
+        elif several and name == "item":
+            columns = tuple(texts(value))
+            options[name] = columns[0] if len(columns) == 1 else columns or None
+        elif several:
+            raise InputError(f"{option(name)} takes one value, not {value!r}.")
         else:
             options[name] = value if isinstance(value, bool) else as_text(value)
     layouts = get_args(Layout)

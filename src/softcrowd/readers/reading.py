@@ -4,11 +4,24 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
-from softcrowd.readers.sheet import Sheet
+from softcrowd.readers import names
+from softcrowd.readers.cells import nested, sample
+from softcrowd.readers.sheet import Sheet, bare
+
+_SHOWN_VOTES = 3
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A sign of a misreading. A ``grave`` one is an error, unless the user has named the layout."""
+
+    message: str
+    grave: bool = False
 
 
 @dataclass
@@ -16,7 +29,9 @@ class Reading:
     """``votes`` has item, annotator and label, and perhaps gold and seconds, indexed by place in the file.
 
     ``inputs`` is indexed by item. ``columns`` says in words where the votes came from. ``rows`` names
-    the columns of the sheet that describe single votes, where a row is one.
+    the columns of the sheet that describe single votes, where a row is one. ``roles`` gives the columns of the item
+    and the rest. ``classes`` are known even if nobody chose them. ``tool`` is set if a signature was recognised.
+    ``notes`` are warnings that wait until it is sure that this sheet is the one to read.
     """
 
     sheet: Sheet
@@ -27,6 +42,46 @@ class Reading:
     left_out: Counter[str] = field(default_factory=Counter)
     has_ids: bool = True
     rows: pd.DataFrame | None = None
+    roles: dict[str, str] = field(default_factory=dict)
+    classes: list[str] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    tool: bool = False
+    anonymous: bool = False
+    numbered_annotators: bool = False
+    _repeated: np.ndarray | None = None
+
+    def repeated(self) -> np.ndarray:
+        """For each vote, whether the annotator voted on the item again later. Call it once the votes are final."""
+        if self._repeated is None:
+            self._repeated = self.votes.duplicated(["item", "annotator"], keep="last").to_numpy()
+        return self._repeated
+
+    def vote_rows(self, chosen: np.ndarray) -> pd.DataFrame | None:
+        """The sheet's row for each of the ``chosen`` votes, where rows are votes or items."""
+        if self.rows is not None:
+            return self.rows[chosen]
+        by_item = "item" in self.roles and self.sheet.table.index.is_unique
+        return self.sheet.table.loc[self.votes.index[chosen]] if by_item else None
+
+    def doubt(self, message: str, *, grave: bool = False) -> None:
+        self.doubts.append(Doubt(message, grave))
+
+    def shown(self, votes: pd.DataFrame | None = None) -> str:
+        """A few of the ``votes``, a line each, to end a message with."""
+        roles = ["item", "label"] if self.anonymous else ["item", "annotator", "label"]
+        some = (self.votes if votes is None else votes)[roles].iloc[:_SHOWN_VOTES]
+        lines = [
+            f"\n  {self.sheet.unit} {place}: " + ", ".join(f"{role} {quoted([vote[role]])}" for role in roles)
+            for place, vote in some.iterrows()
+        ]
+        return " Votes as they were read:" + "".join(lines) if lines else ""
+
+    def order_by(self, times: pd.Series) -> None:
+        """Put an annotator's later vote on an item after the earlier, if all have a time. ``times`` has one a vote."""
+        if times.notna().all() and self.votes.duplicated(["item", "annotator"]).any():
+            order = times.reset_index(drop=True).argsort(kind="stable").to_numpy()
+            self.votes, self.rows = self.votes.iloc[order], None if self.rows is None else self.rows.iloc[order]
 
     def leave_out(self, unwanted: pd.Series, reason: str) -> None:
         if unwanted.any():
@@ -46,12 +101,17 @@ def from_rows(sheet: Sheet, layout: str, roles: dict[str, str | None], inputs: S
         )
     votes = pd.DataFrame({role: table[column] for role, column in found.items()})
     words = ", ".join(f"{role}={column!r}" for role, column in found.items() if role != "seconds")
-    return Reading(sheet, layout, words, votes, per_item(table, found["item"], inputs), rows=table)
+    return Reading(sheet, layout, words, votes, per_item(table, found["item"], inputs), rows=table, roles=found)
+
+
+def item_as_input(item: str | None) -> list[str]:
+    """An item that goes by its text or its image keeps that as an input."""
+    return [item] if item and names.matching([bare(item)], names.TEXT + names.IMAGE) else []
 
 
 def per_item(table: pd.DataFrame, item: str, columns: Sequence[str]) -> pd.DataFrame:
     """Each item's first filled value in ``columns``."""
-    values = table[list(columns)]
+    values = table[list(dict.fromkeys(columns))]
     return values.where(values != "").groupby(table[item].to_numpy(), sort=False).first().fillna("")
 
 
@@ -66,9 +126,23 @@ def varying(table: pd.DataFrame, item: str, columns: Sequence[str]) -> list[str]
 
 
 def one_question(sheet: Sheet, questions: Sequence[str]) -> str:
-    if len(questions) != 1:
-        found = f"several questions, {quoted(questions)}" if questions else "no column of answers that we know"
+    if not questions:
         raise InputError(
-            f"{sheet.name} has {found}. Pick one with {option('label')}. Its columns are {quoted(sheet.table, 40)}."
+            f"{sheet.name} has no column of answers that we know. Pick one with {option('label')}. "
+            f"Its columns are {quoted(sheet.table, 40)}."
+        )
+    if len(questions) > 1:
+        examples = "".join(
+            f"\n  {bare(name)!r}: {quoted(dict.fromkeys(map(_unlisted, sample(sheet.table[name]))), 4)}"
+            for name in questions[:8]
+        )
+        raise InputError(
+            f"{sheet.name} has several questions, {quoted(map(bare, questions))}. Pick one, as with "
+            f"{option('label', bare(questions[0]))}. Some of their answers:{examples}"
         )
     return questions[0]
+
+
+def _unlisted(cell: str) -> str:
+    value = nested(cell)
+    return " + ".join(map(str, value)) if isinstance(value, list) else cell

@@ -10,18 +10,15 @@ from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted, warn
 from softcrowd.ids import encode
 from softcrowd.readers import choices
-from softcrowd.readers.formats.sources import Source, read_sheets
-from softcrowd.readers.headers import with_header
-from softcrowd.readers.layouts.plain import read_plain
+from softcrowd.readers.checks.rounds import check_one_name, check_same_question
+from softcrowd.readers.formats.sources import Source
 from softcrowd.readers.limits import MAX_CLASSES
 from softcrowd.readers.merging import merge
 from softcrowd.readers.options import ReadOptions
+from softcrowd.readers.parts import Part, parts_of
 from softcrowd.readers.reading import Reading
-from softcrowd.readers.sheet import Sheet, cell_text
-from softcrowd.readers.tidy import NUMBER, check_classes, check_ids, spellings, tidy_ids, tidy_label
-from softcrowd.readers.tools.registry import read_export
-
-_OFTEN_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-", "?"}
+from softcrowd.readers.single_file import NoVotes, read_part
+from softcrowd.readers.tidy import check_classes, check_ids, spellings, tidy_label
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,7 +27,8 @@ class Votes:
 
     ``votes`` has item, annotator and label, and seconds if the export has times. ``items`` has item and the
     export's input columns. ``gold`` has item and gold, for the export's control items. ``summary`` says how
-    each file was read, a line a file.
+    each file was read, a line a file. Votes are ``anonymous`` if the source does not say who cast them, as a table of
+    counts does not. The annotators are then placeholders.
     """
 
     votes: pd.DataFrame
@@ -40,6 +38,7 @@ class Votes:
     summary: str
     names: list[str]
     keep_repeats: bool
+    anonymous: bool = False
 
     def __repr__(self) -> str:
         return self.summary
@@ -47,11 +46,19 @@ class Votes:
 
 def read_votes(paths: Sequence[Source], options: ReadOptions, *, pool: str | None = None) -> Votes:
     """Later files are later rounds. ``pool`` names a column to keep beside each vote, under that word."""
-    readings = [_read_file(path, options, pool) for path in paths]
-    names = [reading.sheet.name for reading in readings]
+    parts = parts_of(paths, options)
+    readings = _readings(parts, options, pool)
+    names = list(dict.fromkeys(reading.sheet.name for reading in readings))
+    check_same_question(readings, options)
     votes, inputs = merge(readings, options.join_on)
+    anonymous = any(reading.anonymous for reading in readings)
+    if anonymous:
+        _name_the_anonymous(votes, readings)
+    elif len(readings) > 1:
+        check_one_name(votes, names, options, bundled=any(part.bundled for part in parts))
     written = pd.concat([votes["label"], votes["gold"][votes["gold"] != ""]]).value_counts()
-    spelling = spellings(written.to_dict(), options.classes, options.keep_case)
+    unchosen = {name: 0 for reading in readings for name in reading.classes if name not in options.missing}
+    spelling = spellings(unchosen | written.to_dict(), options.classes, options.keep_case)
     votes["label"], votes["gold"] = votes["label"].map(spelling), votes["gold"].map(spelling)
     classes = _classes(list(dict.fromkeys(spelling.values())), readings, spelling, options)
     for role in ("item", "annotator"):
@@ -63,7 +70,8 @@ def read_votes(paths: Sequence[Source], options: ReadOptions, *, pool: str | Non
             f"{quoted(names)}: item {gold.index[gold.index.duplicated()][0]!r} has more than one gold label. "
             f"Correct it, or pass {option('no_gold', True)}."
         )
-    repeats = votes.duplicated(["item", "annotator"], keep="last")
+    is_as_read = len(readings) == 1 and not (anonymous or options.join_on)
+    repeats = readings[0].repeated() if is_as_read else votes.duplicated(["item", "annotator"], keep="last").to_numpy()
     if repeats.any():
         who, rule = votes[repeats].iloc[0], f"The last counts; {option('keep_repeats', True)} counts all."
         warn(
@@ -74,98 +82,45 @@ def read_votes(paths: Sequence[Source], options: ReadOptions, *, pool: str | Non
         votes = votes[~repeats]
     summary = [_summary(reading, votes, votes["file"] == number) for number, reading in enumerate(readings)]
     if len(readings) > 1:
-        summary.append(f"Together: {_counts(votes)}.")
+        summary.append(f"Together: {_counts(votes, anonymous)}.")
     unused = ["gold", "file"] if votes["seconds"].notna().any() else ["gold", "file", "seconds"]
     table = votes.drop(columns=unused).reset_index(drop=True)
     items = inputs.rename(columns={"item": "input_item"}).rename_axis("item").reset_index()
-    return Votes(table, items, gold.reset_index(), classes, "\n".join(summary), names, options.keep_repeats)
+    return Votes(table, items, gold.reset_index(), classes, "\n".join(summary), names, options.keep_repeats, anonymous)
 
 
-def _read_file(path: Source, options: ReadOptions, pool: str | None) -> Reading:
-    """Of a workbook's sheets, the one that holds votes."""
-    readings, errors = [], []
-    for sheet in read_sheets(path, options):
+def _readings(parts: list[Part], options: ReadOptions, pool: str | None) -> list[Reading]:
+    """A folder or an archive may have a file for someone who has not started."""
+    readings, unanswered = [], []
+    for part in parts:
         try:
-            readings.append(_read_sheet(sheet, options, pool))
-        except InputError as error:
-            errors.append(error)
-    if len(readings) > 1:
-        raise InputError(
-            f"{path} has votes in {' and '.join(r.sheet.form for r in readings)}. Pick one with {option('sheet')}."
-        )
+            readings += read_part(part, options, pool)
+        except NoVotes as error:
+            if not part.bundled:
+                raise
+            unanswered.append((part.tables[0].name, error))
     if not readings:
-        raise (
-            errors[0]
-            if len(errors) == 1
-            else InputError(f"{errors[0]} (That is its first sheet; see {option('sheet')}.)")
-        )
-    return readings[0]
+        raise unanswered[0][1]
+    if unanswered:
+        warn(f"Files without votes are left out: {quoted((name for name, _ in unanswered), 5)}.")
+    for number, reading in enumerate(readings, start=1):
+        if reading.numbered_annotators and len(readings) > 1:
+            reading.votes["annotator"] += f" (file {number})"
+    return readings
 
 
-def _read_sheet(sheet: Sheet, options: ReadOptions, pool: str | None) -> Reading:
-    for name, values in sheet.raw.items():
-        if all(value is None or (isinstance(value, list) and len(value) < 100) for value in values):
-            sheet.table[name] = [cell_text(value) for value in values]
-    sheet.raw = {}
-    sheet = with_header(sheet, options)
-    if sheet.table.empty:
-        raise InputError(f"{sheet.name} has a header and no votes. Check that the export finished.")
-    reading = (None if options.layout else read_export(sheet, options)) or read_plain(sheet, options)
-    votes = reading.votes
-    if options.no_gold or "gold" not in votes:
-        votes["gold"] = ""
-    for column in ("label", "gold"):
-        if found := choices.problem(votes[column]):
-            raise choices.refusal(sheet.place(found[0]), f"the {column} holds {found[1]}")
-        votes[column] = votes[column].map({cell: choices.single(cell) for cell in votes[column].unique()})
-    missing = _missing(reading, options)
-    votes["gold"] = votes["gold"].mask(votes["gold"].isin(missing), "")
-    reading.leave_out(votes["label"].isin(missing), "without a label")
-    votes = reading.votes
-    if votes.empty:
-        reasons = "".join(f" {count:,} rows were {reason}." for reason, count in reading.left_out.items())
-        raise InputError(f"{sheet.name} has no votes in {reading.columns}.{reasons} Check {option('label')}.")
-    for role in ("item", "annotator"):
-        if (blank := votes[role] == "").any():
-            raise InputError(f"{sheet.place(blank.idxmax())}: this vote has no {role}. Fill it in, or delete the row.")
-        votes[role] = tidy_ids(votes[role])
-    reading.inputs.index = pd.Index(tidy_ids(reading.inputs.index.to_series().astype("str")))
-    votes["seconds"] = pd.to_numeric(votes["seconds"], errors="coerce") if "seconds" in votes else float("nan")
-    if pool:
-        if reading.rows is None:
-            raise InputError(
-                f"{sheet.name} is a wide table, so no column names a vote's pool. List {option('test.annotators')}."
-            )
-        votes["pool"] = reading.rows[reading.sheet.find(pool, "test.column")].to_numpy()
-    return reading
-
-
-def _missing(reading: Reading, options: ReadOptions) -> set[str]:
-    """What stands for no vote. A class may really be called NA, so that is believed only among numbers."""
-    labels = set(reading.votes["label"].unique()) - {"", *options.missing}
-    suspects = {label for label in labels if label.casefold() in _OFTEN_MISSING} - set(options.classes)
-    if suspects and reading.rows is None:
-        numbers = [NUMBER.fullmatch(label) for label in labels - suspects]
-        if numbers and all(numbers) and {label.casefold() for label in suspects} <= {"na", "nan", "#n/a", "<na>"}:
-            warn(
-                f"{reading.sheet.name}: {quoted(suspects)} among numbers is read as no vote. "
-                f"{option('classes')} can list it."
-            )
-            return {"", *options.missing, *suspects}
-    if suspects:
-        word = min(suspects)
-        warn(
-            f"{reading.sheet.name}: {quoted(sorted(suspects))} is read as a class. For no vote, pass "
-            f"{option('missing', [word])}."
-        )
-    return {"", *options.missing}
+def _name_the_anonymous(votes: pd.DataFrame, readings: list[Reading]) -> None:
+    """Number such votes within their item, so that none counts as a repeat."""
+    unnamed = votes["file"].isin([number for number, reading in enumerate(readings) if reading.anonymous])
+    numbers = votes[unnamed].groupby("item", sort=False).cumcount() + 1
+    votes.loc[unnamed, "annotator"] = "anonymous " + numbers.astype("str")
 
 
 def _classes(found: list[str], readings: list[Reading], spelling: dict[str, str], options: ReadOptions) -> list[str]:
     def place(name: str) -> str:
         written = [label for label, tidy in spelling.items() if tidy == name]
         hits = ((r, r.votes[["label", "gold"]].isin(written).any(axis=1)) for r in readings)
-        return next(reading.sheet.place(hit.idxmax()) for reading, hit in hits if hit.any())
+        return next((one.sheet.place(hit.idxmax()) for one, hit in hits if hit.any()), readings[0].sheet.name)
 
     if options.classes:
         if strays := [name for name in found if name not in set(options.classes)]:
@@ -186,7 +141,9 @@ def _classes(found: list[str], readings: list[Reading], spelling: dict[str, str]
     known = set(found)
     for name in found:
         parts = [tidy_label(part.strip("[]'\" ")) for part in re.split(r"[|;,]", name)]
-        listed = name.startswith("['") or (set(parts) <= known and not re.fullmatch(r"-?\d+,\d+", name))
+        listed = name.startswith("['") or (
+            (set(parts) <= known or ("|" in name and known & set(parts))) and not re.fullmatch(r"-?\d+,\d+", name)
+        )
         if len(parts) > 1 and listed:
             raise choices.refusal(
                 place(name), f"{name!r} is several labels", f"If it is one class, list all with {option('classes')}."
@@ -195,16 +152,16 @@ def _classes(found: list[str], readings: list[Reading], spelling: dict[str, str]
     return list(encode(pd.Series(found))[1])
 
 
-def _counts(votes: pd.DataFrame) -> str:
-    kinds = {"items": "item", "annotators": "annotator", "classes": "label"}
-    return ", ".join([f"{len(votes):,} votes", *(f"{votes[c].nunique():,} {word}" for word, c in kinds.items())])
+def _counts(votes: pd.DataFrame, anonymous: bool) -> str:
+    people = "annotators not named" if anonymous else f"{votes['annotator'].nunique():,} annotators"
+    return f"{len(votes):,} votes, {votes['item'].nunique():,} items, {people}, {votes['label'].nunique():,} classes"
 
 
 def _summary(reading: Reading, votes: pd.DataFrame, own: pd.Series) -> str:
     reading.left_out["repeated"] = len(reading.votes) - own.sum()
     controls = votes.loc[own & votes["gold"].notna(), "item"].nunique()
     gone = ", ".join(f"{count:,} {reason}" for reason, count in reading.left_out.items() if count) or "none"
-    counts = _counts(votes[own]) + f", {controls:,} control items" * bool(controls)
+    counts = _counts(votes[own], reading.anonymous) + f", {controls:,} control items" * bool(controls)
     return (
         f"Read {reading.sheet.name}: {reading.layout}, {reading.sheet.form}; {reading.columns}; {counts}; "
         f"rows left out: {gone}."

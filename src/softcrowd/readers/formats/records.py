@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -16,28 +17,76 @@ from softcrowd.readers.sheet import SPACES, Sheet, cell_text, trimmed
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 _GAP = re.compile(r"[\s\ufeff]*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_Record = dict[str, Any]
+Record = dict[str, Any]
+RowsOf = Callable[[Record, str], Iterable[Record]]  # from a record and the name of its file
+
+
+class Malformed(ValueError):
+    """A record cannot be turned into rows. The caller adds its place to the message."""
+
+
+@dataclass
+class Records:
+    """Objects that are still nested. ``places`` says where each is, in ``unit``s, and ``files`` in which file."""
+
+    name: str
+    form: str
+    unit: str
+    values: list[Record]
+    places: list[Any]
+    files: list[str]
+    headed: bool = True
 
 
 def read_json(text: str, name: str, encoding: str) -> Sheet:
+    return as_sheet(parse_json(text, name, encoding))
+
+
+def parse_json(text: str, name: str, encoding: str) -> Records:
     values, lines = _values(text, name)
     if len(values) > 1:
         form, unit, places = "JSON Lines", "line", lines
     else:
         form, unit, values = "JSON", "record", _records_of(values[0])
         places = list(range(1, len(values) + 1))
-    rows, index = [], []
+    records = []
     for place, record in zip(places, values, strict=True):
         if isinstance(record, list):
             record = {str(number): value for number, value in enumerate(record, start=1)}
         if not isinstance(record, dict):
             raise InputError(f'{name}, {unit} {place}: expected an object such as {{"item": ..., "label": ...}}.')
-        for row in studio_json.rows_of(record) if studio_json.is_task(record) else _exploded(record):
-            rows.append(dict(_flat(row)))
-            index.append(place)
-    check_shape(len(rows), len({key for row in rows for key in row}), name)
+        records.append(record)
+    headed = not (values and isinstance(values[0], list))
+    return Records(name, f"{form} in {encoding}", unit, records, places, [name] * len(records), headed)
+
+
+def as_sheet(records: Records) -> Sheet:
+    """A row a record, or a row a vote where records list their votes."""
+    return flattened(records, lambda one, _: studio_json.rows_of(one) if studio_json.is_task(one) else _exploded(one))
+
+
+def flattened(records: Records, rows_of: RowsOf | None = None) -> Sheet:
+    """Nested objects become columns with dotted names, and lists become JSON text."""
+    rows, index = [], []
+    for place, file, record in zip(records.places, records.files, records.values, strict=True):
+        try:
+            found = [flat(row) for row in rows_of(record, file)] if rows_of else [flat(record)]
+        except Malformed as error:
+            raise InputError(f"{records.name}, {records.unit} {place}: {error}") from None
+        except (AttributeError, LookupError, TypeError):
+            raise InputError(
+                f"{records.name}, {records.unit} {place} is not built like the rest of this tool's export. "
+                "Correct it, or export the file again."
+            ) from None
+        rows += found
+        index += [place] * len(found)
+    check_shape(len(rows), len({key for row in rows for key in row}), records.name)
     table = trimmed(pd.DataFrame(rows, index=index, dtype=object))
-    return Sheet(name, f"{form} in {encoding}", table, unit, headed=not (values and isinstance(values[0], list)))
+    return Sheet(records.name, records.form, table, records.unit, headed=records.headed)
+
+
+def flat(record: Record) -> dict[str, str]:
+    return dict(_flat(record))
 
 
 def _values(text: str, name: str) -> tuple[list[Any], list[int]]:
@@ -70,8 +119,10 @@ def _depth(value: Any) -> int:
 
 def _records_of(document: Any) -> list[Any]:
     """The records of one document: a list, a list under a key, pandas' layouts, or objects by item id."""
-    if not isinstance(document, dict) or studio_json.is_task(document):
+    if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
+    if _is_one_record(document):
+        return [document]
     values = list(document.values())
     if isinstance(document.get("columns"), list) and _all(document.get("data"), list):
         return [dict(zip(map(str, document["columns"]), row, strict=False)) for row in document["data"]]
@@ -88,11 +139,17 @@ def _records_of(document: Any) -> list[Any]:
     return [document]
 
 
+def _is_one_record(document: Record) -> bool:
+    """Tools that write a file a task, or an export of one line, must not be taken apart like a table."""
+    keys = document.keys()
+    return studio_json.is_task(document) or bool(keys & {"data_row", "humanAnswers", "_task_hash", "datasetObjectId"})
+
+
 def _all(values: Any, kind: type) -> bool:
     return isinstance(values, list) and bool(values) and all(isinstance(value, kind) for value in values)
 
 
-def _exploded(record: _Record) -> list[_Record]:
+def _exploded(record: Record) -> list[Record]:
     """An item that lists its votes becomes a record a vote."""
     for key, value in record.items():
         if type(value) is list and _all(value, dict) and names.matching(value[0], names.ANNOTATOR):
@@ -101,9 +158,9 @@ def _exploded(record: _Record) -> list[_Record]:
     return [record]
 
 
-def _flat(record: _Record, prefix: str = "") -> Iterator[tuple[str, str]]:
+def _flat(record: Record, prefix: str = "") -> Iterator[tuple[str, str]]:
     for key, value in record.items():
-        name = prefix + key.strip(SPACES)
+        name = prefix + str(key).strip(SPACES)
         if type(value) is dict:
             yield from _flat(value, f"{name}.")
         else:

@@ -1,14 +1,8 @@
-"""Open a file by its content, whatever its name: text in any encoding, JSON, xlsx or Parquet, gzipped or not."""
+"""Open a file by its content, whatever its name: text in any encoding, JSON, xlsx or Parquet."""
 
 import codecs
-import gzip
 import io
 import re
-import warnings
-import zipfile
-import zlib
-from contextlib import closing
-from pathlib import Path
 from typing import TypeAlias
 
 import pandas as pd
@@ -16,14 +10,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from softcrowd.callers import option
-from softcrowd.errors import InputError, unknown
+from softcrowd.errors import InputError, quoted
 from softcrowd.files import PathLike
 from softcrowd.readers import limits
+from softcrowd.readers.formats.archives import ZIP, Member, members
 from softcrowd.readers.formats.delimited import read_delimited
 from softcrowd.readers.formats.frames import read_frame
-from softcrowd.readers.formats.records import read_json
+from softcrowd.readers.formats.records import Records, as_sheet, parse_json
+from softcrowd.readers.formats.workbooks import FORMATS, read_workbook
 from softcrowd.readers.options import ReadOptions
-from softcrowd.readers.sheet import SPACES, Sheet, cell_text, distinct_names, grid, trimmed
+from softcrowd.readers.sheet import SPACES, Sheet, cell_text, distinct_names, trimmed
 
 _BOMS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -33,8 +29,6 @@ _BOMS = {
 }
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]]|\[[^\n]*\]\s*\n\s*\[)')
 _TITLED_JSON = re.compile(r'(?:[^\n"]*\n){1,5}?(?=\{\s*"[^"\n]*"\s*:|\[\s*\{\s*")')
-_FORMATS = "Save it as CSV, TSV, xlsx, Parquet, JSON or JSON Lines."
-_CHUNK = 1 << 24
 Source: TypeAlias = PathLike | pd.DataFrame
 
 
@@ -42,41 +36,41 @@ def read_sheets(path: Source, options: ReadOptions) -> list[Sheet]:
     """The tables in a file: one, or a workbook's visible sheets. None is empty."""
     if isinstance(path, pd.DataFrame):
         return [read_frame(path)]
-    name, data = str(path), _bytes(Path(path))
-    if data.startswith(b"PAR1"):
-        sheets = [_parquet(data, name)]
-    elif data.startswith(b"PK\x03\x04"):
-        sheets = _workbook(data, name, options.sheet)
-    elif data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError(f"{name} is an old .xls workbook, or has a password. {_FORMATS}")
-    else:
-        text, encoding = decode(data, name, options.encoding)
-        if not options.separator and _JSON_START.match(text[:10_000]):
-            sheets = [read_json(text, name, encoding)]
-        elif not options.separator and (title := _TITLED_JSON.match(text[:10_000])):
-            body = "\n" * title[0].count("\n") + text[title.end() :].rstrip().removesuffix("```")
-            sheets = [read_json(body, name, encoding)]
-        else:
-            sheets = [read_delimited(text, name, encoding, options.separator)]
-    if not (sheets := [sheet for sheet in sheets if len(sheet.table)]):
-        raise InputError(f"{name} is empty. Check that the export finished.")
+    files = members(path)
+    if len(files) > 1:
+        raise InputError(f"{path} holds several files, {quoted((file.path for file in files), 4)}. Give one of them.")
+    sheets = [as_sheet(table) if isinstance(table, Records) else table for table in read_tables(files[0], options)]
+    if not len(sheets[0].table):
+        raise empty(files[0].name)
     return sheets
 
 
-def _bytes(path: Path) -> bytes:
-    try:
-        limits.check_bytes(path.stat().st_size, str(path))
-        data = path.read_bytes()
-        if not data.startswith(b"\x1f\x8b"):
-            return data
-        with gzip.open(io.BytesIO(data)) as packed:
-            while packed.read(_CHUNK):  # measured before any of it is kept
-                limits.check_bytes(packed.tell(), str(path))
-        return gzip.decompress(data)
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise InputError(f"{path} is a damaged or unfinished gzip file. Copy or export it again.") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+def read_tables(file: Member, options: ReadOptions) -> list[Sheet | Records]:
+    """The same, but JSON stays nested."""
+    name, data = file.name, file.data
+    tables: list[Sheet | Records]
+    if data.startswith(b"PAR1"):
+        tables = [_parquet(data, name)]
+    elif data.startswith(ZIP):
+        tables = [*read_workbook(data, name, options.sheet)]
+    elif data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{name} is an old .xls workbook, or has a password. {FORMATS}")
+    else:
+        text, encoding = decode(data, name, options.encoding)
+        if not options.separator and _JSON_START.match(text[:10_000]):
+            tables = [parse_json(text, name, encoding)]
+        elif not options.separator and (title := _TITLED_JSON.match(text[:10_000])):
+            body = "\n" * title[0].count("\n") + text[title.end() :].rstrip().removesuffix("```")
+            tables = [parse_json(body, name, encoding)]
+        else:
+            tables = [read_delimited(text, name, encoding, options.separator)]
+    if not (tables := [one for one in tables if len(one.values if isinstance(one, Records) else one.table)]):
+        raise empty(name)
+    return tables
+
+
+def empty(name: str) -> InputError:
+    return InputError(f"{name} is empty. Check that the export finished.")
 
 
 def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, str]:
@@ -102,12 +96,12 @@ def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, str]:
             line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
             continue
         if "\x00\x00" in text[:1000] or text.count("\x00") > len(text) / 100:
-            raise InputError(f"{name} is not a text file. {_FORMATS}")
+            raise InputError(f"{name} is not a text file. {FORMATS}")
         if candidate == "cp1252" and not encoding:
             candidate += f" (a guess: see {option('encoding')})"
         return text.replace("\x00", ""), candidate
     raise InputError(
-        f"{name}, line {line}: not {' or '.join(candidates)} text. Give its {option('encoding')}. {_FORMATS}"
+        f"{name}, line {line}: not {' or '.join(candidates)} text. Give its {option('encoding')}. {FORMATS}"
     )
 
 
@@ -123,7 +117,9 @@ def _parquet(data: bytes, name: str) -> Sheet:
     columns, raw = {}, {}
     for title, column in zip(distinct_names(n.strip(SPACES) for n in table.column_names), table.columns, strict=True):
         kind = column.type
-        if pa.types.is_nested(kind) or "binary" in str(kind):
+        if pa.types.is_map(kind):
+            raw[title] = [None if pairs is None else dict(pairs) for pairs in column.to_pylist()]
+        elif pa.types.is_nested(kind) or "binary" in str(kind):
             raw[title] = column.to_pylist()
         elif pa.types.is_integer(kind) or "string" in str(kind):
             columns[title] = column.cast(pa.large_string()).to_pandas()
@@ -132,34 +128,3 @@ def _parquet(data: bytes, name: str) -> Sheet:
     cells = pd.DataFrame(columns, index=range(len(table))).set_axis(range(1, len(table) + 1))
     text = trimmed(cells)
     return Sheet(name, "Parquet", text.reindex(cells.index, fill_value="") if raw else text, raw=raw)
-
-
-def _workbook(data: bytes, name: str, wanted: str | None) -> list[Sheet]:
-    import openpyxl
-
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            limits.check_bytes(sum(member.file_size for member in archive.infolist()), name)
-        with (
-            warnings.catch_warnings(action="ignore"),
-            closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book,
-        ):
-            if wanted is not None and wanted not in book.sheetnames:
-                raise InputError(f"{name}: {option('sheet')}: {unknown('sheet', wanted, book.sheetnames)}")
-            sheets = []
-            for page in [book[wanted]] if wanted else [p for p in book.worksheets if p.sheet_state == "visible"]:
-                page.reset_dimensions()  # the stated size is often wrong
-                rows, places, width = [], [], 0
-                for place, row in enumerate(page.iter_rows(values_only=True), start=1):
-                    limits.check_shape(place, width := max(width, len(row), 1), name)
-                    if row:
-                        rows.append([cell_text(value) for value in row])
-                        places.append(place)
-                sheets.append(grid(name, f"xlsx sheet {page.title!r}", rows, places, "row"))
-            return sheets
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
-        raise InputError(
-            f"{name} is not a readable xlsx workbook ({error}). Unzip it if it is an archive. {_FORMATS}"
-        ) from None

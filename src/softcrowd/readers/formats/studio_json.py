@@ -4,24 +4,40 @@ from collections.abc import Iterator
 from typing import Any
 
 ANSWER = "Answer."
+OWN_COLUMNS = ("id", "annotator", "annotation_id", "lead_time", "was_cancelled", "ground_truth", "updated_at")
 
 
 def is_task(record: dict[str, Any]) -> bool:
-    annotations = record.get("annotations")
+    task = _as_task(record)
+    annotations = _annotations(task)
     return (
-        isinstance(record.get("data"), dict)
+        isinstance(task.get("data"), dict)
         and isinstance(annotations, list)
         and all(isinstance(one, dict) and isinstance(one.get("result"), list) for one in annotations)
     )
 
 
-def rows_of(task: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _as_task(record: dict[str, Any]) -> dict[str, Any]:
+    """In cloud storage each annotation is a file, with its task inside it."""
+    if "result" in record and isinstance(record.get("task"), dict):
+        return record["task"] | {"annotations": [record]}
+    return record
+
+
+def _annotations(task: dict[str, Any]) -> Any:
+    return task.get("annotations", task.get("completions"))  # the key before version 1.0
+
+
+def rows_of(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """A row an annotation. Each question's column holds the list of all that was chosen or marked."""
-    for annotation in task["annotations"]:
+    task = _as_task(record)
+    for annotation in _annotations(task):
         who = annotation.get("completed_by")
-        row = {f"data.{key}" if key in ("id", "annotator") else key: value for key, value in task["data"].items()}
+        row = {f"data.{key}" if key in OWN_COLUMNS else key: value for key, value in task["data"].items()}
         row |= {key: annotation.get(key) for key in ("lead_time", "was_cancelled", "ground_truth")}
+        row["was_cancelled"] = row["was_cancelled"] or annotation.get("skipped")
         row |= {"id": task.get("id"), "annotation_id": annotation.get("id")}
+        row["updated_at"] = annotation.get("updated_at") or annotation.get("created_at")
         row["annotator"] = (who.get("email") or who.get("id")) if isinstance(who, dict) else who
         for result in annotation["result"]:
             value = result.get("value") if isinstance(result, dict) else None
@@ -38,4 +54,4 @@ def chosen(value: dict[str, Any]) -> list[Any]:
         return [" > ".join(map(str, path)) if isinstance(path, list) else path for path in paths]
     if isinstance(value.get("choices"), list):
         return value["choices"]
-    return [value.get("rating", value)]
+    return [next((value[key] for key in ("rating", "number", "selected") if key in value), value)]

@@ -1,48 +1,130 @@
 """A vote a row."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
-from softcrowd.readers import names
+from softcrowd.readers import cells, choices, names, ticks
+from softcrowd.readers.layouts import sharing
 from softcrowd.readers.layouts.gold import gold_column
+from softcrowd.readers.layouts.layout import Layout
 from softcrowd.readers.options import ReadOptions
-from softcrowd.readers.reading import Reading, from_rows, one_question, varying
+from softcrowd.readers.reading import Doubt, Reading, from_rows, item_as_input, one_question, varying
+from softcrowd.readers.selection import columns_hint, joined_key, listed_columns, with_item_key
 from softcrowd.readers.sheet import Sheet
 
+VAGUE_IDS = ("id", "idx", "index", "key", "uid", "uuid")
+_ITEM_NAMES = names.ITEM + names.TEXT + names.IMAGE + ("url", "word", "token")
+_NO_VOTE = ["rejected", "skipped", "draft", "discarded"]
+_MOST_OPTIONS = 50
+_ENOUGH_ITEMS = 5  # with several votes, to be surprised that all agree
 
-def read_long(sheet: Sheet, options: ReadOptions) -> Reading:
+
+def fits(sheet: Sheet, options: ReadOptions) -> bool:
+    """In a wide table, a column called "expert" or "judge" holds one annotator's votes, not names."""
     table = sheet.table
-    flags = {"item": options.item, "annotator": options.annotator, "label": options.label}
-    if not sheet.headed and not any(flags.values()):
-        flags = {"item": "1", "annotator": "2", "label": "3"}
-    given = {role: sheet.find(name, option(role)) for role, name in flags.items() if name}
-    free = [column for column in table if column not in given.values()]
-    annotator = given.get("annotator") or _annotator(sheet, free)
-    item = given.get("item") or _item(table, free)
+    column = names.first(table, names.ANNOTATOR)
+    if options.annotator or (options.label and (column or not sharing.named_family(table, options.label))):
+        return True
+    if not column or names.matching(table, names.LABEL):
+        return bool(column)
+    item = names.first(table, names.ITEM)
+    if item and table[item].duplicated().any():
+        return True
+    voters = sharing.annotator_columns(table, [name for name in table if name != item])
+    is_row_id = not item and column == table.columns[0] and table[column].is_unique  # people are what is rated
+    return column not in voters and not (is_row_id and len(voters) > 1 and sharing.look_like_annotators(voters))
+
+
+def read(sheet: Sheet, options: ReadOptions) -> Reading:
+    if not sheet.headed and not (options.item or options.annotator or options.label):
+        options = replace(options, item="1", annotator="2", label="3")
+    sheet, item, key = with_item_key(sheet, options.item)
+    annotator = sheet.find(options.annotator, option("annotator")) if options.annotator else None
+    gold = gold_column(sheet, options)
+    sheet, label = _with_ticks_joined(sheet, options, [item, annotator, gold, *key])
+    table = sheet.table
+    free = [column for column in table if column not in (item, annotator, label, *key)]
+    annotator = annotator or _annotator(sheet, free)
+    item = item or _item(table, [column for column in free if column != annotator], annotator)
     if not (item and annotator):
-        role = "annotator" if item else "item"
-        raise InputError(
-            f"{sheet.name} has no {role} column that we know, among {quoted(table, 40)}. Name it with {option(role)}, "
-            f"or pass {option('layout', 'wide')} if each row is an item and each column an annotator."
-        )
-    roles = {"item": item, "annotator": annotator, "gold": gold_column(sheet, options)}
+        raise _unnamed(sheet, "annotator" if item else "item", annotator)
+    roles = {"item": item, "annotator": annotator, "gold": gold}
     roles["seconds"], status = names.first(free, names.SECONDS), names.first(free, names.STATUS)
     rest = [column for column in free if column not in (*roles.values(), status)]
     of_votes = varying(table, item, rest)
-    usual = names.matching(rest, names.LABEL)
-    differing = [column for column in usual if column in of_votes]
-    candidates = names.matching(differing, ["label"]) or differing or usual[:1] or of_votes or rest
-    label = given.get("label") or one_question(sheet, candidates)
-    inputs = [column for column in rest if column not in (*of_votes, label)]
+    doubts: list[Doubt] = []
+    is_unique = bool(rest) and table[item].iloc[:1000].is_unique and table[item].is_unique
+    if is_unique and not options.annotator_from_file:
+        doubts += _one_vote_each(sheet, item, annotator, label, rest, options)
+    if not label:
+        try:
+            label, more = _label(sheet, item, rest, of_votes)
+        except InputError:
+            if grave := [doubt for doubt in doubts if doubt.grave and not options.layout]:
+                raise InputError(f"{sheet.name}: {grave[0].message}") from None
+            raise
+        doubts += more
+    inputs = [*item_as_input(item), *key, *(column for column in rest if column not in (*of_votes, label))]
     reading = from_rows(sheet, "long table", {"item": item, "annotator": annotator, "label": label} | roles, inputs)
+    reading.doubts = doubts
     if status:
-        reading.leave_out(table[status].str.casefold().isin(["rejected", "skipped"]), "rejected or skipped")
+        reading.leave_out(table[status].str.casefold().isin(_NO_VOTE), "rejected or skipped")
     return reading
+
+
+def _unnamed(sheet: Sheet, role: str, annotator: str | None) -> InputError:
+    table = sheet.table
+    message = f"{sheet.name} has no {role} column that we know, among {quoted(table, 40)}. Name it with {option(role)}."
+    if role == "annotator":
+        message += f" If each file or sheet is one annotator's, pass {option('annotator_from_file', True)}."
+    if annotator and table[annotator].is_unique:
+        message += f" If each row is an annotator and each column an item, pass {option('layout', 'annotator-rows')}."
+    if not annotator or table[annotator].is_unique:
+        message += f" If each row is an item and each column an annotator, pass {option('layout', 'wide')}."
+    return InputError(message)
+
+
+def _with_ticks_joined(sheet: Sheet, options: ReadOptions, taken: list[str | None]) -> tuple[Sheet, str | None]:
+    """The sheet with a column for each answer that had a column an option, and the column that ``label`` names."""
+    table = sheet.table
+    if options.label:
+        if options.label in table or names.matching(table, [names.plain(options.label)]) or options.label.isdecimal():
+            return sheet, sheet.find(options.label, option("label"))
+        start = len(options.label)
+        columns = [c for c in table if c.casefold().startswith(options.label.casefold()) and c[start] in "._:= "]
+        classes = {column: column[start + 1 :] for column in columns if ticks.is_ticks(table[column])}
+        if len(classes) < 2:
+            columns = listed_columns(sheet, options.label, "label")
+            if len(columns) == 1:
+                return sheet, columns[0]
+            if not all(ticks.is_ticks(table[column]) for column in columns):
+                raise InputError(
+                    f"{sheet.name}: {option('label')} takes one question, or the 0/1 columns of its options, not "
+                    f"{quoted(columns)}. Read each question on its own."
+                )
+            classes = ticks.split_names(columns)[1]
+        return replace(sheet, table=ticks.joined(table, options.label, classes)), options.label
+    if names.matching(table, ["label"]):
+        return sheet, None
+    usual = names.ITEM + names.ANNOTATOR
+    columns = [c for c in table if c not in taken and not names.matching([c], usual) and ticks.is_ticks(table[c])]
+    groups = list(sharing.nested_families(columns).values())
+    loose = [column for column in columns if not any(column in group for group in groups)]
+    for group in groups + ticks.one_hot_runs(table, loose):
+        question, classes = ticks.split_names(group)
+        question = question if question and question not in table else " / ".join(group)
+        table = ticks.joined(table, question, classes)
+    return replace(sheet, table=table), None
 
 
 def _annotator(sheet: Sheet, columns: list[str]) -> str | None:
     found = names.matching(columns, names.ANNOTATOR)
+    sure = [column for column in found if names.says_annotator(column)]
+    if sure and not any(names.plain(column).endswith(("id", "name", "by")) for column in set(found) - set(sure)):
+        found = sure  # beside annotator_id, a column called user is the author of the text
     if len(found) > 1 and varying(sheet.table, found[0], found[1:]):
         raise InputError(
             f"{sheet.name}: any of {quoted(found)} could name the annotator. Pick one with {option('annotator')}."
@@ -50,10 +132,119 @@ def _annotator(sheet: Sheet, columns: list[str]) -> str | None:
     return found[0] if found else None
 
 
-def _item(table: pd.DataFrame, columns: list[str]) -> str | None:
+def _item(table: pd.DataFrame, columns: list[str], annotator: str | None) -> str | None:
     """An id that never repeats numbers the votes, if some other column does repeat."""
-    found = names.matching(columns, names.ITEM + names.TEXT + names.IMAGE + ("url", "word", "token"))
-    vague = [column for column in found[:1] if names.plain(column) in ("id", "idx", "index", "key", "uid", "uuid")]
-    if vague and not table[vague[0]].duplicated().any():
-        return next((column for column in found if table[column].duplicated().any()), found[0])
-    return found[0] if found else None
+    found = names.matching(columns, _ITEM_NAMES)
+    if found and (names.plain(found[0]) not in VAGUE_IDS or table[found[0]].duplicated().any()):
+        return found[0]
+    if repeating := [column for column in found if table[column].duplicated().any()]:
+        return repeating[0]
+    worded = [column for column in columns if _is_worded_as_item(column)]
+    keys = [column for column in worded if annotator and _names_items(table, [column], annotator)]
+    if not found and annotator and table[annotator].nunique() == 1:
+        keys = [column for column in worded or columns[:1] if table[column].is_unique and len(columns) > 1]
+    return keys[0] if len(keys) == 1 else next(iter(found), None)
+
+
+def _is_worded_as_item(column: str) -> bool:
+    """Such as doc_name or image_url."""
+    words = names.words(column)
+    return (
+        len(words) == 2 and words[0] in _ITEM_NAMES and words[1] in ("name", "id", "key", "url", "path", "file", "text")
+    )
+
+
+def _names_items(table: pd.DataFrame, columns: list[str], annotator: str) -> bool:
+    """Whether the values recur, and hardly ever for the same annotator."""
+    if (table[columns] == "").all(axis=1).any():
+        return False
+    return table.duplicated(columns).mean() >= 0.3 and table.duplicated([*columns, annotator]).mean() <= 0.1
+
+
+def _one_vote_each(
+    sheet: Sheet, item: str, annotator: str, label: str | None, rest: list[str], options: ReadOptions
+) -> list[Doubt]:
+    """Every item has one vote. Perhaps the ids number the rows, or other columns hold the other votes."""
+    table = sheet.table
+    voters = sharing.annotator_columns(table, [column for column in rest if not names.is_metadata(column)])
+    skipped = {*names.matching(rest, names.LABEL), label}
+    content = [
+        column
+        for column in rest
+        if column not in skipped
+        and not (table[column].is_unique or cells.are_times(table[column]) or cells.holds(table[column], list))
+        and not ticks.is_ticks(table[column])
+    ]
+    inputs = [column for column in content if names.matching([column], _ITEM_NAMES) or not _describes_a_vote(column)]
+    for key in (inputs, *([column] for column in sorted(inputs, key=lambda c: -table[c].nunique()))):
+        if key and len(table) > 3 and _names_items(table, key, annotator):
+            found = (
+                f"each item has one vote, so {item!r} looks like a row number. By {quoted(key)} there are "
+                f"{joined_key(table, key).nunique():,} items in {len(table):,} rows. For those, pass "
+                f"{columns_hint('item', key)}."
+            )
+            is_sure = names.plain(item) in VAGUE_IDS or names.words(item)[-1:] in (["no"], ["number"])
+            return [Doubt(f"{found} Else pass {option('item', item)}.", is_sure) if not options.item else Doubt(found)]
+    if len(voters) > 1 and sharing.look_like_annotators(voters) and not options.label:
+        message = (
+            f"each item has one row, and {quoted(voters)} look like annotators. To read their votes, pass "
+            f"{columns_hint('annotators', voters)}. If {annotator!r} cast the only vote, "
+            f"name it with {option('label')}."
+        )
+        return [Doubt(message, grave=True)]
+    return []
+
+
+def _describes_a_vote(column: str) -> bool:
+    return names.is_metadata(column) and names.words(column)[-1:] != ["id"]
+
+
+def _label(sheet: Sheet, item: str, rest: list[str], of_votes: list[str]) -> tuple[str, list[Doubt]]:
+    """The column of answers: by its name, or else because it differs between an item's votes."""
+    table, usual = sheet.table, names.matching(rest, names.LABEL)
+    differing = [column for column in usual if column in of_votes]
+    if exact := names.matching(differing, ["label"]):
+        return exact[0], []
+    possible = [column for column in of_votes if cells.may_be_classes(table[column])]
+    likely = [column for column in possible if not names.is_metadata(column)]
+    likely = [column for column in likely if not choices.problem(table[column])] or likely
+    if not usual:
+        inputs = names.TEXT + names.TEXT_PAIR + names.IMAGE
+        steady = [c for c in rest if cells.may_be_classes(table[c]) and not names.matching([c], inputs)]
+        steady = [column for column in steady if not names.is_metadata(column)] or steady
+        found = likely or possible or steady or of_votes or rest
+        single = [column for column in found if not choices.problem(table[column])]
+        return _one_answer(sheet, single or found), _chosen_among(single, of_votes or rest, table)
+    label = one_question(sheet, [column for column in differing if column in possible] or differing or usual[:1])
+    if not (others := [column for column in likely if column != label and table[column].nunique() <= _MOST_OPTIONS]):
+        return label, []
+    fix = f"If {others[0]!r} holds the votes, pass {option('label', others[0])}. Else pass {option('label', label)}."
+    if differing:
+        return label, [Doubt(f"the votes are taken from {label!r}, but {quoted(others)} may hold answers too. {fix}")]
+    same_classes = any(cells.classes_in(table[label]) & cells.classes_in(table[column]) for column in others)
+    grave = (table[item].value_counts() > 1).sum() >= _ENOUGH_ITEMS and (same_classes or names.plain(label) != "label")
+    return label, [
+        Doubt(f"{label!r} is the same for all votes on an item, while {quoted(others)} differs. {fix}", grave)
+    ]
+
+
+def _one_answer(sheet: Sheet, found: list[str]) -> str:
+    if len(found) > 2 and all(ticks.is_ticks(sheet.table[column]) for column in found):
+        raise choices.refusal(
+            sheet.name,
+            f"{quoted(found)} are ticks, and a row may have several",
+            f"Read one as a question of yes or no, as with {option('label', found[0])}.",
+        )
+    return one_question(sheet, found)
+
+
+def _chosen_among(chosen: list[str], columns: list[str], table: pd.DataFrame) -> list[Doubt]:
+    """Say so when only its name or its several labels ruled out another column of answers."""
+    others = [c for c in columns if c not in chosen and cells.may_be_classes(table[c]) and not names.is_metadata(c)]
+    others = [column for column in others if choices.problem(table[column])]
+    if len(chosen) != 1 or not others:
+        return []
+    return [Doubt(f"the votes are taken from {chosen[0]!r}. {quoted(others)} is multi-label, and is left out.")]
+
+
+LAYOUT = Layout(read, fits)

@@ -1,17 +1,21 @@
 """What the tools' readers share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
 from softcrowd.callers import option
-from softcrowd.errors import InputError
-from softcrowd.readers import choices, names
+from softcrowd.errors import InputError, quoted
+from softcrowd.readers import cells, choices, names
+from softcrowd.readers.formats.studio_json import ANSWER
 from softcrowd.readers.options import ReadOptions
-from softcrowd.readers.reading import Reading, from_rows, one_question
-from softcrowd.readers.sheet import Sheet, bare
+from softcrowd.readers.reading import Reading, from_rows, item_as_input, one_question
+from softcrowd.readers.selection import with_item_key
+from softcrowd.readers.sheet import Sheet, bare, cell_text
 
-_REMARKS = ("comment", "comments", "feedback", "notes", "submit")
+REMARKS = ("comment", "comments", "feedback", "notes", "submit")
 
 
 def usual_column(sheet: Sheet, *usual: str) -> str | None:
@@ -21,18 +25,32 @@ def usual_column(sheet: Sheet, *usual: str) -> str | None:
 def folded_cells(sheet: Sheet, *usual: str) -> pd.Series:
     """A column in lower case, or blanks if the export has none."""
     column = usual_column(sheet, *usual)
-    return sheet.table[column].str.casefold() if column else pd.Series("", sheet.table.index)
+    return sheet.table[column].str.casefold() if column else pd.Series("", sheet.table.index, dtype="str")
 
 
 def prefixed(sheet: Sheet, prefix: str) -> list[str]:
     return [column for column in sheet.table if column.casefold().startswith(prefix.casefold())]
 
 
-def question_column(sheet: Sheet, options: ReadOptions, answers: Sequence[str]) -> str:
+def with_columns(sheet: Sheet, columns: Mapping[str, Any]) -> Sheet:
+    return replace(sheet, table=sheet.table.assign(**columns))
+
+
+def as_lists(column: pd.Series, joiner: str) -> pd.Series:
+    """Where the tool puts ``joiner`` between several ticks, the cell becomes a list, which no single choice is."""
+    several = column.str.contains(joiner, regex=False) & ~column.str.startswith(("[", "{"))
+    listed = {cell: cell_text([part.strip() for part in cell.split(joiner)]) for cell in column[several].unique()}
+    return column.map(lambda cell: listed.get(cell, cell)) if listed else column
+
+
+def question_column(sheet: Sheet, options: ReadOptions, answers: Sequence[str], remarks: Sequence[str] = ()) -> str:
+    """The one single-choice question among ``answers``. Free text is none, nor is a column named in ``remarks``."""
     if options.label:
         meant = [name for name in answers if names.plain(options.label) in (names.plain(bare(name)), _stem(name))]
         return meant[0] if len(meant) == 1 else sheet.find(options.label, option("label"))
-    used = [a for a in answers if (sheet.table[a] != "").any() and names.plain(bare(a)) not in _REMARKS]
+    used = [name for name in answers if (sheet.table[name] != "").any()]
+    used = [name for name in used if names.plain(bare(name)) not in remarks] or used
+    used = [name for name in used if not is_note(name, sheet.table[name])] or used
     problems = {name: found for name in used if (found := choices.problem(sheet.table[name]))}
     if used and len(problems) == len(used):
         said = (f"{bare(name)!r} holds {what} ({sheet.unit} {place})" for name, (place, what) in problems.items())
@@ -40,18 +58,71 @@ def question_column(sheet: Sheet, options: ReadOptions, answers: Sequence[str]) 
     return one_question(sheet, [name for name in used if name not in problems])
 
 
+def is_note(name: str, column: pd.Series) -> bool:
+    """Prose, or a field named as a remark that most leave empty."""
+    is_remark = not {*REMARKS, "note", "why", "reason", "remarks"}.isdisjoint(names.words(name))
+    return cells.are_prose(column) or cells.are_times(column) or (is_remark and (column != "").mean() < 0.5)
+
+
 def _stem(answer: str) -> str:
     return names.plain(bare(answer).removesuffix(".label"))
 
 
-def read_rows(sheet: Sheet, tool: str, options: ReadOptions, inputs: Sequence[str], **roles: str | None) -> Reading:
-    """The flags override what the tool's layout says."""
-    for role, flag in (("item", "item"), ("annotator", "annotator"), ("gold", "gold_column")):
+def read_rows(
+    sheet: Sheet,
+    tool: str,
+    options: ReadOptions,
+    inputs: Sequence[str],
+    *,
+    answers: Sequence[str] = (),
+    **roles: str | None,
+) -> Reading:
+    """The flags override what the tool's layout says. ``answers`` are all the questions' columns."""
+    sheet, item, key = with_item_key(sheet, options.item)
+    roles["item"] = item or roles.get("item")
+    for role, flag in (("annotator", "annotator"), ("gold", "gold_column")):
         if name := getattr(options, flag):
             roles[role] = sheet.find(name, option(flag))
     for role in ("item", "annotator"):
-        if not roles.get(role):
+        column = roles.get(role)
+        if not column or column not in sheet.table or not (sheet.table[column] != "").any():
+            by_file = f" If each file is one annotator's, pass {option('annotator_from_file', True)}."
             raise InputError(
                 f"{sheet.name}: this {tool} export does not name the {role}s. Give a column with {option(role)}."
+                f"{by_file if role == 'annotator' else ''}"
             )
-    return from_rows(sheet, f"{tool} export", roles, inputs)
+    inputs = [name for name in (*inputs, *key, *item_as_input(roles["item"])) if name != roles["annotator"]]
+    reading = from_rows(sheet, f"{tool} export", roles, inputs)
+    others = [name for name in answers if name != roles["label"] and (sheet.table[name] != "").any()]
+    if others:
+        reading.columns += f", answers not read={quoted(map(bare, others))}"
+    several = [name for name in others if choices.problem(sheet.table[name])]
+    if several and not options.label:
+        reading.doubt(
+            f"the votes are the answers to {bare(str(roles['label']))!r}. {quoted(map(bare, several))} is multi-label "
+            "or span data, and is left out."
+        )
+    return reading
+
+
+def read_answers(sheet: Sheet, tool: str, options: ReadOptions, own: Sequence[str] = (), **roles: str) -> Reading:
+    """For a table made from nested records: questions have the prefix ``Answer.``, and the rest are inputs."""
+    answers = prefixed(sheet, ANSWER)
+    found = {role: column for role, column in roles.items() if column in sheet.table}
+    found["label"] = roles.get("label") or question_column(sheet, options, answers)
+    inputs = [column for column in sheet.table if column not in (*answers, *own, *roles.values())]
+    return read_rows(sheet, tool, options, inputs, answers=answers, **found)
+
+
+def beside(inputs: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    """One row of the user's ``inputs`` and the tool's ``own`` fields. An input gives way where their names clash."""
+    clashes = {key for key in inputs if key in own or str(key).casefold().startswith(ANSWER.casefold())}
+    return {f"data.{key}" if key in clashes else key: value for key, value in inputs.items()} | dict(own)
+
+
+def text_or_image(content: Any) -> dict[str, Any]:
+    """For tools that keep a text and the address of an image in the same field."""
+    path = str(content).partition("?")[0].casefold()
+    is_image = path.endswith((".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff")) and "/" in path
+    is_address = path.startswith(("http://", "https://", "s3://", "gs://")) and " " not in path
+    return {"image" if is_image else "url" if is_address else "text": content}

@@ -1,34 +1,98 @@
-"""Label Studio's CSV export, and its JSON once flattened."""
+"""Label Studio's exports: CSV, JSON, JSON-MIN, and the file an annotation that it writes to cloud storage."""
 
 from dataclasses import replace
 
-from softcrowd.readers import names
-from softcrowd.readers.formats.studio_json import ANSWER
+from softcrowd.readers import cells, names
+from softcrowd.readers.formats import studio_json
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading, varying
-from softcrowd.readers.sheet import Sheet, find_column
-from softcrowd.readers.tools.common import folded_cells, prefixed, question_column, read_rows, usual_column
+from softcrowd.readers.selection import with_item_key
+from softcrowd.readers.sheet import Sheet
+from softcrowd.readers.tools.common import (
+    folded_cells,
+    is_note,
+    prefixed,
+    question_column,
+    read_rows,
+    usual_column,
+    with_columns,
+)
+from softcrowd.readers.tools.tool import Tool
 
-SIGNATURES = [{"id", "annotationid", "annotator", "leadtime"}]
-_STUDIO_FIELDS = {"id", "annotator", "annotationid", "createdat", "updatedat", "leadtime", "agreement"}
-_STUDIO_FIELDS |= {"wascancelled", "groundtruth", "reviews", "state"}
+_FLAT_FIELDS = {"id", "annotator", "annotationid", "createdat", "updatedat", "leadtime", "agreement"}
+_FLAT_FIELDS |= {"wascancelled", "groundtruth", "reviews", "state"}
 
 
 def read(sheet: Sheet, options: ReadOptions) -> Reading:
-    table, item = sheet.table, find_column(list(sheet.table), "id", sheet.name)
-    others = [column for column in table if names.plain(column) not in _STUDIO_FIELDS]
-    # The CSV does not say which columns are answers: those that differ within a task, or else recur across tasks.
-    answers = (
-        prefixed(sheet, ANSWER)
-        or varying(table, item, others)
-        or [column for column in others if table[column].nunique() < table[item].nunique()]
-        or names.matching(others, names.LABEL)
+    sheet = _with_choices_joined(sheet)
+    answers = prefixed(sheet, studio_json.ANSWER)
+    if answers:
+        others = [column for column in sheet.table if column not in studio_json.OWN_COLUMNS]
+    else:
+        others = [column for column in sheet.table if not _is_own(sheet, column)]
+    item = "id" if "id" in sheet.table else usual_column(sheet, "id")
+    if not item or not (sheet.table[item] != "").any():  # the input is then the item
+        shown = names.matching(others, names.ITEM)[:1] or names.matching(others, names.TEXT + names.IMAGE)
+        sheet, item, _ = with_item_key(sheet, options.item or shown + names.matching(others, names.TEXT_PAIR))
+    table = sheet.table
+    if item and not answers:
+        answers = _answers(sheet, item, [column for column in others if column != item])
+    label = question_column(sheet, options, answers) if item else None
+    truth = table[label].where(folded_cells(sheet, "groundtruth") == "true", "") if label else None
+    has_truth = truth is not None and (truth != "").any()
+    sheet = with_columns(sheet, {"ground_truth": truth}) if has_truth else sheet
+    reading = read_rows(
+        sheet,
+        "Label Studio",
+        options,
+        [column for column in others if column not in (*answers, label, item)],
+        answers=answers,
+        item=item,
+        annotator="annotator" if "annotator" in table else usual_column(sheet, "annotator"),
+        seconds=usual_column(sheet, "leadtime"),
+        label=label,
+        gold="ground_truth" if has_truth else None,
     )
-    label = question_column(sheet, options, answers)
-    truth = table[label].where(folded_cells(sheet, "groundtruth") == "true", "")
-    sheet = replace(sheet, table=table.assign(ground_truth=truth)) if (truth != "").any() else sheet
-    roles = {"item": item, "annotator": usual_column(sheet, "annotator"), "seconds": usual_column(sheet, "leadtime")}
-    roles |= {"label": label, "gold": "ground_truth" if (truth != "").any() else None}
-    reading = read_rows(sheet, "Label Studio", options, [c for c in others if c not in (*answers, label)], **roles)
     reading.leave_out(folded_cells(sheet, "wascancelled") == "true", "skipped")
+    if reading.rows is not None and (time := usual_column(sheet, "updatedat", "createdat")):
+        reading.order_by(cells.as_times(reading.rows[time]))
     return reading
+
+
+def _is_own(sheet: Sheet, column: str) -> bool:
+    """An input may be called reviews or state too. Label Studio's own hold JSON and capitals."""
+    values = cells.sample(sheet.table[column])
+    if names.plain(column) == "reviews":
+        return all(value.startswith(("[", "{")) for value in values)
+    if names.plain(column) == "state":
+        return all(value.isupper() and len(value) > 2 for value in values)
+    return names.plain(column) in _FLAT_FIELDS
+
+
+def _with_choices_joined(sheet: Sheet) -> Sheet:
+    """JSON-MIN writes one choice as text, and several as an object. So one question arrives as two columns."""
+    table = sheet.table
+    for column in [column for column in table if column.endswith(".choices")]:
+        name = column.removesuffix(".choices")
+        joined = table[column].where(table[column] != "", table[name]) if name in table else table[column]
+        table = table.drop(columns=column).assign(**{name: joined})
+    return replace(sheet, table=table)
+
+
+def _answers(sheet: Sheet, item: str, others: list[str]) -> list[str]:
+    """The CSV does not say which columns are answers: those that differ within a task, or else recur across tasks."""
+    table = sheet.table
+    differing = varying(table, item, others)
+    if any(not is_note(column, table[column]) for column in differing):
+        return differing
+    steady = [column for column in others if column not in differing]
+    recurring = [column for column in steady if table[column].nunique() < table[item].nunique()]
+    return differing + (recurring or names.matching(steady, names.LABEL))
+
+
+TOOL = Tool(
+    read,
+    [{"annotationid", "annotator", "leadtime"}],
+    owns=studio_json.is_task,
+    rows_of=lambda record, _: studio_json.rows_of(record),
+)

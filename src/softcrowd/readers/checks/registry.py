@@ -1,0 +1,35 @@
+"""Run the checks on a reading, and turn its doubts into an error or warnings."""
+
+from softcrowd.errors import InputError, warn
+from softcrowd.readers.checks import answers, repeats
+from softcrowd.readers.options import ReadOptions
+from softcrowd.readers.reading import Reading
+
+CHECKS = (
+    answers.check_class_names,
+    answers.check_questions,
+    answers.check_gold,
+)
+
+
+def check(reading: Reading, options: ReadOptions) -> None:
+    """Raise the first grave doubt. One about repeats says more than the layout's own, so it goes first."""
+    own, reading.doubts = reading.doubts, []
+    repeats.check_repeats(reading, options)
+    reading.doubts += own
+    for one in CHECKS:
+        one(reading, options)
+    for doubt in reading.doubts:
+        if doubt.grave and not options.layout:
+            raise InputError(_worded(reading, doubt.message))
+
+
+def warn_of_doubts(reading: Reading) -> None:
+    for number, doubt in enumerate(reading.doubts):
+        is_last = number == len(reading.doubts) - 1
+        warn(_worded(reading, doubt.message) if is_last else f"{reading.sheet.name}: {doubt.message}")
+
+
+def _worded(reading: Reading, message: str) -> str:
+    has_votes = "\n" in message
+    return f"{reading.sheet.name}: {message}{'' if has_votes else reading.shown()}"

@@ -1,0 +1,68 @@
+"""Lists and objects in the cells of a table, so that Parquet, DataFrames and CSV read as JSON does."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from softcrowd.readers import cells, names
+from softcrowd.readers.formats.records import Records, flat
+from softcrowd.readers.limits import check_shape
+from softcrowd.readers.sheet import Sheet, cell_text, trimmed
+
+_SHORTEST_VECTOR = 100
+
+
+def with_raw_as_text(sheet: Sheet) -> Sheet:
+    """Lists and objects become JSON text. Bytes and long vectors of features are no votes, and are dropped."""
+    columns = {
+        name: pd.Series([cell_text(_without_bytes(value)) for value in values], sheet.table.index, dtype="str")
+        for name, values in sheet.raw.items()
+        if not any(isinstance(value, bytes) or _is_vector(value) for value in values)
+    }
+    return replace(sheet, table=sheet.table.assign(**columns), raw={}) if sheet.raw else sheet
+
+
+def _is_vector(value: Any) -> bool:
+    return isinstance(value, list) and len(value) >= _SHORTEST_VECTOR and isinstance(value[0], float)
+
+
+def _without_bytes(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _without_bytes(inner) for key, inner in value.items() if not isinstance(inner, bytes)}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [_without_bytes(inner) for inner in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def as_records(sheet: Sheet, rows: int | None = None) -> Records:
+    """The first ``rows`` rows, or all, with their lists and objects nested again."""
+    table = sheet.table.iloc[:rows]
+    titles = list(table.columns)
+    values = [
+        {title: cells.nested(cell) if cell else None for title, cell in zip(titles, row, strict=True)}
+        for row in table.to_numpy().tolist()
+    ]
+    return Records(sheet.name, sheet.form, sheet.unit, values, list(table.index), [sheet.name] * len(values))
+
+
+def with_objects_as_columns(sheet: Sheet, wanted: list[str]) -> Sheet:
+    """Each key of the objects in the columns ``wanted`` becomes a column with a dotted name."""
+    table = sheet.table
+    for column in wanted:
+        if cells.holds(table[column], dict):
+            rows = [flat({column: cells.nested(cell) or {}}) for cell in table[column]]
+            check_shape(len(rows), len({key for row in rows for key in row}), sheet.name)
+            inner = trimmed(pd.DataFrame(rows, dtype=object)).reindex(range(len(rows)), fill_value="")
+            inner = inner.drop(columns=[name for name in inner if name != column and name in table])
+            table = pd.concat([table.drop(columns=column), inner.set_axis(table.index)], axis=1)
+    return replace(sheet, table=table)
+
+
+def vote_maps(sheet: Sheet, label: str | None) -> list[str]:
+    """The columns that, by their name, may map annotators to labels or classes to counts."""
+    if names.matching(sheet.table, names.ANNOTATOR):
+        return []
+    usual = {*names.VOTE_LISTS, *names.COUNTS, *names.ANNOTATOR_LISTS}
+    return [column for column in sheet.table if column == label or not usual.isdisjoint(names.words(column))]

@@ -1,0 +1,47 @@
+"""doccano's export of a classification project: a zip with a file for each member, named after them."""
+
+from dataclasses import replace
+
+from softcrowd.readers import cells, names
+from softcrowd.readers.layouts import sharing
+from softcrowd.readers.options import ReadOptions
+from softcrowd.readers.reading import Reading
+from softcrowd.readers.sheet import Sheet
+from softcrowd.readers.tools.common import as_lists, question_column, read_rows
+from softcrowd.readers.tools.tool import Tool
+
+_ANSWERS = ("label", "cats", "entities", "relations")
+
+
+def recognises(sheet: Sheet, options: ReadOptions) -> bool:
+    """Its names are common ones. So it must have nothing that could be other votes, and no annotator."""
+    table = sheet.table
+    if options.annotator or names.matching(table, names.ANNOTATOR + names.ANNOTATOR_LISTS):
+        return False
+    if "Comments" not in table and not ("data" in table and cells.holds(table.get("label", table["data"]), list)):
+        return False
+    return len(sharing.annotator_columns(table, [column for column in table if column != "id"])) < 2
+
+
+def read(sheet: Sheet, options: ReadOptions) -> Reading:
+    table = sheet.table if "text" in sheet.table else sheet.table.rename(columns={"data": "text"})
+    answers = names.matching(table, _ANSWERS)
+    table = table.assign(**{name: as_lists(table[name], "#") for name in answers if _joins_labels(sheet, name)})
+    sheet = replace(sheet, table=table)
+    is_blank = not (table[answers] != "").any(axis=None)  # a member who has labelled nothing
+    label = answers[0] if is_blank else question_column(sheet, options, answers)
+    inputs = [column for column in table if column not in ("id", "Comments", *answers)]
+    return read_rows(sheet, "doccano", options, inputs, answers=answers, item=names.first(table, ["id"]), label=label)
+
+
+def _joins_labels(sheet: Sheet, column: str) -> bool:
+    """The CSV puts # between labels. A class such as C# has nothing after it."""
+    return bool(sheet.table[column].str.contains(r"[^#\s]#[^#\s]").any())
+
+
+TOOL = Tool(
+    read,
+    [{"id", text, answer} for text in ("text", "data", "filename") for answer in ("label", "cats", "entities")],
+    recognises,
+    a_file_an_annotator=True,
+)

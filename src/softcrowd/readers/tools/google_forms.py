@@ -1,0 +1,51 @@
+"""The responses to a Google Form: a row a respondent, and a column a question, after the time of the response."""
+
+import re
+
+from softcrowd.readers import cells, names
+from softcrowd.readers.layouts import sharing
+from softcrowd.readers.layouts.annotator_rows import read_survey
+from softcrowd.readers.options import ReadOptions
+from softcrowd.readers.reading import Reading
+from softcrowd.readers.sheet import Sheet
+from softcrowd.readers.tools.tool import Tool
+
+# The first column's title, which is in the language of the form's owner.
+_TIMESTAMP = (
+    "Timestamp",
+    "Zeitstempel",
+    "Horodateur",
+    "Marca temporal",
+    "Carimbo de data/hora",
+    "Informazioni cronologiche",
+    "Tijdstempel",
+    "Отметка времени",
+    "タイムスタンプ",
+    "타임스탬프",
+    "时间戳记",
+)
+_PERSON = ("emailaddress", "username", "email", *names.ANNOTATOR, "name", "yourname", "whatisyourname")
+_QUIZ = re.compile(r"\[(Score|Feedback)\]( \(\d+\))?$|^Total score$")
+
+
+def recognises(sheet: Sheet, options: ReadOptions) -> bool:
+    """Any table may start with a time. A form's has no column of items, and none that is named as an annotator's."""
+    table = sheet.table
+    if table.columns[0] not in _TIMESTAMP or (options.item and options.label) or not cells.are_times(table.iloc[:, 0]):
+        return False
+    rest = list(table.columns[1:])
+    named = names.matching(rest, names.ITEM + names.TEXT + names.IMAGE)
+    if any(names.stem(column) == names.plain(column) not in ("comment", "question") for column in named):
+        return False
+    answers = sharing.annotator_columns(table, rest)
+    return len(answers) > 1 and not sharing.look_like_annotators(answers)
+
+
+def read(sheet: Sheet, options: ReadOptions) -> Reading:
+    table = sheet.table
+    who = next((column for column in names.matching(table, _PERSON) if (table[column] != "").all()), None)
+    columns = [column for column in table.columns[1:] if not _QUIZ.search(column)]
+    return read_survey(sheet, options, "Google Forms export", who, columns, {column: column for column in columns})
+
+
+TOOL = Tool(read, recognises=recognises)

@@ -1,0 +1,78 @@
+"""Labelbox's exports: the current one, with a line a data row, and the older one, with a record a label."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from softcrowd.readers import cells
+from softcrowd.readers.formats.records import Malformed, Record
+from softcrowd.readers.formats.studio_json import ANSWER
+from softcrowd.readers.options import ReadOptions
+from softcrowd.readers.reading import Reading
+from softcrowd.readers.sheet import Sheet
+from softcrowd.readers.tools.common import folded_cells, read_answers, text_or_image
+from softcrowd.readers.tools.tool import Tool
+
+
+def owns(record: Record) -> bool:
+    return (isinstance(record.get("data_row"), dict) and "projects" in record) or {"DataRow ID", "Label"} <= set(record)
+
+
+def rows_of(record: Record, _: str) -> Iterator[Record]:
+    if "data_row" not in record:
+        yield _older_row(record)
+        return
+    data_row = record["data_row"]
+    item = {"data_row.id": data_row["id"], **text_or_image(data_row.get("row_data"))}
+    item |= {key: data_row[key] for key in ("external_id", "global_key") if data_row.get(key)}
+    labels = [label for project in record["projects"].values() for label in project.get("labels") or ()]
+    for label in labels:
+        details, performance = label.get("label_details"), label.get("performance_details") or {}
+        if not details:
+            raise Malformed("this Labelbox export does not say who made each label. Export it with label details.")
+        own = {"created_by": details.get("created_by"), "seconds": performance.get("seconds_to_create")}
+        own |= {"updated_at": details.get("updated_at"), "skipped": performance.get("skipped")}
+        yield item | own | _answers(label.get("annotations") or {})
+    if not labels:
+        yield item | {"skipped": True}
+
+
+def _older_row(record: Record) -> Record:
+    row = {"data_row.id": record["DataRow ID"], **text_or_image(record.get("Labeled Data"))}
+    row |= {"external_id": record.get("External ID"), "created_by": record.get("Created By")}
+    row |= {"seconds": record.get("Seconds to Label"), "updated_at": record.get("Updated At")}
+    label = record["Label"]
+    if not isinstance(label, dict):  # "Skip", or nothing
+        return row | {"skipped": True}
+    is_bare = label.keys().isdisjoint({"classifications", "objects"})  # the oldest editor: a key a question
+    answers = {ANSWER + name: value for name, value in label.items()} if is_bare else _answers(label)
+    return row | {"skipped": record.get("Skipped"), **answers}
+
+
+def _answers(annotations: Record) -> Record:
+    """Free text is no question. Drawn objects are kept, so that the message can say why they are not read."""
+    answers: dict[str, list[Any]] = {}
+    for question in annotations.get("classifications") or ():
+        keys = ("radio_answer", "checklist_answers", "answer", "answers")
+        given = next((question[key] for key in keys if question.get(key)), None)
+        if isinstance(given, dict | list):
+            picks = [_name(pick) for pick in (given if isinstance(given, list) else [given])]
+            answers.setdefault(ANSWER + _name(question), []).extend(picks)
+    if annotations.get("objects"):
+        answers[ANSWER + "objects"] = [{"start": _name(drawn)} for drawn in annotations["objects"]]
+    return answers
+
+
+def _name(node: Record) -> str:
+    return str(node.get("name") or node.get("title") or node["value"])
+
+
+def read(sheet: Sheet, options: ReadOptions) -> Reading:
+    roles = {"item": "data_row.id", "annotator": "created_by", "seconds": "seconds"}
+    reading = read_answers(sheet, "Labelbox", options, ["skipped", "updated_at"], **roles)
+    reading.leave_out(folded_cells(sheet, "skipped") == "true", "skipped or not labelled")
+    if reading.rows is not None:
+        reading.order_by(cells.as_times(reading.rows["updated_at"]))
+    return reading
+
+
+TOOL = Tool(read, owns=owns, rows_of=rows_of)
