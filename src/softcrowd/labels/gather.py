@@ -115,7 +115,8 @@ def gold_as_text(gold: GoldSource, classes: Sequence[str]) -> pd.Series:
 def _with_probs(crowd: Crowd, probs: Source | None) -> Crowd:
     if probs is None:
         return crowd
-    table = read_probabilities(probs, texts(crowd.classes)) if is_path(probs) else probs
+    is_keyed = isinstance(probs, pd.DataFrame) and "item" in probs.columns and "item" not in texts(crowd.classes)
+    table = read_probabilities(probs, texts(crowd.classes)) if is_path(probs) or is_keyed else probs
     return replace(crowd, probs=aligned(table, crowd, source_name(probs, "probs")))
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from softcrowd.errors import InputError, quoted, warn
 from softcrowd.ids import positions, texts
 from softcrowd.labels.crowd import Crowd
+from softcrowd.readers.names import LABEL, is_metadata, matching
 
 _ROUNDING = 0.01
 
@@ -31,21 +32,30 @@ def aligned(table: object, crowd: Crowd, source: str) -> np.ndarray:
             f"It has {quoted(table.columns)}. Name a column for each class."
         )
     values = table.iloc[rows, columns].apply(pd.to_numeric, errors="coerce").to_numpy(float, na_value=np.nan)
-    # A model may know classes that nobody voted for. They belong to the sum, and are then dropped.
     totals = values.sum(axis=1)
-    with_strays = (
-        totals
-        + table.iloc[rows, np.setdiff1d(range(table.shape[1]), columns)].select_dtypes("number").sum(axis=1).to_numpy()
-    )
-    valid = (values >= 0).all(axis=1) & (np.fmin(np.abs(totals - 1), np.abs(with_strays - 1)) <= _ROUNDING + 1e-9)
+    others = table.iloc[rows, np.setdiff1d(range(table.shape[1]), columns)]
+    sums_to_one = [np.abs(totals + rest - 1) <= _ROUNDING + 1e-9 for rest in _unvoted_shares(others)]
+    valid = (values >= 0).all(axis=1) & max(sums_to_one, key=np.sum)
     if not valid.all():
         row = valid.argmin()
         raise InputError(
             f"{source}, item {str(crowd.items[row])!r}: {quoted(values[row], 5)} are not probabilities. "
-            "Each row must hold numbers of 0 or more that sum to 1."
+            "Each row must hold numbers of 0 or more that sum to 1, with a column for every class of the model."
         )
     values = np.where(totals[:, None] > 0, values, 1)
     return values / values.sum(axis=1, keepdims=True)
+
+
+def _unvoted_shares(others: pd.DataFrame) -> list[np.ndarray]:
+    """What the other columns may add to each row's sum.
+
+    A model may know classes that nobody voted for. They belong to the sum, and are then dropped. Other numbers, such as
+    a fold or a confidence, do not.
+    """
+    numbers = others.select_dtypes("number")
+    shares = numbers.loc[:, ((numbers >= 0) & (numbers <= 1 + _ROUNDING)).all()]
+    unnamed = shares.loc[:, [not (is_metadata(str(name)) or matching([str(name)], LABEL)) for name in shares]]
+    return [np.zeros(len(others)), shares.sum(axis=1).to_numpy(), unnamed.sum(axis=1).to_numpy()]
 
 
 def with_gold(crowd: Crowd, gold: Mapping[object, object] | pd.Series, source: str) -> Crowd:

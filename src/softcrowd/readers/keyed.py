@@ -106,6 +106,6 @@ def read_probabilities(path: Source, classes: Sequence[str]) -> pd.DataFrame:
     numeric = {
         name: c
         for name, c in found.items()
-        if name in classes or sheet.table[c].str.fullmatch(r"\d[\d.,]*([eE][-+]?\d+)?").all()
+        if name in classes or sheet.table[c].str.fullmatch(r"\d*[.,]?\d+([eE][-+]?\d+)?").all()
     }
     return numbers(sheet, list(numeric.values())).set_axis(list(numeric), axis=1).set_axis(ids)

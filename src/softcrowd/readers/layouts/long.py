@@ -62,9 +62,10 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     if not label:
         try:
             label, more = _label(sheet, item, rest, of_votes)
-        except InputError:
+        except InputError as error:
             if grave := [doubt for doubt in doubts if doubt.grave and not options.layout]:
-                raise InputError(f"{sheet.name}: {grave[0].message}") from None
+                also = str(error).replace(f"{sheet.name} has", "It also has", 1)
+                raise InputError(f"{sheet.name}: {grave[0].message} {also}") from None
             raise
         doubts += more
     inputs = [*item_as_input(item), *key, *(column for column in rest if column not in (*of_votes, label))]
