@@ -97,10 +97,9 @@ class TestNotes:
 
         expected = by_text("parallel_lists.jsonl")
         assert expected[:3] == [("sample sentence number 0", name) for name in ("green", "red", "red")]
-        for file in (
-            "labelbox.ndjson prodigy_review.jsonl prodigy_mixed_versions.jsonl argilla2_flat.jsonl sagemaker.json "
-            "argilla2_nested.json list_of_structs.parquet studio_completions.json"
-        ).split():
+        nested = ["labelbox.ndjson", "sagemaker.json", "list_of_structs.parquet", "studio_completions.json"]
+        nested += ["prodigy_review.jsonl", "prodigy_mixed_versions.jsonl", "argilla2_flat.jsonl"]
+        for file in [*nested, "argilla2_nested.json"]:
             assert by_text(file) == expected, file
         for file in ("mturk_radio_own_names.csv", "mturk_radio_on.csv"):
             assert by_text(file, "Input.text") == expected, file
@@ -127,9 +126,11 @@ class TestNotes:
 
     def test_classes(self):
         assert read("counts_with_total.csv").classes == ["blue", "green", "red"]
-        assert read("chaosnli.jsonl").votes.query("item == 'u0'")["label"].value_counts().to_dict() == dict(
-            e=70, n=20, c=10
-        )
+        assert read("chaosnli.jsonl").votes.query("item == 'u0'")["label"].value_counts().to_dict() == {
+            "e": 70,
+            "n": 20,
+            "c": 10,
+        }
         assert read("mturk_radio_decimal.csv").classes == ["0", "0.5", "1"]
         assert read("studio_pairwise.json").classes == ["left", "right"]
         assert read("studio_with_notes.csv").classes == ["blue", "green", "red"]

@@ -11,6 +11,7 @@ from softcrowd.errors import InputError, quoted
 from softcrowd.readers import names
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.sheet import Sheet, bare, distinct_names
+from softcrowd.readers.tidy import NUMBER
 
 _TOP_ROWS = 30
 _SIGNED_COLUMNS = 40
@@ -78,9 +79,13 @@ def _by_values(sheet: Sheet, header: bool | None) -> tuple[int, bool]:
         return start, False
     cells = [cell for cell in row[1:] if cell]
     votes = sum(map(is_vote, cells))
-    if names.matching(row, names.ITEM + names.TEXT) and not is_vote(row[0]):
+    if (names.matching(row, names.ITEM + names.TEXT) or names.matching(row[:1], names.ANNOTATOR)) and not is_vote(
+        row[0]
+    ):
         return start, True
     if row[0] in cells and "" in row:  # names would not both repeat and leave a gap
+        return start, False
+    if len(set(cells)) < len(cells) and all(map(NUMBER.fullmatch, cells)):  # nor be one number twice
         return start, False
     if len(set(cells)) < len(row) - 1 and votes:
         return start, False

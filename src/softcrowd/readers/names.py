@@ -73,6 +73,10 @@ _DETAIL_WORDS = _words(
 )
 
 
+# These are surnames too, so in a name such as "Ann Gold" they say nothing.
+_PERSON = re.compile(r"(?!Total|Final|Word|Text|Source)[A-Z][a-z]+\.? (Gold|Golden|Page|Lang|Mean|Hard|Weight|Sum)")
+
+
 def words(name: str) -> list[str]:
     """The words of a name in any style: ``goldLabel_2`` has gold, label and 2."""
     return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
@@ -90,11 +94,12 @@ def leaf(name: str) -> str:
 
 def is_verdict(name: str) -> bool:
     """Whether the name is that of a result drawn from the votes, such as ``Final decision``."""
-    return not set(words(name)).isdisjoint(_VERDICT_WORDS)
+    return not set(words(name)).isdisjoint(_VERDICT_WORDS) and not _PERSON.fullmatch(name)
 
 
 def is_metadata(name: str) -> bool:
-    if "@" in name:
+    """Whether the name says that the column holds no votes."""
+    if "@" in name or _PERSON.fullmatch(name):
         return False
     return plain(name) in NOT_ANNOTATORS or is_verdict(name) or not set(words(name)).isdisjoint(_DETAIL_WORDS)
 
@@ -106,7 +111,7 @@ def says_annotator(name: str) -> bool:
 
 def says_item(name: str) -> bool:
     """Whether the name is that of one numbered item, such as ``Q7`` or ``image_12``."""
-    return stem(name) != plain(name) and stem(name) in ("q", "u", *ITEM, *TEXT, *IMAGE, "stimulus", "clip", "video")
+    return stem(name) != plain(name) and stem(name) in ("q", *ITEM, *TEXT, *IMAGE, "stimulus", "clip", "video")
 
 
 def matching(columns: Iterable[str], usual: Iterable[str]) -> list[str]:

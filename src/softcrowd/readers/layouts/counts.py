@@ -256,6 +256,8 @@ def doubts(sheet: Sheet, columns: list[str], *, listed: bool) -> list[Doubt]:
             continue
         if some.shape[1] < len(columns) and len(np.unique(some)) < 3:
             continue  # two annotators of 0 and 1 who happen to differ each time
+        if len(table) < 5 and len(np.unique(some)) < 3:
+            continue
         grave = not listed and (len(table) >= 10 or (unnamed and len(table) >= 5))
         found = f"every row of {quoted(columns[run])} adds up to {sums[0]:g}, so these look like counts or shares of "
         if (some % 1).any():
@@ -263,8 +265,8 @@ def doubts(sheet: Sheet, columns: list[str], *, listed: bool) -> list[Doubt]:
         return [Doubt(f"{found}classes, not votes. For counts, pass {option('layout', 'counts')}. {fix}", grave)]
     if (values % 1).any() or not unnamed or not (values == 0).any() or values.max() < 2:
         return []
-    spread, words = _spread(values), [set(names.words(column)) for column in columns]
-    by_name = all(found & (_COMMON_CLASSES | _COUNT_WORDS) for found in words)
+    spread, words = _spread(values), [set(names.words(names.leaf(column))) for column in columns]
+    by_name = all(found & (_COMMON_CLASSES | (_COUNT_WORDS - {"votes"})) for found in words)
     # Blanks are zeros in a table of counts, but a sparse table of votes has them too.
     by_values = is_full and len(table) >= 6 and spread < _SPREAD_OF_COUNTS
     many_zeros = is_full and (values == 0).mean() >= 0.25 and len(table) >= 6

@@ -135,12 +135,14 @@ def _parallel_to(sheet: Sheet, annotators: str) -> list[str]:
     """The columns whose lists are mostly as long as those of the annotators."""
     lengths = np.array([len(listed) for listed in _lists(sheet, annotators)])
     several = lengths > 1 if (lengths > 1).any() else lengths > 0
-    found = []
+    found, is_plural = [], _is_named(annotators, None, names.ANNOTATOR_LISTS)
     for column in sheet.table:
         is_text = names.matching([column], names.TEXT + names.TEXT_PAIR)
         if column != annotators and not is_text and _joiner(sheet.table[column]) is not None:
             same = np.array([len(listed) for listed in _lists(sheet, column)]) == lengths
-            if several.any() and same[several].mean() > 0.5:
+            # In a wide table, an "expert" may choose "Yes, clearly" as the others do.
+            is_peer = not is_plural and sheet.table[column][several].isin(sheet.table[annotators]).mean() > 0.5
+            if several.any() and same[several].mean() > 0.5 and not is_peer:
                 found.append(column)
     return found
 

@@ -58,14 +58,16 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     doubts: list[Doubt] = []
     is_unique = bool(rest) and table[item].iloc[:1000].is_unique and table[item].is_unique
     if is_unique and not options.annotator_from_file:
-        doubts += _one_vote_each(sheet, item, annotator, label, rest, options)
+        if better := _better_key(table, annotator, [column for column in rest if column != label]):
+            doubts.append(_row_number(sheet, item, better, [] if label else rest, options))
+        elif not label:
+            doubts += _other_voters(table, annotator, rest)
     if not label:
         try:
             label, more = _label(sheet, item, rest, of_votes)
-        except InputError as error:
-            if grave := [doubt for doubt in doubts if doubt.grave and not options.layout]:
-                also = str(error).replace(f"{sheet.name} has", "It also has", 1)
-                raise InputError(f"{sheet.name}: {grave[0].message} {also}") from None
+        except InputError:
+            if doubts and not options.layout:
+                raise InputError(f"{sheet.name}: {doubts[0].message}") from None
             raise
         doubts += more
     inputs = [*item_as_input(item), *key, *(column for column in rest if column not in (*of_votes, label))]
@@ -162,38 +164,51 @@ def _names_items(table: pd.DataFrame, columns: list[str], annotator: str) -> boo
     return table.duplicated(columns).mean() >= 0.3 and table.duplicated([*columns, annotator]).mean() <= 0.1
 
 
-def _one_vote_each(
-    sheet: Sheet, item: str, annotator: str, label: str | None, rest: list[str], options: ReadOptions
-) -> list[Doubt]:
-    """Every item has one vote. Perhaps the ids number the rows, or other columns hold the other votes."""
-    table = sheet.table
-    voters = sharing.annotator_columns(table, [column for column in rest if not names.is_metadata(column)])
-    skipped = {*names.matching(rest, names.LABEL), label}
-    content = [
+def _better_key(table: pd.DataFrame, annotator: str, rest: list[str]) -> list[str]:
+    """Where every item has one vote, the columns that together would give each several, if any do."""
+    inputs = [
         column
         for column in rest
-        if column not in skipped
+        if not names.matching([column], names.LABEL)
+        and (names.matching([column], _ITEM_NAMES) or not _describes_a_vote(column))
         and not (table[column].is_unique or cells.are_times(table[column]) or cells.holds(table[column], list))
         and not ticks.is_ticks(table[column])
     ]
-    inputs = [column for column in content if names.matching([column], _ITEM_NAMES) or not _describes_a_vote(column)]
-    for key in (inputs, *([column] for column in sorted(inputs, key=lambda c: -table[c].nunique()))):
-        if key and len(table) > 3 and _names_items(table, key, annotator):
-            found = (
-                f"each item has one vote, so {item!r} looks like a row number. By {quoted(key)} there are "
-                f"{joined_key(table, key).nunique():,} items in {len(table):,} rows. For those, pass "
-                f"{columns_hint('item', key)}."
-            )
-            is_sure = names.plain(item) in VAGUE_IDS or names.words(item)[-1:] in (["no"], ["number"])
-            return [Doubt(f"{found} Else pass {option('item', item)}.", is_sure) if not options.item else Doubt(found)]
-    if len(voters) > 1 and sharing.look_like_annotators(voters) and not options.label:
-        message = (
-            f"each item has one row, and {quoted(voters)} look like annotators. To read their votes, pass "
-            f"{columns_hint('annotators', voters)}. If {annotator!r} cast the only vote, "
-            f"name it with {option('label')}."
-        )
-        return [Doubt(message, grave=True)]
-    return []
+    keys = [inputs, *([column] for column in sorted(inputs, key=lambda column: -table[column].nunique()))]
+    return next((key for key in keys if key and len(table) > 3 and _names_items(table, key, annotator)), [])
+
+
+def _row_number(sheet: Sheet, item: str, key: list[str], rest: list[str], options: ReadOptions) -> Doubt:
+    """``rest`` has the columns among which the answers are still to be found."""
+    table = sheet.table.assign(**{"": joined_key(sheet.table, key)})
+    message = (
+        f"each item has one vote, so {item!r} looks like a row number. By {quoted(key)} there are "
+        f"{table[''].nunique():,} items in {len(table):,} rows. For those, pass {columns_hint('item', key)}."
+    )
+    questions = _likely_answers(table, varying(table, "", [column for column in rest if column not in key]))
+    if len(questions) > 1 and not names.matching(rest, names.LABEL):
+        message += f" Pick one of the questions {quoted(questions)} too, as with {option('label', questions[0])}."
+    if options.item:
+        return Doubt(message)
+    is_sure = names.plain(item) in VAGUE_IDS or names.words(item)[-1:] in (["no"], ["number"])
+    return Doubt(f"{message} If each row is an item, pass {option('item', item)}.", is_sure)
+
+
+def _other_voters(table: pd.DataFrame, annotator: str, rest: list[str]) -> list[Doubt]:
+    """A wide table may also have a column that names a person, such as a reviewer."""
+    voters = sharing.annotator_columns(table, [column for column in rest if not names.is_metadata(column)])
+    if len(voters) < 2 or not (sharing.look_like_annotators(voters) or names.matching(rest, names.LABEL)):
+        return []
+    message = (
+        f"each item has one row, and {quoted(voters)} look like annotators. To read their votes, pass "
+        f"{columns_hint('annotators', voters)}. If {annotator!r} cast the only vote, name it with {option('label')}."
+    )
+    return [Doubt(message, grave=sharing.look_like_annotators(voters))]
+
+
+def _likely_answers(table: pd.DataFrame, of_votes: list[str]) -> list[str]:
+    likely = [column for column in of_votes if cells.may_be_classes(table[column]) and not names.is_metadata(column)]
+    return [column for column in likely if not choices.problem(table[column])] or likely
 
 
 def _describes_a_vote(column: str) -> bool:
@@ -207,12 +222,10 @@ def _label(sheet: Sheet, item: str, rest: list[str], of_votes: list[str]) -> tup
     if exact := names.matching(differing, ["label"]):
         return exact[0], []
     possible = [column for column in of_votes if cells.may_be_classes(table[column])]
-    likely = [column for column in possible if not names.is_metadata(column)]
-    likely = [column for column in likely if not choices.problem(table[column])] or likely
+    likely = _likely_answers(table, possible)
     if not usual:
         inputs = names.TEXT + names.TEXT_PAIR + names.IMAGE
         steady = [c for c in rest if cells.may_be_classes(table[c]) and not names.matching([c], inputs)]
-        steady = [column for column in steady if not names.is_metadata(column)] or steady
         found = likely or possible or steady or of_votes or rest
         single = [column for column in found if not choices.problem(table[column])]
         return _one_answer(sheet, single or found), _chosen_among(single, of_votes or rest, table)

@@ -62,7 +62,7 @@ def _by_name(table: pd.DataFrame, found: list[str]) -> tuple[list[str], list[Dou
         )
         return found, [Doubt(message)]
     used = set().union(*(cells.classes_in(table[column]) for column in kept))
-    alike = [column for column in found if column not in kept and cells.classes_in(table[column]) <= used]
+    alike = [column for column in found if column not in kept and _mostly_among(table[column], used)]
     if not alike:
         return kept, []
     message = (
@@ -70,6 +70,10 @@ def _by_name(table: pd.DataFrame, found: list[str]) -> tuple[list[str], list[Dou
         f"To count it, pass {columns_hint('annotators', [c for c in found if c in (*kept, *alike)])}."
     )
     return kept, [Doubt(message)]
+
+
+def _mostly_among(column: pd.Series, classes: set[str]) -> bool:
+    return bool(sharing.folded(column).isin(classes).mean() > 0.75)
 
 
 def _one_scale(table: pd.DataFrame, chosen: list[str]) -> tuple[list[str], list[Doubt]]:
@@ -93,6 +97,8 @@ def _one_scale(table: pd.DataFrame, chosen: list[str]) -> tuple[list[str], list[
         f"the columns {one} and {other} hold different things. "
         f"List those that hold the votes, a column an annotator, with {option('annotators')}."
     )
+    if not families:
+        message += f" For the former, pass {columns_hint('annotators', groups[0])}."
     return chosen, [Doubt(message, grave=True)]
 
 
@@ -145,6 +151,7 @@ def _odd_columns(table: pd.DataFrame, chosen: list[str], votes: _Votes) -> Itera
     named = {column for one in sharing.numbered_families(chosen) for column in one}
     named |= {c for c in chosen if names.says_annotator(c) or "@" in c or names.matching([c], names.ANNOTATOR)}
     kappas = np.array([votes.kappa(place) for place in range(len(chosen))])
+    odd = {}
     for place, column in enumerate(chosen):
         others = [name for name in chosen if name != column]
         own, theirs = votes.against_others(place)
@@ -166,9 +173,12 @@ def _odd_columns(table: pd.DataFrame, chosen: list[str], votes: _Votes) -> Itera
             why = "always sides with the others' majority, as their agreed label would"
         else:
             continue
-        yield Doubt(
-            f"{column!r} is read as an annotator, but {why}. If it is none, pass {columns_hint('annotators', others)}."
-        )
+        odd[column] = why
+    if odd:
+        found = " ".join(f"{column!r} is read as an annotator, but {why}." for column, why in odd.items())
+        rest = [column for column in chosen if column not in odd]
+        fix = columns_hint("annotators", rest) if len(rest) > 1 else option("annotators")
+        yield Doubt(f"{found} To leave {'it' if len(odd) == 1 else 'them'} out, pass {fix}.")
 
 
 def _two_questions(chosen: list[str]) -> Iterator[Doubt]:

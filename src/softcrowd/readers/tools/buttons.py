@@ -81,4 +81,8 @@ def _own_names(columns: list[str]) -> dict[str, str]:
         marks = {mark[0] if (mark := re.search(r"[_-]?\d+$|^[^_-]*\d+[_-]", name)) else "" for name in values}
         if len(marks) == 1:  # the item's number, as in red_2 and blue_2
             values = [name.replace(min(marks), "", 1) for name in values]
+        if len(set(values)) == len(values):
+            values = list(ticks.split_names(values)[1].values())
+        else:
+            values = [bare(column) for column in columns]
     return dict(zip(columns, values, strict=True))

@@ -2,6 +2,8 @@
 
 import re
 
+from softcrowd.callers import option
+from softcrowd.errors import quoted
 from softcrowd.readers import cells, names
 from softcrowd.readers.layouts import sharing
 from softcrowd.readers.layouts.annotator_rows import read_survey
@@ -45,7 +47,16 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     table = sheet.table
     who = next((column for column in names.matching(table, _PERSON) if (table[column] != "").all()), None)
     columns = [column for column in table.columns[1:] if not _QUIZ.search(column)]
-    return read_survey(sheet, options, "Google Forms export", who, columns, {column: column for column in columns})
+    reading = read_survey(sheet, options, "Google Forms export", who, columns, {column: column for column in columns})
+    items = reading.inputs.index
+    if not options.item and not any(
+        "?" in item or len(names.words(item)) > 2 or names.says_item(item) for item in items
+    ):
+        reading.doubt(
+            f"it starts with a time, as a Google Form's responses do, so {quoted(items, 3)} are read as items. "
+            f"If they are annotators, pass {option('layout', 'wide')}."
+        )
+    return reading
 
 
 TOOL = Tool(read, recognises=recognises)
