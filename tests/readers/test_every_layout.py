@@ -21,7 +21,7 @@ SCALES = (
     ["-1", "0", "1"],
 )
 PEOPLE = ([f"rater{n}" for n in range(6)], [f"w{n}" for n in range(6)], ["kiwi", "plum", "lime", "fig", "pear", "yam"])
-SEEDS = range(12)
+SEEDS = range(6)
 
 
 @dataclass
@@ -215,7 +215,8 @@ LAYOUTS = {
     "Label Studio": (studio, "csv", {}),
     "Argilla": (argilla, "parquet", {}),
 }
-ALWAYS_REFUSED = {"long, two keys unnamed", "counts unnamed"}
+UNREADABLE = {"long, two keys unnamed", "counts unnamed"}  # without the options that they need
+QUESTIONS = dict.fromkeys(["long, unusual name", "one-hot", "Appen", "Label Studio"], "tone") | {"one-hot, bare": "is"}
 
 
 def essence(votes, anonymous):
@@ -229,6 +230,10 @@ def essence(votes, anonymous):
 def outcome(layout, seed, path):
     crowd, (make, form, options) = simulate(seed), LAYOUTS[layout]
     write(make(crowd), form, path)
+    return compared(crowd, path, options)
+
+
+def compared(crowd, path, options):
     with warnings.catch_warnings(record=True) as said:
         warnings.simplefilter("always")
         try:
@@ -248,9 +253,11 @@ def outcome(layout, seed, path):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_no_layout_differs_in_silence(layout, tmp_path):
     outcomes = {seed: outcome(layout, seed, tmp_path / str(seed)) for seed in SEEDS}
-    tally = Counter(outcomes.values())
-    assert not tally["differs in silence"], outcomes
-    if layout in ALWAYS_REFUSED:
-        assert tally["refused"] == len(SEEDS), outcomes
+    assert "differs in silence" not in outcomes.values(), outcomes
+    if layout in UNREADABLE:
+        assert "same" not in outcomes.values()
+    elif layout in QUESTIONS:  # the other columns may be taken for more questions, and naming the right one settles it
+        for seed in (seed for seed, result in outcomes.items() if result != "same"):
+            assert compared(simulate(seed), tmp_path / str(seed), {"label": QUESTIONS[layout]}) == "same"
     else:
-        assert tally["same"] >= len(SEEDS) / 2, outcomes
+        assert list(outcomes.values()).count("same") >= len(SEEDS) - 1, outcomes

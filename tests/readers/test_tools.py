@@ -248,3 +248,36 @@ def test_lewidi(read):
         read({"7": record | {"annotations": {"a": "x,y", "b": "x"}}})
     with pytest.raises(InputError, match="record 1: it has 2 annotators, but 3 annotations"):
         read({"7": record | {"annotations": "0,1,1"}})
+
+
+def test_appen_json_report(read):
+    judgments = [{"worker_id": who, "tainted": who == "c", "data": {"tone": tone}} for who, tone in ("ax", "by", "cy")]
+    found = read(lines(*({"id": n, "data": {"text": f"t{n}"}, "results": {"judgments": judgments}} for n in (1, 2))))
+    assert (triples(found), found.items["text"].tolist()) == (["1 a x", "1 b y", "2 a x", "2 b y"], ["t1", "t2"])
+
+
+@pytest.mark.parametrize(
+    "header", ["id,annotator,annotation_id,lead_time,shown,tone", "_unit_id,_worker_id,_id,_trust,shown,tone"]
+)
+def test_an_input_with_a_slip_is_no_answer(read, header):
+    rows = [f"{n // 2},{n % 2},{n},1,page {n // 2}{'!' * (n == 1)},c{n // 2 % 3}" for n in range(16)]
+    rows = [header + ",tone_gold", *(row + "," for row in rows)] if "_id,_w" in header else [header, *rows]
+    found = read("\n".join(rows))
+    assert (found.classes, found.items["shown"][0]) == (["c0", "c1", "c2"], "page 0")
+
+
+def test_records_without_ids_stay_apart_in_one_line(read):
+    responses = [{"user_id": "a", "value": "x", "status": "submitted"}]
+    text = lines(*({"text": text, "tone": responses, "external_id": None} for text in ("one", "two")))
+    assert triples(read(text.replace("\n", "\r"))) == ["1 a x", "2 a x"]
+
+
+def test_a_survey_with_long_options_and_comments(read):
+    agree, neither = "I agree with it fully", "I neither agree nor disagree"
+    text = f"Zeit,Is A fair?,Is B fair?\n1.2.2024 9:00,{agree},{neither}\n1.2.2024 9:05,{neither},{agree}\n"
+    assert read(text).classes == [agree, neither]
+    answers = pd.DataFrame({"Is A fair?": ["yes", "no"] * 3, "Is B fair?": "no", "More to say?": ["no", *"vwxyz"]})
+    with pytest.raises(InputError, match=r"named like items.*annotator-rows"):
+        read_votes(answers.iloc[:, :2])
+    with pytest.warns(SoftcrowdWarning, match="'More to say\\?' is left out"):
+        assert read_votes(answers, layout="annotator-rows").classes == ["no", "yes"]

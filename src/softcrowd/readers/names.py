@@ -114,6 +114,11 @@ def says_item(name: str) -> bool:
     return stem(name) != plain(name) and stem(name) in ("q", *ITEM, *TEXT, *IMAGE, "stimulus", "clip", "video")
 
 
+def says_question(name: str) -> bool:
+    """Whether the title is a question as a survey asks it."""
+    return "?" in name and len(words(name)) > 2
+
+
 def matching(columns: Iterable[str], usual: Iterable[str]) -> list[str]:
     """The columns that bear one of the ``usual`` names, best first."""
     rank = {name: place for place, name in reversed(list(enumerate(usual)))}

@@ -14,6 +14,7 @@ from softcrowd.readers.cells import nested, sample
 from softcrowd.readers.sheet import Sheet, bare
 
 _SHOWN_VOTES = 3
+_ROWS_FOR_SLIPS = 2_000
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,22 @@ def varying(table: pd.DataFrame, item: str, columns: Sequence[str]) -> list[str]
         return bool(pairs[item].duplicated().any())
 
     return [column for column in columns if column != item and varies(column)]
+
+
+def per_vote(table: pd.DataFrame, item: str, columns: Sequence[str]) -> list[str]:
+    """The same, without inputs that differ by a slip: in those, nearly every item has one value, and its own."""
+    top = table.iloc[:_ROWS_FOR_SLIPS]
+
+    def is_input(column: str) -> bool:
+        filled = top.loc[top[column] != "", [item, column]]
+        pairs = filled.drop_duplicates()
+        several = filled[item][filled[item].duplicated()].nunique()
+        is_text = bool(item_as_input(column))
+        is_own = pairs[column].nunique() >= 0.8 * len(pairs) and (several >= 5 or is_text)
+        return is_own and pairs[item].duplicated().sum() <= max(1, 0.2 * several) < several
+
+    found = varying(table, item, columns)
+    return [column for column in found if names.matching([column], names.LABEL) or not is_input(column)]
 
 
 def one_question(sheet: Sheet, questions: Sequence[str]) -> str:

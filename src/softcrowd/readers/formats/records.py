@@ -44,7 +44,9 @@ def read_json(text: str, name: str, encoding: str) -> Sheet:
 
 def parse_json(text: str, name: str, encoding: str) -> Records:
     values, lines = _values(text, name)
-    if len(values) > 1:
+    if len(set(lines)) < len(lines):
+        form, unit, places = "JSON Lines", "record", list(range(1, len(values) + 1))
+    elif len(values) > 1:
         form, unit, places = "JSON Lines", "line", lines
     else:
         form, unit, values = "JSON", "record", _records_of(values[0])

@@ -1,6 +1,7 @@
 """A row an annotator, and a column an item, as in a survey."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -13,7 +14,7 @@ from softcrowd.readers.layouts import sharing
 from softcrowd.readers.layouts.layout import Layout
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Doubt, Reading
-from softcrowd.readers.selection import listed_columns
+from softcrowd.readers.selection import columns_hint, listed_columns
 from softcrowd.readers.sheet import Sheet
 
 _PERSONAL = re.compile(
@@ -82,8 +83,12 @@ def _items(
 ) -> tuple[list[str], list[Doubt]]:
     """The columns that are answered on one scale: the commonest, or that of the column ``label``."""
     table = sheet.table
-    asked = [c for c in columns if cells.may_be_classes(table[c]) and not _is_personal(c, texts.get(c, c))]
-    groups = sharing.scales(table, asked)
+    columns = [c for c in columns if not (_is_personal(c, texts.get(c, c)) or cells.are_times(table[c]))]
+    shared = _shared_answers(table, columns)
+    asked = [column for column in columns if shared[column] > 0.5 or cells.may_be_classes(table[column])]
+    # One "no" among the comments must not join them to a scale of yes and no.
+    apart = [c for c in asked if 0 < shared[c] < 0.5 and table[c].nunique() > 3 and not cells.are_numbers(table[c])]
+    groups = sharing.scales(table, [column for column in asked if column not in apart]) + [[c] for c in apart]
     if not groups:
         raise InputError(
             f"{sheet.name} has no column of answers that we know, among {quoted(table, 40)}. "
@@ -95,7 +100,7 @@ def _items(
         chosen = next((group for group in groups if wanted in group), [wanted])
     # All may agree on a class that no other item has. Such an item shows by its name.
     stems = {names.stem(column) for family in sharing.numbered_families(chosen) for column in family}
-    agreed = [group for group in groups if len(np.unique(sharing.folded(table[group].stack()))) == 1]
+    agreed = [group for group in groups if _is_agreed(table, group)]
     joining = {column for group in agreed for column in group if len(group) > 1 or names.stem(column) in stems}
     items = [column for column in columns if column in chosen or column in joining]
     others = [left for group in groups if (left := [column for column in group if column not in items])]
@@ -107,7 +112,7 @@ def _items(
         raise InputError(
             f"{sheet.name} has several questions: {len(chosen)} columns are answered like {one}, and "
             f"{len(others[0])} like {other}. Pick one kind by any of its columns, as with "
-            f"{option('label', chosen[0])}. {_fix()}"
+            f"{option('label', chosen[0])}. If all are one question, pass {columns_hint('item', asked)}."
         )
     doubts = []
     if others:
@@ -117,6 +122,22 @@ def _items(
     if len(family) > 2 * len(odd := [column for column in items if column not in family]) > 0:
         doubts.append(Doubt(f"{quoted(odd)} is read as an item, but is not named like {quoted(family, 2)}. " + _fix()))
     return items, doubts
+
+
+def _shared_answers(table: pd.DataFrame, columns: list[str]) -> dict[str, float]:
+    """For each column, the share of its answers that another column has too."""
+    counts = {column: sharing.folded(table[column]).value_counts() for column in columns}
+    users = Counter(value for found in counts.values() for value in found.index)
+    return {
+        column: found[[users[value] > 1 for value in found.index]].sum() / found.sum() if len(found) else 0.0
+        for column, found in counts.items()
+    }
+
+
+def _is_agreed(table: pd.DataFrame, columns: list[str]) -> bool:
+    """Whether all give one answer in these columns, but for a slip."""
+    counts = sharing.folded(table[columns].stack()).value_counts()
+    return counts.sum() - counts.iloc[0] <= (1 if counts.sum() >= 6 else 0)
 
 
 def _fix() -> str:

@@ -11,7 +11,7 @@ from softcrowd.readers.layouts import sharing
 from softcrowd.readers.layouts.gold import gold_column
 from softcrowd.readers.layouts.layout import Layout
 from softcrowd.readers.options import ReadOptions
-from softcrowd.readers.reading import Doubt, Reading, from_rows, item_as_input, one_question, varying
+from softcrowd.readers.reading import Doubt, Reading, from_rows, item_as_input, one_question, per_vote, varying
 from softcrowd.readers.selection import columns_hint, joined_key, listed_columns, with_item_key
 from softcrowd.readers.sheet import Sheet
 
@@ -19,6 +19,8 @@ VAGUE_IDS = ("id", "idx", "index", "key", "uid", "uuid")
 _ITEM_NAMES = names.ITEM + names.TEXT + names.IMAGE + ("url", "word", "token")
 _NO_VOTE = ["rejected", "skipped", "draft", "discarded"]
 _MOST_OPTIONS = 50
+_SAMPLE_ROWS, _ENOUGH_PAIRS = 20_000, 90
+_CHANCE, _MARGIN = 0.1, 0.15  # of kappa
 _ENOUGH_ITEMS = 5  # with several votes, to be surprised that all agree
 
 
@@ -54,7 +56,7 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     roles = {"item": item, "annotator": annotator, "gold": gold}
     roles["seconds"], status = names.first(free, names.SECONDS), names.first(free, names.STATUS)
     rest = [column for column in free if column not in (*roles.values(), status)]
-    of_votes = varying(table, item, rest)
+    of_votes = per_vote(table, item, rest)
     doubts: list[Doubt] = []
     is_unique = bool(rest) and table[item].iloc[:1000].is_unique and table[item].is_unique
     if is_unique and not options.annotator_from_file:
@@ -234,12 +236,30 @@ def _label(sheet: Sheet, item: str, rest: list[str], of_votes: list[str]) -> tup
         return label, []
     fix = f"If {others[0]!r} holds the votes, pass {option('label', others[0])}. Else pass {option('label', label)}."
     if differing:
+        top = table.iloc[:_SAMPLE_ROWS]
+        better = max(others, key=lambda column: _agreement(top, item, column))
+        if _agreement(top, item, label) < _CHANCE and _agreement(top, item, better) > _CHANCE + _MARGIN:
+            message = (
+                f"{label!r} is named like the votes, but an item's annotators agree on it only by chance, while they do "
+                f"agree on {better!r}. Say which holds the votes: {option('label', better)} or {option('label', label)}."
+            )
+            return label, [Doubt(message, grave=True)]
         return label, [Doubt(f"the votes are taken from {label!r}, but {quoted(others)} may hold answers too. {fix}")]
     same_classes = any(cells.classes_in(table[label]) & cells.classes_in(table[column]) for column in others)
     grave = (table[item].value_counts() > 1).sum() >= _ENOUGH_ITEMS and (same_classes or names.plain(label) != "label")
     return label, [
         Doubt(f"{label!r} is the same for all votes on an item, while {quoted(others)} differs. {fix}", grave)
     ]
+
+
+def _agreement(table: pd.DataFrame, item: str, column: str) -> float:
+    """Fleiss' kappa: 0 is chance and 1 is full agreement. With too few votes to tell, it is NaN."""
+    table = table[table[column] != ""]
+    same, sizes = table.groupby([item, column]).size(), table.groupby(item).size()
+    pairs, chance = (sizes * (sizes - 1)).sum(), (table[column].value_counts(normalize=True) ** 2).sum()
+    if pairs < _ENOUGH_PAIRS or chance == 1:
+        return float("nan")
+    return float(((same * (same - 1)).sum() / pairs - chance) / (1 - chance))
 
 
 def _one_answer(sheet: Sheet, found: list[str]) -> str:

@@ -53,10 +53,12 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     if not (options.layout or options.annotators) and not any(doubt.grave for doubt in doubts):
         if _looks_long(table, item, annotators, rest):
             reading.doubt(_lost(sheet, rest), grave=True)
-        elif all(map(names.says_item, annotators)):
+        elif all(names.says_item(name) or names.says_question(name) for name in annotators):
             reading.doubt(
                 f"the columns {quoted(annotators, 3)} are read as annotators, but are named like items. "
-                f"If each row is an annotator, pass {option('layout', 'annotator-rows')}."
+                f"If each row is an annotator, pass {option('layout', 'annotator-rows')}. "
+                f"If they are annotators, pass {option('layout', 'wide')}.",
+                grave=all(map(names.says_question, annotators)),
             )
     reading.doubts += doubts
     return reading

@@ -1,15 +1,31 @@
-"""The full report of Appen, which was Figure Eight and before that CrowdFlower."""
+"""The full report and the JSON report of Appen, which was Figure Eight and before that CrowdFlower."""
+
+import re
+from collections.abc import Iterator
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError
 from softcrowd.readers import cells, names
+from softcrowd.readers.formats.records import Record
 from softcrowd.readers.options import ReadOptions
-from softcrowd.readers.reading import Reading, varying
+from softcrowd.readers.reading import Reading, per_vote
 from softcrowd.readers.sheet import Sheet
 from softcrowd.readers.tools.common import REMARKS, as_lists, folded_cells, question_column, read_rows, with_columns
 from softcrowd.readers.tools.tool import Tool
 
 _TIME = "%m/%d/%Y %H:%M:%S"
+_OWN = re.compile(r"^_|^orig__|_gold$|_gold_reason$")
+
+
+def owns(record: Record) -> bool:
+    return isinstance(record.get("results"), dict) and "judgments" in record["results"] and "data" in record
+
+
+def rows_of(record: Record, _: str) -> Iterator[Record]:
+    """The JSON report, as the rows of the full report."""
+    for judgment in record["results"]["judgments"]:
+        own = {f"_{key}": judgment.get(key) for key in ("worker_id", "tainted", "golden")}
+        yield record["data"] | judgment["data"] | own | {"_unit_id": record["id"]}
 
 
 def recognises(sheet: Sheet, options: ReadOptions) -> bool:
@@ -26,10 +42,11 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
             f"{sheet.name} is Appen's aggregated report, which has one result an item and no single votes. "
             "Download the full report."
         )
-    free = [c for c in table if not (c.startswith(("_", "orig__")) or c.endswith(("_gold", "_gold_reason")))]
-    with_gold = [column for column in free if f"{column}_gold" in table]
+    folded = {column.casefold(): column for column in table}
+    free = [column for name, column in folded.items() if not _OWN.search(name)]
+    with_gold = [column for column in free if f"{column.casefold()}_gold" in folded]
     # The report does not say which columns are answers. Each question has a column for gold, and an input has none.
-    answers = varying(table, own["unitid"], free) or with_gold or names.matching(free, names.LABEL)
+    answers = per_vote(table, own["unitid"], free) or with_gold or names.matching(free, names.LABEL)
     ticks = {name: as_lists(table[name], "\n") for name in answers if not cells.are_prose(table[name])}
     sheet = with_columns(sheet, ticks)
     label = question_column(sheet, options, answers, REMARKS)
@@ -37,8 +54,8 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     submitted, started = (cells.as_times(folded_cells(sheet, name), _TIME) for name in ("createdat", "startedat"))
     page = table[own["workerid"]] + started.astype(str)
     seconds = (submitted - started).dt.total_seconds() / page.map(page.value_counts())  # a page holds several votes
-    columns, gold_name, several = {"_seconds": seconds}, f"{label}_gold", 0
-    if gold_name in table:
+    columns, gold_name, several = {"_seconds": seconds}, folded.get(f"{label.casefold()}_gold"), 0
+    if gold_name:
         gold = table[gold_name].where(folded_cells(sheet, "golden") != "false", "")
         is_open = gold.str.contains("\n")  # a test question may accept several answers
         columns[gold_name], several = gold.mask(is_open, ""), table[own["unitid"]][is_open].nunique()
@@ -51,7 +68,7 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
         item=own["unitid"],
         annotator=own["workerid"],
         label=label,
-        gold=gold_name if gold_name in table else None,
+        gold=gold_name,
         seconds="_seconds",
     )
     reading.leave_out(folded_cells(sheet, "tainted") == "true", "tainted")
@@ -63,4 +80,4 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     return reading
 
 
-TOOL = Tool(read, [{"unitid", "workerid"}, {"unitid", "trustedjudgments"}], recognises)
+TOOL = Tool(read, [{"unitid", "workerid"}, {"unitid", "trustedjudgments"}], recognises, owns, rows_of)

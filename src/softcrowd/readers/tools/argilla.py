@@ -92,7 +92,7 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     reading = read_answers(sheet, "Argilla", options, ["status"], item="id", annotator="user_id")
     reading.has_ids = has_ids or bool(options.item)
     status = folded_cells(sheet, "status").str.removeprefix("responsestatus.")
-    reading.leave_out(~status.isin(["submitted", ""]), "drafts, discarded or unanswered")
+    reading.leave_out(status.isin(["draft", "discarded", "pending", "unanswered"]), "drafts, discarded or unanswered")
     return reading
 
 

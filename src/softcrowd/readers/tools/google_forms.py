@@ -33,9 +33,10 @@ _QUIZ = re.compile(r"\[(Score|Feedback)\]( \(\d+\))?$|^Total score$")
 def recognises(sheet: Sheet, options: ReadOptions) -> bool:
     """Any table may start with a time. A form's has no column of items, and none that is named as an annotator's."""
     table = sheet.table
-    if table.columns[0] not in _TIMESTAMP or (options.item and options.label) or not cells.are_times(table.iloc[:, 0]):
-        return False
     rest = list(table.columns[1:])
+    is_titled = table.columns[0] in _TIMESTAMP or sum(map(names.says_question, rest)) > 1
+    if not is_titled or (options.item and options.label) or not cells.are_times(table.iloc[:, 0]):
+        return False
     named = names.matching(rest, names.ITEM + names.TEXT + names.IMAGE)
     if any(names.stem(column) == names.plain(column) not in ("comment", "question") for column in named):
         return False

@@ -5,7 +5,7 @@ from dataclasses import replace
 from softcrowd.readers import cells, names
 from softcrowd.readers.formats import studio_json
 from softcrowd.readers.options import ReadOptions
-from softcrowd.readers.reading import Reading, varying
+from softcrowd.readers.reading import Reading, per_vote
 from softcrowd.readers.selection import with_item_key
 from softcrowd.readers.sheet import Sheet
 from softcrowd.readers.tools.common import (
@@ -82,11 +82,12 @@ def _with_choices_joined(sheet: Sheet) -> Sheet:
 def _answers(sheet: Sheet, item: str, others: list[str]) -> list[str]:
     """The CSV does not say which columns are answers: those that differ within a task, or else recur across tasks."""
     table = sheet.table
-    differing = varying(table, item, others)
+    differing = per_vote(table, item, others)
     if any(not is_note(column, table[column]) for column in differing):
         return differing
     steady = [column for column in others if column not in differing]
     recurring = [column for column in steady if table[column].nunique() < table[item].nunique()]
+    recurring = [column for column in recurring if table[column].nunique() > 1] or recurring
     return differing + (recurring or names.matching(steady, names.LABEL))
 
 

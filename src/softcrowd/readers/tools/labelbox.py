@@ -9,6 +9,7 @@ from softcrowd.readers.formats.studio_json import ANSWER
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
 from softcrowd.readers.sheet import Sheet
+from softcrowd.readers.tidy import tidy_label
 from softcrowd.readers.tools.common import folded_cells, read_answers, text_or_image
 from softcrowd.readers.tools.tool import Tool
 
@@ -63,7 +64,7 @@ def _answers(annotations: Record) -> Record:
 
 
 def _name(node: Record) -> str:
-    return str(node.get("name") or node.get("title") or node["value"])
+    return tidy_label(str(node.get("name") or node.get("title") or node["value"]))
 
 
 def read(sheet: Sheet, options: ReadOptions) -> Reading:

@@ -26,6 +26,9 @@ _Slots = dict[str, dict[int, str]]  # a name without its number, and the column 
 
 
 def read(sheet: Sheet, options: ReadOptions) -> Reading:
+    titles = {name: prefix + name[len(prefix) :] for prefix in (ANSWER, _INPUT) for name in prefixed(sheet, prefix)}
+    if len(set(titles.values())) == len(titles):
+        sheet = replace(sheet, table=sheet.table.rename(columns=titles))
     sheet = with_buttons_joined(_unpacked_answers(sheet), options)
     sheet, slots = _a_row_an_item(sheet, options)
     answers, inputs = prefixed(sheet, ANSWER), prefixed(sheet, _INPUT)
