@@ -36,6 +36,10 @@ def _without_bytes(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
+def has_nested_cells(sheet: Sheet, rows: int) -> bool:
+    return any(cell.startswith(("[", "{")) for cell in sheet.table.iloc[:rows].to_numpy().ravel())
+
+
 def as_records(sheet: Sheet, rows: int | None = None) -> Records:
     """The first ``rows`` rows, or all, with their lists and objects nested again."""
     table = sheet.table.iloc[:rows]

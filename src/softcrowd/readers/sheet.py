@@ -70,10 +70,10 @@ def trimmed(table: pd.DataFrame) -> pd.DataFrame:
     return table[(table != "").any(axis=1)]
 
 
-def grid(name: str, form: str, rows: list[list[str]], places: Iterable[int], unit: str) -> Sheet:
+def grid(name: str, form: str, rows: Sequence[Sequence[str]], places: Iterable[int], unit: str) -> Sheet:
     """A sheet from ragged rows, whose header is not known yet."""
     check_shape(len(rows), width := max(map(len, rows), default=0), name)
-    rows = [row if len(row) == width else row + [""] * (width - len(row)) for row in rows]
+    rows = [row if len(row) == width else (*row, *[""] * (width - len(row))) for row in rows]
     table = trimmed(pd.DataFrame(rows, index=list(places), dtype=object))
     table.columns = [str(number + 1) for number in table.columns]
     return Sheet(name, form, table.loc[:, (table != "").any()], unit, headed=False)

@@ -26,7 +26,7 @@ from softcrowd.readers.totals import without_totals
 
 _FILE_NAME = "the file's name"
 _SHEET_NAME = "the sheet's name"
-_ROWS_TRIED = 50
+_ROWS_TRIED = 200
 
 
 class NoVotes(InputError):
@@ -117,7 +117,11 @@ def _flat(table: Sheet | Records, options: ReadOptions) -> tuple[Sheet, Tool | N
     sheet = with_header(nesting.with_raw_as_text(table), options, tools.HEADERS)
     if sheet.table.empty:
         raise NoVotes(f"{sheet.name} has a header and no votes. Check that the export finished.")
-    if by_tool and (tool := tools.owner(nesting.as_records(sheet, _ROWS_TRIED))):
+    if (
+        by_tool
+        and nesting.has_nested_cells(sheet, _ROWS_TRIED)
+        and (tool := tools.owner(nesting.as_records(sheet, _ROWS_TRIED)))
+    ):
         return flattened(nesting.as_records(sheet), tool.rows_of), tool
     objects = [name for name in table.raw if name in sheet.table] + nesting.vote_maps(sheet, options.label)
     return nesting.with_objects_as_columns(sheet, list(dict.fromkeys(objects))), None

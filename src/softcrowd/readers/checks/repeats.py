@@ -47,9 +47,9 @@ def check_repeats(reading: Reading, options: ReadOptions) -> None:
             )
             return
         if not options.keep_repeats and lost >= 0.25:
+            also = f" To read the rows of one value, pass {pick}." if len(values) <= _MOST_QUESTIONS else ""
             reading.doubt(
-                f"{share}, but they differ in {column!r}. If that is part of the item, pass {key}. "
-                f"To read the rows of one value, pass {pick}.{shown}",
+                f"{share}, but they differ in {column!r}. If that is part of the item, pass {key}.{also}{shown}",
                 grave=lost > 0.5 and not reading.tool,
             )
             return

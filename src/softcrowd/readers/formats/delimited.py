@@ -14,7 +14,7 @@ from softcrowd.readers.sheet import Sheet, grid
 
 SEPARATORS = {",": "comma", "\t": "tab", ";": "semicolon", "|": "pipe", " ": "space"}
 _SAMPLE_CHARACTERS, _SAMPLE_ROWS = 1_000_000, 200
-_Rows = tuple[list[list[str]], list[int]]
+_Rows = tuple[list[tuple[str, ...]], list[int]]
 
 
 def read_delimited(text: str, name: str, encoding: str, separator: str | None) -> Sheet:
@@ -71,7 +71,7 @@ def _parse(text: str, separator: str, name: str, **dialect: int) -> _Rows:
     try:
         for row in reader:
             if row:
-                rows.append(row)
+                rows.append(tuple(row))  # the garbage collector stops visiting tuples of text, but not lists
                 lines.append(line)
             line = reader.line_num + 1
     except csv.Error:

@@ -6,8 +6,11 @@ import numpy as np
 import pandas as pd
 
 from softcrowd.errors import quoted
+from softcrowd.readers.layouts.sharing import nested_families
 from softcrowd.readers.reading import Reading, item_as_input, per_item
 from softcrowd.readers.sheet import Sheet
+
+_MOST_FIELDS = 50
 
 
 def from_cells(
@@ -28,7 +31,9 @@ def from_cells(
     votes = {"item": ids.to_numpy()[row], "annotator": "?" if annotator is None else annotator, "label": label}
     if gold:
         votes["gold"] = table[gold].to_numpy()[row]
-    inputs = [name for name in inputs if (table[name] != "").any()]
+    # An object with this many fields is another question's votes, a field an annotator.
+    maps = {name for family in nested_families(inputs).values() if len(family) > _MOST_FIELDS for name in family}
+    inputs = [name for name in inputs if name not in maps and (table[name] != "").any()]
     said = [f"item={item!r}" if item else "items numbered by row", words]
     if gold:
         said.append(f"gold={gold!r}")

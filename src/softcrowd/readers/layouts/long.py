@@ -240,8 +240,9 @@ def _label(sheet: Sheet, item: str, rest: list[str], of_votes: list[str]) -> tup
         better = max(others, key=lambda column: _agreement(top, item, column))
         if _agreement(top, item, label) < _CHANCE and _agreement(top, item, better) > _CHANCE + _MARGIN:
             message = (
-                f"{label!r} is named like the votes, but an item's annotators agree on it only by chance, while they do "
-                f"agree on {better!r}. Say which holds the votes: {option('label', better)} or {option('label', label)}."
+                f"{label!r} is named like the votes, but an item's annotators agree on it only by chance, while "
+                f"they do agree on {better!r}. Say which holds the votes: "
+                f"{option('label', better)} or {option('label', label)}."
             )
             return label, [Doubt(message, grave=True)]
         return label, [Doubt(f"the votes are taken from {label!r}, but {quoted(others)} may hold answers too. {fix}")]
@@ -275,7 +276,7 @@ def _one_answer(sheet: Sheet, found: list[str]) -> str:
 def _chosen_among(chosen: list[str], columns: list[str], table: pd.DataFrame) -> list[Doubt]:
     """Say so when only its name or its several labels ruled out another column of answers."""
     others = [c for c in columns if c not in chosen and cells.may_be_classes(table[c]) and not names.is_metadata(c)]
-    others = [column for column in others if choices.problem(table[column])]
+    others = [column for column in others if cells.holds(table[column], list) and choices.problem(table[column])]
     if len(chosen) != 1 or not others:
         return []
     return [Doubt(f"the votes are taken from {chosen[0]!r}. {quoted(others)} is multi-label, and is left out.")]

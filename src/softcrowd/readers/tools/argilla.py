@@ -9,7 +9,7 @@ from softcrowd.readers.formats.records import Malformed, Record
 from softcrowd.readers.formats.studio_json import ANSWER
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
-from softcrowd.readers.sheet import Sheet
+from softcrowd.readers.sheet import Sheet, cell_text
 from softcrowd.readers.tools.common import beside, folded_cells, read_answers, with_columns
 from softcrowd.readers.tools.tool import Tool
 
@@ -81,7 +81,7 @@ def rows_of(record: Record, _: str) -> Iterator[Record]:
     item = next((record[key] for key in ("id", "external_id") if record.get(key) not in (None, "")), None)
     inputs = _inputs(record)
     for (user, status), given in (answers or {(None, "unanswered"): {}}).items():
-        yield beside(inputs, {"id": item, "user_id": user, "status": status, **given})
+        yield beside(inputs, {"id": cell_text(item), "user_id": user, "status": status, **given})
 
 
 def read(sheet: Sheet, options: ReadOptions) -> Reading:

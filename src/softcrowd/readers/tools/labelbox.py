@@ -71,7 +71,7 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     roles = {"item": "data_row.id", "annotator": "created_by", "seconds": "seconds"}
     reading = read_answers(sheet, "Labelbox", options, ["skipped", "updated_at"], **roles)
     reading.leave_out(folded_cells(sheet, "skipped") == "true", "skipped or not labelled")
-    if reading.rows is not None:
+    if reading.rows is not None and "updated_at" in reading.rows:
         reading.order_by(cells.as_times(reading.rows["updated_at"]))
     return reading
 

@@ -28,7 +28,7 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     values = [dict(zip(table, row, strict=True)) for row in table.to_numpy().tolist()]
     sheet = flattened(Records(sheet.name, sheet.form, sheet.unit, values, list(table.index), [""] * len(table)), _rows)
     label = question_column(sheet, options, prefixed(sheet, ANSWER))
-    started, finished = (cells.as_times(sheet.table[name]) for name in ("started_at", "finished_at"))
+    started, finished = (cells.as_times(folded_cells(sheet, name)) for name in ("startedat", "finishedat"))
     gold = sheet.table[label].where(folded_cells(sheet, "goldstandard") == "true", "")
     sheet = with_columns(sheet, {"seconds": (finished - started).dt.total_seconds(), "gold_standard": gold})
     roles = {"item": "subject_ids", "annotator": "user_name", "label": label, "seconds": "seconds"}
