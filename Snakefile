@@ -5,13 +5,15 @@ from snakemake.utils import min_version
 min_version("9.27")
 
 
-configfile: f"{workflow.basedir}/config.yaml"
+include: "workflow/rules/workarounds.smk"
+
+
+configfile: checked(f"{workflow.basedir}/config.yaml")
 
 
 report: "workflow/report/study.rst"
 
 
-include: "workflow/rules/workarounds.smk"
 include: "workflow/rules/common.smk"
 include: "workflow/rules/download.smk"
 include: "workflow/rules/labels.smk"

@@ -19,6 +19,7 @@ dependencies:
       - protobuf==7.37.1
       - pyarrow==27.0.0
       - pydantic==2.14.4
+      - pyyaml==6.0.5
       - safetensors==0.8.0
       - scikit-learn==1.9.1
       - scipy==1.17.1

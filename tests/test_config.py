@@ -5,7 +5,8 @@ import yaml
 from support import ROOT
 
 from softcrowd import InputError
-from softcrowd.config import Study, load_study
+from softcrowd.config import Origin, Study, load_study
+from softcrowd.study.plan import plan_study
 from softcrowd.study.specs import slug
 
 OWN = {"votes": "v.csv", "test": "t.csv"}
@@ -71,9 +72,33 @@ def test_the_papers_protocol_is_810_runs_or_90_without_subsets():
         ({"own_methods": {"ds": "m.py:f"}}, "is taken"),
     ],
 )
-def test_bad_settings(config, message):
-    with pytest.raises(InputError, match=f"(?s)my.yaml.*{message}"):
-        load_study(config, "my.yaml")
+def test_bad_settings(config, message, tmp_path):
+    (path := tmp_path / "my.yaml").write_text(yaml.safe_dump(config))
+    with pytest.raises(InputError, match=rf"my\.yaml, line \d+: .*{message}"):
+        load_study(config, Origin([path]))
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("frozen:\n  epochs: 2\n  batch_size: 0\n", 3),
+        ("seeds: [1]\nmethod_settings:\n  ds:\n    rounds: 2\n    starts: 1\n", 5),
+        ("seeds: [1]\nsubsets: true\nseeds: [2]\n", 3),
+        ("seeds: [1]\nown_tasks:\n  t: {votes: no.csv, test: no.csv}\n", 3),
+        ("seeds: [1]\nown_methods:\n  mine: no.py\n", 3),
+        ("seeds: [1]\ntrainer: finetune\n", 2),
+    ],
+)
+def test_an_error_names_its_line(text, line, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "my.yaml").write_text(text)
+    with pytest.raises(InputError, match=rf"^my\.yaml, line {line}: "):
+        plan_study(yaml.safe_load(text), Origin([ROOT / "config.yaml", "my.yaml"]), [])
+
+
+def test_a_flag_is_blamed_before_a_file():
+    with pytest.raises(InputError, match=r"^--config: frozen\.epochs"):
+        load_study({"frozen": {"epochs": 0}}, Origin([ROOT / "config.yaml"], {"frozen": {"epochs": 0}}))
 
 
 def test_model_names_become_safe_distinct_folders():

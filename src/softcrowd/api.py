@@ -10,7 +10,7 @@ from softcrowd.curation.audit import Audit, audit_crowd
 from softcrowd.errors import InputError
 from softcrowd.files import PathLike
 from softcrowd.ids import positions
-from softcrowd.labels.gather import GoldSource, VotesSource, as_votes, check_seed, gather
+from softcrowd.labels.gather import GoldSource, VotesSource, as_votes, check_seed, default_method, gather
 from softcrowd.labels.judging import gold_scores, mean_tvd, probability_table
 from softcrowd.labels.registry import estimate
 from softcrowd.progress import shown
@@ -91,6 +91,8 @@ def soft_labels(
     """
     check_seed(seed)
     crowd, _ = gather(votes, gold, probs, {"classes": classes, **options})
+    if method == SINGLE.labels_method:
+        method = default_method(crowd, method)
     soft = estimate(crowd, method, engine=engine, seed=seed)
     return pd.DataFrame(soft, index=crowd.items.rename("item"), columns=crowd.classes, copy=False)
 

@@ -1,8 +1,8 @@
 """A study's settings. Unknown keys are refused, with their nearest match."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import fields, is_dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, is_dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import (
@@ -18,9 +18,11 @@ from pydantic import (
     model_validator,
 )
 
+from softcrowd.config_files import check_config_file, find_key
 from softcrowd.datasets.own_settings import OwnTask, TaskSettings
 from softcrowd.datasets.registry import DATASETS
-from softcrowd.errors import InputError, quoted, unknown
+from softcrowd.errors import InputError, SettingError, quoted, unknown
+from softcrowd.files import PathLike
 from softcrowd.labels.averages import PAPER_METHODS, members, subsets
 from softcrowd.labels.registry import METHODS
 from softcrowd.sections import Section
@@ -135,7 +137,7 @@ class _Study(Section):
                     options[name] = TypeAdapter(parameter.annotation).validate_python(options[name])
                 except ValidationError as error:
                     problem = f"{error.errors()[0]['msg']} (got {options[name]!r})."
-                    raise ValueError(f"method_settings.{method}.{name}: {problem}") from None
+                    raise SettingError(f"method_settings.{method}.{name}", problem) from None
         return options
 
     def resolved(self) -> dict[str, Any]:
@@ -156,23 +158,25 @@ class _Study(Section):
     def _check_names(self) -> Self:
         for place, names in (("own_tasks", self.own_tasks), ("own_methods", self.own_methods)):
             if unsafe := [name for name in names if not _NAME.fullmatch(name)]:
-                raise ValueError(
-                    f"{place}: {unsafe[0]!r} becomes a file name, so it must be at most 64 letters, digits, _ and -, "
-                    "and start with a letter or digit. Rename it."
+                raise SettingError(
+                    place,
+                    f"{unsafe[0]!r} becomes a file name, so it must be at most 64 letters, digits, _ and -, "
+                    "and start with a letter or digit. Rename it.",
+                    unsafe[0],
                 )
         if taken := [
             name for name in self.own_methods if name.lower() in (*PAPER_METHODS, "majority", "agg", "subsets")
         ]:
-            raise ValueError(f"own_methods: the name {taken[0]!r} is taken. Choose another.")
+            raise SettingError("own_methods", f"the name {taken[0]!r} is taken. Choose another.", taken[0])
         soft = [name for name in (*METHODS, *self.own_methods) if name != "majority"]
         for name in self.extra_methods:
             if name in ("majority", *self.soft_methods):
-                raise ValueError(f"extra_methods: {name!r} is in the study already. Remove it from this list.")
+                raise SettingError("extra_methods", f"{name!r} is in the study already. Remove it from this list.")
             if name != (ordered := "+".join(members(name))):
-                raise ValueError(f"extra_methods: write {name!r} as {ordered!r}, with its members sorted.")
+                raise SettingError("extra_methods", f"write {name!r} as {ordered!r}, with its members sorted.")
             _known("extra_methods", "method", members(name), soft)
         if always := {"majority", "agg"} & set(self.methods):
-            raise ValueError(f"methods: {quoted(always)} is always trained. Remove it from this list.")
+            raise SettingError("methods", f"{quoted(always)} is always trained. Remove it from this list.")
         _known("methods", "method", self.methods, soft)
         _known("tasks", "task", self.tasks, [*DATASETS, *self.own_tasks])
         _known("evaluation.baseline", "method", [self.evaluation.baseline], self.main_methods)
@@ -182,7 +186,7 @@ class _Study(Section):
         for name, given in self.method_settings.items():
             _known(f"method_settings.{name}", "setting", given.model_fields_set, METHODS[name].defaults)
             if self.method_options(name).get("seed", 0) is None:
-                raise ValueError(f"method_settings.{name}.seed: Give a whole number, or leave it out.")
+                raise SettingError(f"method_settings.{name}.seed", "Give a whole number, or leave it out.")
         _known("trainer", "trainer", [self.trainer], TRAINERS)
         for place, tasks in (("own_tasks", self.own_tasks), ("task_settings", self.task_settings)):
             for name, task in tasks.items():
@@ -204,16 +208,41 @@ else:
 def _known(place: str, what: str, names: Iterable[str], known: Iterable[str]) -> None:
     for name in names:
         if name not in known:
-            raise ValueError(f"{place}: {unknown(what, name, known)}")
+            raise SettingError(place, unknown(what, name, known), name)
 
 
-def load_study(config: Mapping[str, Any], origin: str = "the config") -> Study:
-    """Validate ``config``. ``origin`` names its files in the error."""
+@dataclass(frozen=True)
+class Origin:
+    """Where settings came from: ``files``, of which later ones win, and over them the ``flags`` of --config."""
+
+    files: Sequence[PathLike] = ()
+    flags: Mapping[str, Any] = field(default_factory=dict)
+
+    def place(self, keys: Sequence[str | int]) -> str:
+        """The file and line of a setting, as the start of a message."""
+        given: Any = self.flags
+        for key in keys:
+            given = given.get(key) if isinstance(given, Mapping) else given
+        if keys and given is not None:
+            return "--config: "
+        found = find_key(self.files, keys)
+        return f"{found}: " if found else ""
+
+
+def load_study(config: Mapping[str, Any], origin: Origin | None = None) -> Study:
+    origin = origin or Origin()
+    for file in origin.files:
+        check_config_file(file)
     try:
         return Study.model_validate(config)
     except ValidationError as error:
-        problems = "\n".join(f"  {_describe(problem)}" for problem in error.errors())
-        raise InputError(f"Bad settings in {origin}:\n{problems}") from None
+        problems = [origin.place(_keys_of(problem)) + _describe(problem) for problem in error.errors()]
+        raise InputError("\n".join(problems)) from None
+
+
+def _keys_of(problem: Mapping[str, Any]) -> Sequence[str | int]:
+    cause = problem.get("ctx", {}).get("error")
+    return cause.keys if isinstance(cause, SettingError) else problem["loc"]
 
 
 def _describe(problem: Mapping[str, Any]) -> str:
@@ -239,4 +268,4 @@ def _keys_at(path: Iterable[str | int]) -> list[str]:
     section: Any = Study
     for key in path:
         section = get_args(section)[1] if get_origin(section) is dict else section.model_fields[key].annotation
-    return [field.name for field in fields(section)] if is_dataclass(section) else list(section.model_fields)
+    return [one.name for one in fields(section)] if is_dataclass(section) else list(section.model_fields)

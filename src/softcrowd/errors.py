@@ -9,6 +9,14 @@ class InputError(ValueError):
     """Bad input. The message names the place and the fix, so it is shown without a traceback."""
 
 
+class SettingError(InputError):
+    """A bad setting of a study. Its ``keys`` lead to it in a config file, down to the ``member`` that is at fault."""
+
+    def __init__(self, setting: str, problem: str, member: str | None = None) -> None:
+        super().__init__(f"{setting}: {problem}")
+        self.keys = [*setting.split("."), *([] if member is None else [member])]
+
+
 class SoftcrowdWarning(UserWarning):
     """Input was usable, but was read in a way the user should know of."""
 

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from support import frame, toy_task
 
+import softcrowd
 from softcrowd import InputError, SoftcrowdWarning
 from softcrowd.config import load_study
 from softcrowd.datasets import holdout
@@ -152,3 +153,26 @@ def test_own_methods_are_checked(tmp_path):
         plan(own_methods={"mine": "m.py:goood"})
     with pytest.raises(InputError, match="no file for the task 'digits_pool'"):
         plan(own_methods={"mine": {"digits_input": "soft.csv"}})
+
+
+def test_a_folder_with_a_file_an_annotator(tmp_path):
+    (tmp_path / "people").mkdir()
+    for who, own in pd.read_csv("votes.csv").groupby("annotator"):
+        own[["item", "label"]].to_csv(f"people/a{who}.csv", index=False)
+    entry = {"votes": "people", "items": "items.csv", "test": {"by": "random"}, "read": {"annotator_from_file": True}}
+    before = plan(own_tasks={"t": entry}).prepare_task("t").key
+    (tmp_path / "people/a0.csv").unlink()
+    assert plan(own_tasks={"t": entry}).prepare_task("t").key != before
+
+
+def test_counts_take_only_methods_that_need_no_annotators(models):
+    votes = pd.read_csv("votes.csv")
+    pd.crosstab(votes["item"], votes["label"]).to_csv("counts.csv")
+    entry = {"votes": "counts.csv", "items": "items.csv", "test": {"by": "random"}, "read": {"layout": "counts"}}
+    with pytest.raises(InputError, match=r"Set `methods: \[standard, softmax\]`"):
+        plan(own_tasks={"t": entry})
+    assert list(plan(own_tasks={"t": entry}, methods=["standard", "softmax"]).tasks) == ["t"]
+    assert (
+        softcrowd.fit("counts.csv", "bare.csv", layout="counts", model=models["text"]).description.method == "standard"
+    )
+    assert len(softcrowd.soft_labels("counts.csv", layout="counts")) == 72

@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
-from softcrowd.config import load_study
+from softcrowd.config import Origin
 from softcrowd.datasets.registry import SOURCES
 from softcrowd.labels.registry import METHODS, needs_probs
 from softcrowd.reporting.captions import FIGURES, TABLES
-from softcrowd.study.plan import Plan
+from softcrowd.study.plan import plan_study
 from softcrowd.study.records import begin, finish
 from softcrowd.training.trainers.registry import TRAINERS
 
@@ -17,12 +17,12 @@ CAPTION = f"{workflow.basedir}/workflow/report/caption.rst"
 
 def make_plan():
     files = [Path(path) for path in workflow.config_settings.configfiles]
-    origins = [*map(str, files), *(["--config"] if workflow.config_settings.config else [])]
+    origin = Origin([Path(workflow.basedir, "config.yaml"), *files], workflow.config_settings.config)
     # A config that brings own tasks and no list of tasks means those, not the default ones.
     given = workflow.config_settings.overwrite_config
     only_own = "own_tasks" in given and "tasks" not in given
     settings = {**config, "tasks": None} if only_own else config
-    return Plan(load_study(settings, " or ".join(origins) or "config.yaml"), [path.parent for path in reversed(files)])
+    return plan_study(settings, origin, [path.parent for path in reversed(files)])
 
 
 PLAN = or_exit(make_plan)

@@ -11,6 +11,7 @@ if SOURCE.is_dir():
     sys.path.insert(0, str(SOURCE))
     os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [str(SOURCE), os.getenv("PYTHONPATH")])))
 
+from softcrowd.config_files import check_config_file
 from softcrowd.errors import InputError
 from softcrowd.study.job import usable_cpus
 
@@ -29,6 +30,12 @@ def or_exit(action):
         print(f"Error: {error}", file=sys.stderr, flush=True)
     # Snakemake prints a traceback for any exception from a Snakefile, SystemExit included.
     os._exit(1)
+
+
+def checked(config_file):
+    """Snakemake's own message on a broken file would not say where."""
+    or_exit(lambda: check_config_file(config_file))
+    return config_file
 
 
 def params_of(maker):

@@ -38,7 +38,7 @@ def run(arguments: Namespace) -> None:
         raise InputError(f"There is no {folder / SETTINGS}, so no study has started here. Name the study's folder.")
     with contextlib.chdir(folder):
         record = json.loads(SETTINGS.read_bytes())
-        plan = Plan(load_study(record["settings"], str(SETTINGS)), list(map(Path, record["folders"])))
+        plan = Plan(load_study(record["settings"]), list(map(Path, record["folders"])))
         tasks, failed = {task: progress(plan, task) for task in plan.tasks}, failures(plan)
     print(*_lines(tasks), sep="\n")
     print(

@@ -6,6 +6,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from softcrowd.config_files import check_config_file
 from softcrowd.errors import InputError
 from softcrowd.study.sources import home
 
@@ -38,6 +39,7 @@ def snakemake_arguments(given: list[str]) -> list[str]:
     for name in configs:
         if not Path(name).is_file():
             raise InputError(f"There is no config file {name!r}. Check the path, and put targets before --configfile.")
+        check_config_file(name)  # Snakemake's own message would not say where
     sized = any(word.startswith(("--cores", "-c", "--jobs", "-j", "--profile", "--executor")) for word in rest)
     ours = ["--cores", "all"] * (not sized) + ["--directory", str(known.directory)]
     ours += ["--workflow-profile", str(home() / "profiles" / "default"), "--configfile", *configs]

@@ -78,6 +78,7 @@ def build(own: OwnTask, paths: Mapping[str, str]) -> Built:
     task = Task(
         kind, classes, items, votes, others, "annotators" if pooled.any() else "input", note, options.keep_repeats
     )
+    task.anonymous = read.anonymous
     return Built(task, summary, [file for part in parts for file in part.image_files], parts[0].columns)
 
 

@@ -32,6 +32,7 @@ class Task:
     ``votes`` covers the train and validation items, which are called voted, and ``test_votes`` only test items.
     With ``shift="annotators"``, gold is the other pool's majority, so validation must not look at it.
     ``note`` goes on every figure: it says when a crowd is simulated, or gold is held-out votes.
+    ``anonymous`` votes have placeholders for annotators.
     """
 
     kind: Kind
@@ -43,12 +44,15 @@ class Task:
     note: str = ""
     keep_repeats: bool = False
     scheme: Scheme = SINGLE
+    anonymous: bool = False
 
     def save(self, items: PathLike, votes: PathLike, test_votes: PathLike, about: Mapping[str, Any]) -> None:
         about = {**about, "classes": self.classes, "shift": self.shift, "note": self.note}
         about |= {"kind": self.kind.name, "scheme": self.scheme.name}
         as_text = dict.fromkeys(_VOTE, "str")
-        write_table(votes, self.votes.astype(as_text), {**about, "keep_repeats": self.keep_repeats})
+        write_table(
+            votes, self.votes.astype(as_text), {**about, "keep_repeats": self.keep_repeats, "anonymous": self.anonymous}
+        )
         write_table(test_votes, self.test_votes.astype(as_text), about)
         table = self.items[["item", "split", "gold", *self.kind.columns]]
         write_table(items, table.astype({"item": "str", "gold": "str"}), about, row_group_size=8192)
@@ -64,7 +68,8 @@ class Task:
         table = read_table(items, ["item", "split", "gold", *columns])
         task = cls(kind, about["classes"], table, shift=about["shift"], note=about["note"], scheme=scheme)
         if votes:
-            task.votes, task.keep_repeats = read_table(votes), read_about(votes)["keep_repeats"]
+            task.votes, of_votes = read_table(votes), read_about(votes)
+            task.keep_repeats, task.anonymous = of_votes["keep_repeats"], of_votes.get("anonymous", False)
         if test_votes:
             task.test_votes = read_table(test_votes)
         return task

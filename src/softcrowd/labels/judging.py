@@ -84,7 +84,7 @@ def gold_scores(table: pd.DataFrame, gold: Any, smoothing: float, *, by_position
 
 
 def _only_counts_rows(index: pd.Index, ids: pd.Index) -> bool:
-    """As in ``test["gold"]``, when the ids are in another column of ``test``. Some of its numbers may be ids by chance."""
+    """As in ``test["gold"]``, when the ids are in another column of ``test``. Some numbers may be ids by chance."""
     if index.name is not None or not pd.api.types.is_integer_dtype(index) or len(index) != len(ids):
         return False
     numbers = texts(index)

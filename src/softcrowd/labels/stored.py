@@ -28,6 +28,7 @@ def read_soft(path: PathLike, items: Iterable[object], classes: Iterable[object]
 def read_crowd(votes: PathLike, probs: PathLike | None = None) -> Crowd:
     about = read_about(votes)
     crowd = index_votes(read_table(votes), about["classes"], keep_repeats=about["keep_repeats"])
+    crowd = replace(crowd, anonymous=about.get("anonymous", False))
     return replace(crowd, probs=read_soft(probs, crowd.items, crowd.classes)) if probs else crowd
 
 

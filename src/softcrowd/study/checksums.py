@@ -34,6 +34,12 @@ class Checksums:
     def of_all(self, paths: Iterable[Path]) -> str:
         return digest([self.of(path) for path in paths])
 
+    def of_file_or_folder(self, path: Path) -> str:
+        """In a folder the names count too, as they can be the annotators'."""
+        if not path.is_dir():
+            return self.of(path)
+        return digest({file.relative_to(path).as_posix(): self.of(file) for file in path.rglob("*") if file.is_file()})
+
     def save(self) -> None:
         if self._changed:
             with suppress(OSError):

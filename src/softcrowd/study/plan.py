@@ -1,5 +1,11 @@
 """The plan of a study: the steps of all its stages, and the files that its targets stand for."""
 
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from softcrowd.config import Origin, load_study
+from softcrowd.errors import InputError, SettingError
 from softcrowd.study.stages.results import ResultSteps
 from softcrowd.study.steps import Step
 
@@ -24,3 +30,12 @@ class Plan(ResultSteps):
         return [f"results/{stem}.{ending}" for stem in figures for ending in ("png", "pdf")] + [
             f"results/tables/{name}.{ending}" for name in self.tables() for ending in ("parquet", "md", "tex")
         ]
+
+
+def plan_study(config: Mapping[str, Any], origin: Origin, folders: Sequence[Path]) -> Plan:
+    """Any error names the setting's file and line."""
+    study = load_study(config, origin)
+    try:
+        return Plan(study, folders)
+    except SettingError as error:
+        raise InputError(origin.place(error.keys) + str(error)) from None

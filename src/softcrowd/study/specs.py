@@ -15,8 +15,10 @@ from softcrowd.datasets.kinds import KINDS, Kind, input_digests
 from softcrowd.datasets.own_settings import OwnTask, TaskSettings
 from softcrowd.datasets.registry import DATASETS
 from softcrowd.datasets.task import content_digest
-from softcrowd.errors import InputError
+from softcrowd.errors import InputError, SettingError, quoted
 from softcrowd.files import write_text
+from softcrowd.labels.averages import members
+from softcrowd.labels.registry import METHODS
 from softcrowd.readers.columns import usual_columns
 from softcrowd.study.caller import STUDY
 from softcrowd.study.checksums import CACHE, Checksums
@@ -80,7 +82,7 @@ class Survey:
                 with called_from(STUDY):
                     return self._own_task(name, self._study.own_tasks[name])
             except InputError as error:
-                raise InputError(f"own_tasks.{name}: {error}") from None
+                raise SettingError(f"own_tasks.{name}", str(error)) from None
         dataset, chosen = DATASETS[name], self._study.task_settings.get(name, BuiltInSettings())
         given = chosen.model_dump(exclude_none=True, include=set(dataset.options))
         options = keyed_settings(
@@ -100,26 +102,32 @@ class Survey:
 
     def method(self, name: str, task: str) -> tuple[Path, str | None]:
         """The file of an own method for one task, and its function if the file is code."""
+        try:
+            return self._own_method(name, task)
+        except InputError as error:
+            raise SettingError(f"own_methods.{name}", str(error)) from None
+
+    def _own_method(self, name: str, task: str) -> tuple[Path, str | None]:
         from softcrowd.labels.own import check_function
 
-        entry, setting = self._study.own_methods[name], f"own_methods.{name}"
+        entry = self._study.own_methods[name]
         if isinstance(entry, dict) and task not in entry:
-            raise InputError(f"{setting} has no file for the task {task!r}. Add one.")
+            raise InputError(f"There is no file for the task {task!r}. Add one.")
         source = entry[task] if isinstance(entry, dict) else entry.replace("{task}", task)
         if code := re.fullmatch(r"(.*\.py)(?::(.*))?", source):
-            check_function(path := self._file(code[1], f"{setting}: "), code[2] or name)
+            check_function(path := self._file(code[1]), code[2] or name)
             return path, code[2] or name
-        return self._file(source, f"{setting}: "), None
+        return self._file(source), None
 
     def find(self, name: str) -> Path | None:
         with suppress(OSError, ValueError, RuntimeError):
             return next((path for f in self._folders if (path := f / Path(name).expanduser()).exists()), None)
         return None
 
-    def _file(self, name: str, place: str = "") -> Path:
-        if not ((path := self.find(name)) and path.is_file()):
+    def _file(self, name: str, *, or_folder: bool = False) -> Path:
+        if not ((path := self.find(name)) and (path.is_file() or (or_folder and path.is_dir()))):
             folders = " or ".join(dict.fromkeys(str(folder.absolute()) for folder in self._folders))
-            raise InputError(f"{place}There is no file {name!r} in {folders}. Check the path.")
+            raise InputError(f"There is no file {name!r} in {folders}. Check the path.")
         return path
 
     def imports(self, path: Path) -> str | None:
@@ -133,24 +141,35 @@ class Survey:
         if kind.modality:
             return trainer, chosen.model or getattr(self._study.models, kind.modality)
         if TRAINERS[trainer].needs_pretrained:
-            raise InputError(
+            raise SettingError(
+                f"task_settings.{name}.trainer" if chosen.trainer and name not in self._study.own_tasks else "trainer",
                 f"Task {name!r} has numeric features, so there is no pretrained model for the {trainer} trainer. "
-                "Give it `trainer: frozen`, or choose other `tasks`."
+                "Give it `trainer: frozen`, or choose other `tasks`.",
             )
         return trainer, NO_MODEL
 
     def _own_task(self, name: str, own: OwnTask) -> TaskSpec:
-        paths = {file: str(self._file(file)) for file in own.files}
+        paths = {file: str(self._file(file, or_folder=file in (*own.votes, *own.test.votes))) for file in own.files}
         identity: dict[str, Any] = {
             "revision": 1,  # never raised: a change to the readers shows in the content
             "own": own.model_dump(mode="json", exclude={"model", "trainer"}, exclude_defaults=True),
-            "checksums": {file: self.checksums.of(Path(path)) for file, path in paths.items()},
+            "checksums": {file: self.checksums.of_file_or_folder(Path(path)) for file, path in paths.items()},
         }
         facts = self._facts(own, paths, identity)
         if facts["images"]:
             identity["checksums"]["(images)"] = facts["images_checksum"]
+        if facts["anonymous"] and (unfit := self._needing_annotators()):
+            raise InputError(
+                f"Its votes do not say who cast them, which {quoted(unfit)} must know. Set `methods: "
+                f"[standard, softmax]`, "
+                "and leave those out of `extra_methods`."
+            )
         kind, more = KINDS[facts["kind"]], {key: facts[key] for key in ("columns", "content", "inputs")}
         return TaskSpec(kind, *self._recipe(name, kind, own), facts["has_test_votes"], identity, paths=paths, **more)
+
+    def _needing_annotators(self) -> list[str]:
+        used = {part for name in self._study.main_methods for part in members(name, self._study.methods)}
+        return sorted(name for name in used - set(self._study.own_methods) if METHODS[name].needs_annotators)
 
     def _facts(self, own: OwnTask, paths: dict[str, str], identity: dict[str, Any]) -> dict[str, Any]:
         """Build the task, so that bad input stops the study before any job. Unchanged files are read once."""
@@ -166,6 +185,7 @@ class Survey:
         task = built.task
         facts = {
             "kind": task.kind.name,
+            "anonymous": task.anonymous,
             "has_test_votes": len(task.test_votes) > 0,
             "images": [str(path) for path in built.image_files],
             "images_checksum": self.checksums.of_all(built.image_files),

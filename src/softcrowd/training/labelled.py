@@ -12,7 +12,7 @@ from softcrowd.datasets.kinds import KINDS
 from softcrowd.datasets.task import Task
 from softcrowd.errors import InputError, quoted, warn
 from softcrowd.ids import positions, texts
-from softcrowd.labels.gather import GoldSource, crowd_of, gold_as_text, source_name
+from softcrowd.labels.gather import GoldSource, crowd_of, default_method, gold_as_text, source_name
 from softcrowd.labels.registry import check_names, estimate
 from softcrowd.readers import names
 from softcrowd.readers.columns import InputColumns
@@ -53,15 +53,14 @@ def labelled_task(
     options: Mapping[str, Any],
 ) -> Labelled:
     """``options`` are those that the votes were read with. An item with gold needs no votes."""
-    method = method or SINGLE.fit_method
-    check_names(method)
+    check_names(method or SINGLE.fit_method)
     read = training_items(items, votes, columns)
     check_known(votes.votes["item"], read.table["item"], votes.names[0], read.sheet.name)
     read = _with_sure_gold(read, "gold" in columns, bool(options.get("no_gold")))
     known = _gold(read, gold, votes.classes)
     voted = known[known.index.isin(votes.votes["item"])]
     crowd = crowd_of(votes, voted if len(voted) else None, probs, declared=bool(options.get("classes")))
-    classes = texts(crowd.classes)
+    classes, method = texts(crowd.classes), method or default_method(crowd, SINGLE.fit_method)
     if len(classes) < 2:
         raise InputError(f"Every vote is {classes[0]!r}, so there is nothing to learn. Check {option('label')}.")
     if len(strays := known[~known.isin(classes)]):
