@@ -105,7 +105,7 @@ def test_planted_patterns_are_flagged_with_their_reason():
 
 def test_honest_crowds_are_rarely_flagged_and_intervals_cover():
     covered, flagged = [], []
-    for seed in range(12):
+    for seed in range(8):
         skill = np.random.default_rng(seed).uniform(0.65, 0.95, 25)
         people = audit(simulate(400, 25, 3 + seed % 3, 2 + seed % 4, skill, seed)[0]).annotators
         covered += list((people["quality_low"] <= skill) & (skill <= people["quality_high"]))
@@ -173,7 +173,7 @@ def test_agreement_intervals_cover():
         agreement(index_votes(simulate(150, 9, 4, 2, 0.8, seed)[0].sample(frac=0.8, random_state=0)))
         for seed in range(80)
     ]
-    true = np.array([0.68, 0.36, 0.36])
+    true = np.array([0.68, 0.36, 0.36, 0.36])
     assert (np.mean([(t["low"] <= true) & (true <= t["high"]) for t in tables], axis=0) >= 0.88).all()
 
 

@@ -15,7 +15,7 @@ from softcrowd.labels.crowd import index_votes
 from softcrowd.labels.registry import estimate
 from softcrowd.schemes.single import label_table
 
-EVERY = [*PAPER_METHODS, "agg", "majority", "calibrated"]
+EVERY = [*PAPER_METHODS, "agg", "majority", "calibrated", "ebcc", "bwa"]
 # The paper's Tables 1 and 2, in the order of PAPER_METHODS, then agg.
 ACCURACY = {
     "rte": [91.88, 91.88, 92.12, 92.12, 92.75, 92.62, 92.50, 92.88],

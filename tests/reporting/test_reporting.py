@@ -1,8 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from support import browser_page, compile_latex, simulate
 
 from softcrowd.cli import main
+from softcrowd.curation.audit import audit_crowd
+from softcrowd.labels.crowd import index_votes
+from softcrowd.reporting.audit_report import FILES, write_audit
 from softcrowd.reporting.export import csv_text
 from softcrowd.reporting.tables import lay_out
 from softcrowd.reporting.typeset import latex, markdown
@@ -64,3 +69,25 @@ def test_table_3_has_mean_sd_and_the_best_in_bold(tmp_path):
     assert "Diverged runs are left out: 2 of my_own on my_task" in printed.caption
     assert r"Agg & \textbf{70.00}$_{1.00}$ & 0.400 \\" in latex(printed)
     assert compile_latex(tmp_path, [latex(printed)]).stat().st_size
+
+
+def test_the_audit_report_shows_ties_repeats_and_what_is_withheld(tmp_path, capsys):
+    votes, _ = simulate(60, 2, 2, 2, 0.8)
+    pd.concat([votes.head(1), votes]).to_csv(tmp_path / "votes.csv", index=False)
+    assert main(["audit", str(tmp_path / "votes.csv"), "--out", str(tmp_path / "audit")]) == 0
+    assert "gave the same answer 100% of the time" in capsys.readouterr().out
+    assert {path.name for path in (tmp_path / "audit").iterdir()} == set(FILES)
+    with browser_page(tmp_path / "audit/report.html") as page:
+        assert "cannot show who is wrong" in page.inner_text(".findings")
+        assert "cannot show which of two" in page.inner_text("#annotators tbody")
+        assert "tie: 0 | 1" in page.inner_text("#queue tbody")
+        assert "Gwet's AC1" in page.inner_text("#agreement")
+
+
+def test_an_anonymous_audit_is_written(tmp_path):
+    votes, _ = simulate(30, 3, 3)
+    write_audit(audit_crowd(replace(index_votes(votes), anonymous=True), votes), tmp_path, "counts")
+    page = (tmp_path / "report.html").read_text()
+    assert "90 votes, 30 items." in page
+    assert "No annotator is flagged" not in page
+    assert pd.read_csv(tmp_path / "annotators.csv").empty

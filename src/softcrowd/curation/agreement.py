@@ -6,13 +6,16 @@ from scipy import sparse
 
 from softcrowd.labels.crowd import Crowd
 
-MEASURES = ("pairwise", "fleiss_kappa", "krippendorff_alpha")
+MEASURES = ("pairwise", "fleiss_kappa", "krippendorff_alpha", "gwet_ac1")
+RELIABLE, TENTATIVE = 0.8, 0.667  # Krippendorff's bars for alpha
 _RESAMPLES = 1000
+_FEW_ITEMS = 20
+_PARADOX = 0.2  # AC1 is this far above alpha only where one class dominates
 
 
 def agreement(crowd: Crowd, seed: int = 0) -> pd.DataFrame:
     """Each measure's value, with a 95% interval from resampling the items. NaN where it is undefined."""
-    counts = crowd.counts[crowd.item_votes > 1]
+    counts, k = crowd.counts[crowd.item_votes > 1], len(crowd.classes)
     table = pd.DataFrame(np.nan, pd.Index(MEASURES, name="measure"), ["value", "low", "high"])
     if not len(counts):
         return table
@@ -27,14 +30,84 @@ def agreement(crowd: Crowd, seed: int = 0) -> pd.DataFrame:
         # Kappa weighs every item alike (Gwet's form for unequal votes), and alpha every vote.
         chance = np.square(by_class @ (weights / votes) / len(counts)).sum()
         expected = (total**2 - np.square(by_class @ weights).sum()) / (total - 1)
+        # Gwet takes chance agreement to come only from the hard items, which are few when one class dominates.
+        guessed = (1 - chance) / (k - 1) if k > 1 else np.nan
+        ac1 = (pairwise - guessed) / (1 - guessed)
         if chance > 1 - 1e-12:
-            return [pairwise, np.nan, np.nan]
-        return [pairwise, (pairwise - chance) / (1 - chance), 1 - weights @ (votes * (1 - agreeing)) / expected]
+            return [pairwise, np.nan, np.nan, ac1]
+        return [pairwise, (pairwise - chance) / (1 - chance), 1 - weights @ (votes * (1 - agreeing)) / expected, ac1]
 
     rng = np.random.default_rng(seed)
     draws = pd.DataFrame([measures(rng.multinomial(len(counts), repeats / len(counts))) for _ in range(_RESAMPLES)])
     table["value"], table[["low", "high"]] = measures(repeats), draws.quantile([0.025, 0.975]).to_numpy().T
+    if len(counts) == 1:  # every resample is that item
+        table[["low", "high"]] = np.nan
     return table
+
+
+def class_agreement(crowd: Crowd) -> pd.DataFrame:
+    """For each class, its ``votes`` on items with several, and their ``share`` of those.
+
+    ``agreement`` is how often another vote on the same item is for the class too. ``alpha`` is Krippendorff's, for
+    the class against all the rest.
+    """
+    counts = crowd.counts[crowd.item_votes > 1]
+    item, label = np.nonzero(counts)
+    given, votes, total = counts[item, label], counts.sum(axis=0), max(1, counts.sum())
+    matched = np.bincount(label, given * (given - 1) / (counts.sum(axis=1) - 1)[item], len(votes))
+    agreeing = matched / np.where(votes > 0, votes, np.nan)
+    alpha = 1 - (1 - agreeing) * (total - 1) / np.where(votes < total, total - votes, np.nan)
+    columns = {"class": crowd.classes, "votes": votes, "share": votes / total, "agreement": agreeing, "alpha": alpha}
+    return pd.DataFrame(columns)
+
+
+def agreement_notes(crowd: Crowd, measures: pd.DataFrame) -> list[str]:
+    """Why agreement is undefined, or does not mean what it seems to."""
+    counts, value = crowd.counts[crowd.item_votes > 1], measures["value"]
+    if not len(counts):
+        return ["No item has two votes, so agreement is undefined, and annotators can be judged by gold alone."]
+    votes, items = counts.sum(axis=0), f"{len(counts):,} item{'s' if len(counts) > 1 else ''}"
+    commonest = crowd.classes[votes.argmax()]
+    if np.isnan(value["krippendorff_alpha"]):
+        return [
+            f"Krippendorff's alpha and kappa are undefined: on the {items} with several votes, every vote is "
+            f"'{commonest}', so chance alone would agree as well. It takes shared items of at least two classes."
+        ]
+    notes = []
+    if len(counts) < _FEW_ITEMS:
+        notes.append(f"Agreement rests on only {items} with several votes, so it and its intervals are rough.")
+    if value["krippendorff_alpha"] < TENTATIVE and value["gwet_ac1"] - value["krippendorff_alpha"] > _PARADOX:
+        rest = class_agreement(crowd).drop(votes.argmax()).dropna(subset="agreement")
+        notes.append(
+            f"Alpha is low beside the {percent(value['pairwise'])} agreement because '{commonest}' has "
+            f"{percent(votes.max() / votes.sum())} of the votes, so annotators would mostly agree by chance. Gwet's AC1, "
+            f"which such a skew does not lower, is {value['gwet_ac1']:.2f}. The doubt is about the rarer votes: "
+            f"another annotator matches {rest['agreement'] @ rest['votes'] / rest['votes'].sum():.0%} of them."
+        )
+    levels = pd.to_numeric(pd.Series(crowd.classes, dtype=object), errors="coerce").to_numpy(float)
+    if np.count_nonzero(votes) > 2 and not np.isnan(levels).any():
+        ordinal = _ordinal_alpha(counts[:, np.argsort(levels)])
+        if ordinal - value["krippendorff_alpha"] > _PARADOX:
+            notes.append(
+                "The classes are numbers, and most disagreements are near misses, which these measures count in "
+                f"full. If the classes form a scale, the ordinal alpha applies, and it is {ordinal:.2f}."
+            )
+    return notes
+
+
+def percent(share: float) -> str:
+    """With as many decimals as it takes not to round up to 100%."""
+    digits = next((digits for digits in range(4) if share == 1 or round(100 * share, digits) < 100), 4)
+    return f"{share:.{digits}%}"
+
+
+def _ordinal_alpha(counts: np.ndarray) -> float:
+    """Krippendorff's ordinal distance is the squared difference between two classes' mean ranks."""
+    totals, votes = counts.sum(axis=0), counts.sum(axis=1)
+    rank = (np.cumsum(totals) - totals / 2) / totals.sum()
+    observed = ((votes * (counts @ rank**2) - (counts @ rank) ** 2) / (votes - 1)).sum()
+    expected = (totals.sum() * (totals @ rank**2) - (totals @ rank) ** 2) / (totals.sum() - 1)
+    return float(1 - observed / expected)
 
 
 def confused_classes(crowd: Crowd) -> pd.DataFrame:

@@ -1,22 +1,26 @@
 """One audit of a crowd: its items, its annotators and their agreement."""
 
-import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from softcrowd.curation import flags, quality, queue
-from softcrowd.curation.agreement import agreement, confused_classes
-from softcrowd.curation.copying import copying
-from softcrowd.errors import InputError, warn
+from softcrowd.curation import flags, quality
+from softcrowd.curation.agreement import agreement, agreement_notes, class_agreement, confused_classes
+from softcrowd.curation.annotators import BALANCED, BY_CLASS, QUALITY, Judged, judge_annotators
+from softcrowd.curation.copying import counted_once, find_blocs
+from softcrowd.curation.items import Consensus, find_consensus, item_table, relabelled
+from softcrowd.curation.pairs import FEWEST_SHARED, cohen_kappa, count_pairs
+from softcrowd.curation.repeats import one_vote_each, self_consistency
+from softcrowd.errors import warn
 from softcrowd.evaluation.ties import top_class
 from softcrowd.ids import positions
-from softcrowd.labels.averages import PAPER_METHODS, average
 from softcrowd.labels.crowd import Crowd
-from softcrowd.labels.methods.crowdlab import Crowdlab, fit_crowdlab
-from softcrowd.labels.registry import estimate
-from softcrowd.labels.shrunk import ShrunkModel
+from softcrowd.labels.objections import lone_votes
+
+_ANNOTATOR_COLUMNS = ["annotator", "votes", *QUALITY, "flag", "advice", "reason", "judged_votes"]
+_CONFUSION_COLUMNS = ["annotator", "truth", "label", "probability", "votes"]
+_PAIR_COLUMNS = ["one", "other", "items", "agreement", "cohen_kappa"]
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,8 @@ class Audit:
 
     ``items`` and ``annotators`` have a row each; ``confusion`` holds the Dawid-Skene matrices in long form;
     ``agreement`` is indexed by measure; ``confused_classes`` ranks pairs of classes; ``notes`` are caveats.
+    ``annotator_classes`` has recall and precision, and ``class_agreement`` and ``pair_agreement`` break agreement
+    down. ``method`` names the source of the items' labels.
     """
 
     items: pd.DataFrame
@@ -33,123 +39,89 @@ class Audit:
     agreement: pd.DataFrame
     confused_classes: pd.DataFrame
     notes: tuple[str, ...]
+    annotator_classes: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=BY_CLASS))
+    class_agreement: pd.DataFrame = field(default_factory=pd.DataFrame)
+    pair_agreement: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=_PAIR_COLUMNS))
+    method: str = "agg"
 
 
 def audit_crowd(crowd: Crowd, votes: pd.DataFrame, *, seed: int = 0, checked: Crowd | None = None) -> Audit:
-    """``checked`` is the same crowd with gold that is only scored against, and anchors nothing."""
-    if len(crowd.classes) < 2:
-        raise InputError(
-            f"Every vote is '{crowd.classes[0]}', so there is nothing to audit. Declare the other classes."
-        )
-    soft = {method: estimate(crowd, method, seed=seed) for method in PAPER_METHODS}
-    soft["agg"], fit, notes = average(soft[name] for name in sorted(PAPER_METHODS)), None, []
-    if crowd.probs is not None:
-        with warnings.catch_warnings(record=True, action="always") as caught:
-            fit = fit_crowdlab(crowd)
-        notes = [str(warning.message) for warning in caught or ()]
-    if not (crowd.item_votes > 1).any():
-        notes.append("No item has two votes, so annotators can be judged by gold alone.")
-    for note in notes:
-        warn(note)
+    """``votes`` may hold times, and repeats that the crowd has dropped.
 
-    confusion = quality.confusion_matrices(crowd, soft["ds"])
-    annotators = _annotators(crowd, soft, fit, confusion, checked or crowd)
-    if "seconds" in votes and (seconds := pd.to_numeric(votes["seconds"], errors="coerce")).notna().any():
-        medians = seconds.groupby(votes["annotator"].to_numpy()).median()
-        annotators["median_seconds"] = np.append(medians, np.nan)[positions(crowd.annotators, medians.index)]
-    items = _items(crowd, soft, fit)
-    flagged = (annotators["flag"] != "").to_numpy()
-    items["label_without_flagged"] = _relabelled(crowd, flagged, seed) if flagged.any() else items["label"]
+    ``checked`` is the same crowd with gold that is only scored against, and anchors nothing.
+    """
+    if crowd.anonymous:
+        note = "The votes do not say who cast them, so only the items and their agreement are audited."
+        return _without_annotators(crowd, crowd, find_consensus(crowd, seed), seed, [note])
+    once = one_vote_each(crowd, seed)
+    everyone = count_pairs(once)
+    pairs = everyone.where(everyone.shared >= FEWEST_SHARED)
+    kappa = cohen_kappa(once, pairs)
+    blocs = find_blocs(once, everyone, pairs, kappa)
+    judged = judge_annotators(once, blocs, seed)
+
+    voices, voice = counted_once(crowd, judged.blocs)
+    consensus = find_consensus(voices, seed)
+    audit = _without_annotators(crowd, once, consensus, seed, judged.notes)
+
+    assert consensus.ds is not None
+    confusion = quality.confusion_matrices(crowd, consensus.ds if consensus.ds_sound else judged.soft)
+    annotators = _annotator_table(crowd, judged, confusion, consensus, checked or crowd)
+    annotators = annotators.join(_from_the_table(once, votes)).join(judged.table[BALANCED])
+    annotators = annotators.assign(peer_kappa=quality.peer_kappa(once), caveat=judged.table["caveat"])
+    if (flagged := (annotators["flag"] != "").to_numpy()).any():
+        dropped = np.bincount(voice, flagged) > 0
+        audit.items["label_without_flagged"] = relabelled(voices, dropped, consensus.method, seed)
     named = {name: crowd.classes[confusion[name]] for name in ("truth", "label")}
-    confusion = confusion.assign(annotator=crowd.annotators[confusion["annotator"]], **named)
-    return Audit(items, annotators, confusion, agreement(crowd, seed), confused_classes(crowd), tuple(notes))
-
-
-def _items(crowd: Crowd, soft: dict[str, np.ndarray], fit: Crowdlab | None) -> pd.DataFrame:
-    def verdict(probs: np.ndarray, label: np.ndarray | None = None) -> tuple[pd.Index, np.ndarray]:
-        label = top_class(probs) if label is None else label
-        return crowd.classes[label], probs[np.arange(len(label)), label]
-
-    verdicts = {"majority": verdict(soft["standard"]), "ds": verdict(soft["ds"])}
-    if fit:
-        verdicts["crowdlab"], urgency = verdict(fit.soft, fit.label), queue.active_lab(crowd, fit)
-    else:
-        urgency = queue.by_models(top_class(soft["agg"]), [soft[name] for name in ("ds", "glad", "mace")])
-    label, confidence = verdicts["crowdlab"] if fit else verdict(soft["agg"])
-    columns = {
-        "item": crowd.items,
-        "label": label,
-        "confidence": confidence,
-        "relabel_rank": queue.ranks(crowd, urgency),
-    }
-    columns |= {"votes": crowd.item_votes, "control": crowd.has_gold}
-    for name, (label, confidence) in verdicts.items():
-        columns |= {f"label_{name}": label, f"confidence_{name}": confidence}
-    return pd.DataFrame(columns)
-
-
-def _gold_of_votes(crowd: Crowd) -> np.ndarray:
-    gold = np.full(len(crowd.items), -1)
-    gold[crowd.gold_items] = crowd.gold_labels
-    return gold[crowd.item]
-
-
-def _annotators(
-    crowd: Crowd, soft: dict[str, np.ndarray], fit: Crowdlab | None, confusion: pd.DataFrame, checked: Crowd
-) -> pd.DataFrame:
-    gold, shared = _gold_of_votes(crowd), quality.shared_votes(crowd)
-    counted, consensus = shared | (gold >= 0), top_class(soft["agg"])
-    chances = np.where(gold >= 0, crowd.label == gold, ShrunkModel(crowd, soft["agg"], tether=0.1).vote_chances())
-    counts = flags.tally(crowd, consensus, counted)
-    found = {
-        "always one answer": flags.one_answer(crowd, counts, counted),
-        "swaps classes": flags.swapping(crowd, counts, consensus, counted),
-        "near chance": flags.near_chance(counts),
-        "copying": copying(crowd, consensus),
-    }
-    raised = [[name for name in found if number in found[name]] for number in range(len(crowd.annotators))]
-    judged = counts.given.sum(axis=1).astype(int)
-    table = pd.DataFrame({"annotator": crowd.annotators, "votes": crowd.annotator_votes})
-    table = table.join(quality.accuracy(crowd, chances, counted))
-    proven = (judged >= flags.ENOUGH_VOTES) & (table["quality_low"] > 1 / len(crowd.classes))
-    table = table.assign(
-        flag=["; ".join(names) for names in raised],
-        advice=np.select([list(map(bool, raised)), proven], ["review", "keep"], "too few votes"),
-        reason=["; ".join(found[name][number] for name in names) for number, names in enumerate(raised)],
-        judged_votes=judged,
-        quality_majority=quality.mean_by_annotator(
-            crowd, crowd.label == top_class(soft["standard"])[crowd.item], shared
-        ),
-        quality_ds=quality.mean_diagonal(confusion, len(table)),
+    names = crowd.annotators[pairs.one], crowd.annotators[pairs.other]
+    by_pair = (*names, pairs.shared, pairs.agreed / pairs.shared, kappa)
+    return replace(
+        audit,
+        annotators=annotators,
+        confusion=confusion.assign(annotator=crowd.annotators[confusion["annotator"]], **named),
+        annotator_classes=judged.by_class,
+        pair_agreement=pd.DataFrame(dict(zip(_PAIR_COLUMNS, by_pair, strict=True))),
     )
-    if fit:
-        table["quality_crowdlab"] = quality.crowdlab_quality(crowd, fit)
+
+
+def _without_annotators(crowd: Crowd, once: Crowd, consensus: Consensus, seed: int, notes: list[str]) -> Audit:
+    """The items and the agreement. ``once`` is the crowd without repeats."""
+    warnings = [*consensus.notes, *filter(None, [lone_votes(once)])]
+    for text in warnings:
+        warn(text)
+    items, measures = item_table(crowd, consensus), agreement(once, seed)
+    items.insert(items.columns.get_loc("tie"), "label_without_flagged", items["label"])
+    return Audit(
+        items,
+        pd.DataFrame(columns=_ANNOTATOR_COLUMNS),
+        pd.DataFrame(columns=_CONFUSION_COLUMNS),
+        measures,
+        confused_classes(once),
+        (*warnings, *notes, *agreement_notes(once, measures)),
+        class_agreement=class_agreement(once),
+        method=consensus.method,
+    )
+
+
+def _annotator_table(
+    crowd: Crowd, judged: Judged, confusion: pd.DataFrame, consensus: Consensus, checked: Crowd
+) -> pd.DataFrame:
+    table = judged.table.assign(annotator=crowd.annotators, votes=crowd.annotator_votes)[_ANNOTATOR_COLUMNS]
+    majority = top_class(crowd.anchor(crowd.counts.copy()))[crowd.item]
+    table["quality_majority"] = quality.mean_by_annotator(crowd, crowd.label == majority, quality.shared_votes(crowd))
+    table["quality_ds"] = quality.mean_diagonal(confusion, len(table))
+    if consensus.crowdlab:
+        table["quality_crowdlab"] = quality.crowdlab_quality(crowd, consensus.crowdlab)
     if len(checked.gold_items):
-        known = _gold_of_votes(checked)
-        table["gold_votes"] = np.bincount(crowd.annotator[known >= 0], minlength=len(table))
-        table["gold_accuracy"] = quality.mean_by_annotator(crowd, crowd.label == known, known >= 0)
+        tested, right = flags.gold_scores(checked)
+        table["gold_votes"], table["gold_accuracy"] = tested, right / np.where(tested > 0, tested, np.nan)
     return table
 
 
-def _relabelled(crowd: Crowd, dropped: np.ndarray, seed: int) -> np.ndarray:
-    """Each item's label without the ``dropped`` annotators, or None if it loses every vote."""
-    labels, kept = np.full(len(crowd.items), None, dtype=object), ~dropped[crowd.annotator]
-    if kept.any():
-        items, item = np.unique(crowd.item[kept], return_inverse=True)
-        annotators, annotator = np.unique(crowd.annotator[kept], return_inverse=True)
-        known = np.isin(crowd.gold_items, items)
-        rest = replace(
-            crowd,
-            item=item.astype(np.int32),
-            annotator=annotator.astype(np.int32),
-            label=crowd.label[kept],
-            items=crowd.items[items],
-            annotators=crowd.annotators[annotators],
-            gold_items=np.searchsorted(items, crowd.gold_items[known]),
-            gold_labels=crowd.gold_labels[known],
-            probs=None if crowd.probs is None else crowd.probs[items],
-        )
-        with warnings.catch_warnings(action="ignore"):
-            label = top_class(estimate(rest, "agg", seed=seed)) if rest.probs is None else fit_crowdlab(rest).label
-        labels[items] = crowd.classes[label]
-    return labels
+def _from_the_table(crowd: Crowd, votes: pd.DataFrame) -> pd.DataFrame:
+    """The annotators' columns that need more than the crowd holds: their times, and their repeated votes."""
+    table = self_consistency(crowd, votes)
+    if "seconds" in votes and (seconds := pd.to_numeric(votes["seconds"], errors="coerce")).notna().any():
+        medians = seconds.groupby(votes["annotator"].to_numpy()).median()
+        table.insert(0, "median_seconds", np.append(medians, np.nan)[positions(crowd.annotators, medians.index)])
+    return table

@@ -1,90 +1,189 @@
-"""Annotators whose votes follow a suspect pattern. Each rule returns its reasons by annotator number."""
+"""Annotators whose votes follow a suspect pattern. Each rule returns its reasons by annotator number.
 
-from dataclasses import dataclass
+People lose work over a flag. So every rule asks for a large effect, and limits its false alarms for the whole crowd.
+"""
 
 import numpy as np
 from scipy import special
 
+from softcrowd.curation.skill import Skill
 from softcrowd.labels.crowd import Crowd
 
 ENOUGH_VOTES = 20
-_KAPPA_LIMIT = 1 / 3
+ENOUGH_GOLD = 10
+# Skills, from 0 for random answers to 1. On two even classes these are 60% and 70% right.
+NEAR_CHANCE, GOOD = 0.2, 0.4
+_FALSE_ALARMS = 0.02  # how many annotators a rule may expect to flag wrongly, in the whole crowd
+_FALSE_DISCOVERIES = 0.1
 _SAME_ANSWER_SHARE = 0.95
-_CHANCE_LIMIT = 1e-3
-_Z = 1.96
+_FAR_FEWER = 4  # someone who always gives one answer gives the others at most a quarter as often as is due
+_SWAP_CHANCE = 1e-3
+_LEANING = 0.45  # in Cohen's h, between two annotators' shares of a label: 20% against 40%, or 50% against 72%
+_LOPSIDED, _USUALLY_LOPSIDED = 0.3, 0.15  # gaps between the recall on one class and on the rest
+_POOR_GOLD, _BEHIND = 0.7, 0.1  # on gold, it is poor to be under 70% right and also ten points behind the best
+_Z = 3.0
 
 
-@dataclass(frozen=True)
-class Tally:
-    """Of shape (annotators, classes): votes ``given`` for a class, ``due`` to it by the consensus, and both."""
+def near_chance(crowd: Crowd, skill: Skill, bar: np.ndarray, trusts_classes: np.ndarray) -> dict[int, str]:
+    """The skill is under the annotator's ``bar``, and surely not good.
 
-    given: np.ndarray
-    due: np.ndarray
-    agreed: np.ndarray
+    Balanced accuracy decides. But where a rare class leaves it open, a blind guess's accuracy gives someone away too.
+    Only that counts for those outside the mask ``trusts_classes``.
+    """
+    balanced, accuracy = skill.above_chance(skill.balanced.mean), skill.above_blind(skill.accuracy.mean)
+    by_balanced = special.ndtr((balanced - GOOD) * (1 - skill.chance) / skill.balanced.sd)
+    by_accuracy = special.ndtr((accuracy - GOOD) * (1 - skill.blind) / skill.accuracy.sd)
+    # On a task that is hard for everyone, only those who are far behind the better annotators count.
+    by_balanced[(balanced >= np.minimum(bar, np.quantile(balanced, 0.75) / 2)) | ~trusts_classes] = 1
+    by_accuracy[(accuracy >= bar) | (skill.above_chance(skill.balanced.low) > bar)] = 1
+    reasons = {}
+    for j in _surest(crowd, np.minimum(by_balanced, by_accuracy)):
+        if by_accuracy[j] <= by_balanced[j]:
+            score, luck = f"{skill.accuracy.mean[j]:.0%} of {crowd.annotator_votes[j]:,} votes", skill.blind
+        else:
+            score, luck = f"{skill.balanced.mean[j]:.0%} of the items of an average class", skill.chance[j]
+        reasons[j] = f"is right on about {score}, where random answers get {luck:.0%}"
+    return reasons
 
 
-def _table(crowd: Crowd, column: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    shape = len(crowd.annotators), len(crowd.classes)
-    return np.bincount(crowd.annotator.astype(np.int64) * shape[1] + column, weights, np.prod(shape)).reshape(shape)
-
-
-def tally(crowd: Crowd, consensus: np.ndarray, counted: np.ndarray) -> Tally:
-    due = consensus[crowd.item]
-    agreed = _table(crowd, due, counted & (due == crowd.label))
-    return Tally(_table(crowd, crowd.label, counted), _table(crowd, due, counted), agreed)
-
-
-def near_chance(counts: Tally) -> dict[int, str]:
-    """The upper 95% bound of Cohen's kappa against the consensus is under 1/3."""
-    votes = counts.given.sum(axis=1).clip(1)
-    observed, chance = counts.agreed.sum(axis=1) / votes, (counts.given * counts.due).sum(axis=1) / votes**2
-    # One more hit and miss keep the error above 0. Without room above chance, kappa says nothing.
-    smoothed = (observed * votes + 1) / (votes + 2)
-    # The second term is for skewed classes, where kappa is low even for an annotator who tells them apart.
-    room = 1 - np.maximum(chance, np.square(counts.due).sum(axis=1) / votes**2)
-    upper = observed + _Z * np.sqrt(smoothed * (1 - smoothed) / votes)
+def one_answer(crowd: Crowd, skill: Skill) -> dict[int, str]:
+    """Nearly every vote is one class, which neither the items' classes nor the other annotators' votes explain."""
+    votes, given = crowd.annotator_votes, _given(crowd)
+    favourite, times = given.argmax(axis=1), given.max(axis=1)
+    rows = skill.candidates
+    due = np.bincount(rows.row_who, skill.met * (rows.row_truth == favourite[rows.row_who])) / votes
+    usual = np.maximum(due, _peers_share(crowd, favourite, np.zeros(len(votes)))[1]).clip(0, 1)
+    chance = special.bdtrc(times - 1, votes, usual)
+    chance[(times < _SAME_ANSWER_SHARE * votes) | (_FAR_FEWER * (votes - times) > (1 - usual) * votes)] = 1
     return {
-        int(j): f"agrees with the consensus on {observed[j]:.0%} of {votes[j]:,.0f} votes, "
-        f"where chance gives {chance[j]:.0%}"
-        for j in np.flatnonzero((votes >= ENOUGH_VOTES) & (upper - chance < _KAPPA_LIMIT * room))
-    }
-
-
-def one_answer(crowd: Crowd, counts: Tally, counted: np.ndarray) -> dict[int, str]:
-    """Nearly every vote is one class, which neither the consensus nor the other annotators' votes explain."""
-    votes, favourite = counts.given.sum(axis=1), counts.given.argmax(axis=1)
-    own = favourite[crowd.annotator]
-    others = (crowd.counts[crowd.item, own] - (crowd.label == own)) / (crowd.item_votes[crowd.item] - 1).clip(1)
-    due = counts.due[np.arange(len(votes)), favourite]
-    usual = np.maximum(np.bincount(crowd.annotator, others * counted), due) / votes.clip(1)
-    times = counts.given.max(axis=1)
-    unlikely = special.bdtrc(times - 1, votes.astype(int), usual.clip(0, 1)) < _CHANCE_LIMIT
-    return {
-        int(j): f"answers '{crowd.classes[favourite[j]]}' on {times[j]:,.0f} of {votes[j]:,.0f} items, "
+        j: f"answers '{crowd.classes[favourite[j]]}' on {times[j]:,} of {votes[j]:,} items, "
         f"where the rest suggest {usual[j]:.0%}"
-        for j in np.flatnonzero(
-            (times >= _SAME_ANSWER_SHARE * votes) & (times >= _SAME_ANSWER_SHARE * ENOUGH_VOTES) & unlikely
-        )
+        for j in np.flatnonzero((chance * len(votes) < _FALSE_ALARMS) & (votes >= ENOUGH_VOTES)).tolist()
     }
 
 
-def swapping(crowd: Crowd, counts: Tally, consensus: np.ndarray, counted: np.ndarray) -> dict[int, str]:
+def swapping(crowd: Crowd, skill: Skill) -> dict[int, str]:
     """Says b for most items of class a, yet not for most items of class b: a mere leaning to b does not count."""
-    k, due = len(crowd.classes), consensus[crowd.item]
-    wrong = counted & (due != crowd.label)
-    keys, times = np.unique(
-        (crowd.annotator[wrong].astype(np.int64) * k + due[wrong]) * k + crowd.label[wrong], return_counts=True
-    )
-    who, meant, said = keys // k**2, keys // k % k, keys % k
-    met, met_said = counts.due[who, meant].astype(int), counts.due[who, said].astype(int)
-    missed = met_said - counts.agreed[who, said].astype(int)
-    chances = special.bdtrc(times - 1, met, 0.5), special.bdtrc(missed - 1, met_said, 0.5)
-    found = np.flatnonzero((np.maximum(*chances) < 0.1) & (chances[0] * chances[1] < _CHANCE_LIMIT))
+    rows, (people, k) = skill.candidates, (len(crowd.annotators), len(crowd.classes))
+    met, hits = np.zeros((people, k)), np.zeros((people, k))
+    met[rows.row_who, rows.row_truth] = skill.met
+    hits[rows.who[rows.right], rows.truth[rows.right]] = skill.counts[rows.right]
+    often = np.flatnonzero(~rows.right & (skill.counts > 1))
+    who, meant, said, times = rows.who[often], rows.truth[often], rows.said[often], skill.counts[often]
+
+    def by_luck(count: np.ndarray, total: np.ndarray) -> np.ndarray:
+        """The chance of ``count`` or more heads in ``total`` tosses, for counts that need not be whole."""
+        return special.betainc(np.maximum(count, 1e-9), np.maximum(total - count, 0) + 1, 0.5)
+
+    chances = by_luck(times, met[who, meant]), by_luck(met[who, said] - hits[who, said], met[who, said])
+    found = np.flatnonzero((np.maximum(*chances) < 0.1) & (chances[0] * chances[1] < _SWAP_CHANCE))
     reasons = {}
     for i in found[np.argsort(times[found], kind="stable")]:  # an annotator's commonest swap comes last, and stays
-        given, true = crowd.classes[said[i]], crowd.classes[meant[i]]
-        reasons[int(who[i])] = (
-            f"answers '{given}' on {times[i]:,} of {met[i]:,} items of class '{true}', "
-            f"but on {met_said[i] - missed[i]:,} of {met_said[i]:,} that are '{given}'"
+        j, given, true = int(who[i]), crowd.classes[said[i]], crowd.classes[meant[i]]
+        reasons[j] = (
+            f"answers '{given}' on about {times[i]:,.0f} of {met[j, meant[i]]:,.0f} items of class '{true}', "
+            f"but on {hits[j, said[i]]:,.0f} of {met[j, said[i]]:,.0f} that are '{given}'"
         )
     return reasons
+
+
+def leaning(crowd: Crowd, skill: Skill, side: np.ndarray) -> tuple[dict[int, str], np.ndarray]:
+    """Gives one class far more often than the others on the same items and ``side``. Also returns that class.
+
+    Someone who is merely careless gives a rare class too often as well, so the errors must also be one-sided.
+    """
+    rows, votes = skill.candidates, crowd.annotator_votes
+    expected = np.zeros((len(votes), len(crowd.classes)))
+    expected[rows.row_who, rows.row_truth] = skill.met
+    favoured = _cohen_h(_given(crowd) / votes[:, None], expected / votes[:, None]).argmax(axis=1)
+    own, peers, compared = _peers_share(crowd, favoured, side)
+    gap = _cohen_h(own, peers)
+
+    # The recall on the favoured class less that on the rest, beyond the same gap in the crowd.
+    on_class = rows.row_truth == favoured[rows.row_who]
+    elsewhere = np.bincount(rows.row_who, skill.met * ~on_class) + 1e-9
+    weight = np.where(on_class, 1, -skill.met / elsewhere[rows.row_who])
+    usual = np.bincount(rows.row_truth, skill.recall) / np.maximum(np.bincount(rows.row_truth), 1)
+    lopsided = np.bincount(rows.row_who, weight * skill.recall)
+    lopsided -= np.maximum(np.bincount(rows.row_who, weight * usual[rows.row_truth]), 0)
+    error = np.sqrt(np.bincount(rows.row_who, np.square(weight * skill.recall_sd))) + 1e-9
+    chance = special.ndtr((_USUALLY_LOPSIDED - lopsided) / error)
+    chance[(gap < _LEANING) | (gap * np.sqrt(compared) < _Z) | (lopsided < _LOPSIDED)] = 1
+    reasons = {
+        j: f"answers '{crowd.classes[favoured[j]]}' on {own[j]:.0%} of {compared[j]:,.0f} items, "
+        f"where others on the same items do on {peers[j]:.0%}"
+        for j in _surest(crowd, chance)
+    }
+    return reasons, favoured
+
+
+def poor_on_gold(crowd: Crowd) -> dict[int, str]:
+    """Surely under the bar that ``gold_bar`` sets."""
+    tested, right = gold_scores(crowd)
+    chance = special.bdtr(right, tested, gold_bar(crowd)) * np.count_nonzero(tested)
+    return {
+        j: f"is right on {right[j]:,} of {tested[j]:,} gold items"
+        for j in np.flatnonzero((tested > 0) & (chance < _FALSE_ALARMS)).tolist()
+    }
+
+
+def proven_on_gold(crowd: Crowd) -> np.ndarray:
+    """A mask of those whose gold score is surely good, and better than always giving the commonest gold class."""
+    tested, right = gold_scores(crowd)
+    if not tested.any():
+        return np.zeros(len(tested), bool)
+    bar = max(gold_bar(crowd), np.bincount(crowd.gold_labels).max() / len(crowd.gold_labels))
+    return (tested >= ENOUGH_GOLD) & (special.bdtrc(right - 1, tested, bar) < 0.05)
+
+
+def gold_scores(crowd: Crowd) -> tuple[np.ndarray, np.ndarray]:
+    """Each annotator's votes on gold items, and how many of those are right."""
+    tested, right = crowd.gold_of_votes >= 0, crowd.label == crowd.gold_of_votes
+    people = len(crowd.annotators)
+    return np.bincount(crowd.annotator[tested], minlength=people), np.bincount(crowd.annotator[right], minlength=people)
+
+
+def gold_bar(crowd: Crowd) -> float:
+    """The accuracy that a good annotator reaches on gold. On many classes it is lower if even the best do poorly."""
+    tested, right = gold_scores(crowd)
+    scores = right[tested >= ENOUGH_GOLD] / tested[tested >= ENOUGH_GOLD]
+    best = np.quantile(scores, 0.9) if len(scores) else right.sum() / max(1, tested.sum())
+    blind = 1 / max(2, len(crowd.classes))
+    return float(max(blind + GOOD * (1 - blind), min(_POOR_GOLD, best - _BEHIND)))
+
+
+def _surest(crowd: Crowd, innocent: np.ndarray) -> list[int]:
+    """The annotators least likely to be ``innocent``, for as long as those chances add up to little.
+
+    Someone in a large crowd always looks bad by luck, so they must also pass Benjamini and Hochberg's test.
+    """
+    order = np.argsort(innocent, kind="stable")
+    order = order[crowd.annotator_votes[order] >= ENOUGH_VOTES]
+    passed = innocent[order] <= _FALSE_DISCOVERIES * np.arange(1, len(order) + 1) / max(1, len(order))
+    passed &= np.cumsum(innocent[order]) < _FALSE_ALARMS
+    return sorted(order[: np.flatnonzero(passed).max(initial=-1) + 1].tolist())
+
+
+def _given(crowd: Crowd) -> np.ndarray:
+    """Of shape (annotators, classes): how often each gave each label."""
+    people, k = len(crowd.annotators), len(crowd.classes)
+    return np.bincount(crowd.annotator.astype(np.int64) * k + crowd.label, minlength=people * k).reshape(people, k)
+
+
+def _peers_share(crowd: Crowd, label: np.ndarray, side: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """How often each annotator gives their ``label``, how often others on their ``side`` do, and on how many items."""
+    wanted = label[crowd.annotator]
+    gave, peers, alike = crowd.label == wanted, np.zeros(len(wanted)), np.zeros(len(wanted))
+    n, k = crowd.shape
+    for group in np.unique(side):
+        mine = side[crowd.annotator] == group
+        counts = np.bincount(crowd.item[mine].astype(np.int64) * k + crowd.label[mine], minlength=n * k).reshape(n, k)
+        peers[mine] = counts.sum(axis=1)[crowd.item[mine]] - 1
+        alike[mine] = counts[crowd.item[mine], wanted[mine]] - gave[mine]
+    compared = np.bincount(crowd.annotator, peers > 0)
+    own, others = (np.bincount(crowd.annotator, v) for v in (gave & (peers > 0), alike / np.maximum(peers, 1)))
+    return own / np.maximum(compared, 1), others / np.maximum(compared, 1), compared
+
+
+def _cohen_h(share: np.ndarray, other: np.ndarray) -> np.ndarray:
+    return 2 * (np.arcsin(np.sqrt(share.clip(0, 1))) - np.arcsin(np.sqrt(other.clip(0, 1))))

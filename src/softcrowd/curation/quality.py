@@ -1,4 +1,4 @@
-"""How good each annotator is. An item with a single vote never counts, as it would agree with itself."""
+"""The published measures of an annotator. An item with a single vote never counts, as it would agree with itself."""
 
 import numpy as np
 import pandas as pd
@@ -6,8 +6,6 @@ from scipy import sparse
 
 from softcrowd.labels.crowd import Crowd
 from softcrowd.labels.methods.crowdlab import Crowdlab
-
-_LEVELS, _GRID, _ANNOTATORS_AT_ONCE = 201, 1000, 2000
 
 
 def shared_votes(crowd: Crowd) -> np.ndarray:
@@ -20,28 +18,21 @@ def mean_by_annotator(crowd: Crowd, values: np.ndarray, counted: np.ndarray) -> 
     return np.divide(sums, counts, out=np.full(len(sums), np.nan), where=counts > 0)
 
 
-def accuracy(crowd: Crowd, chances: np.ndarray, counted: np.ndarray) -> pd.DataFrame:
-    """Each annotator's estimated share of right votes, with a 95% credible interval.
+def peer_kappa(crowd: Crowd) -> np.ndarray:
+    """Cohen's kappa between each annotator and the other votes on their items. It rests on no model."""
+    shared, people, k = shared_votes(crowd), len(crowd.annotators), len(crowd.classes)
+    weight = shared / np.maximum(crowd.item_votes[crowd.item] - 1, 1)
+    agreed = mean_by_annotator(crowd, (crowd.counts[crowd.item, crowd.label] - 1) * weight, shared)
 
-    ``chances`` is each vote's chance of being right by other evidence than itself. An annotator of
-    accuracy a casts it with probability a r + (1 - a)(1 - r)/(K - 1). Unlike agreement with a consensus,
-    that neither credits a vote to itself nor blames it for the others' errors.
-    """
-    grid, r = (np.arange(_GRID) + 0.5) / _GRID, np.linspace(0, 1, _LEVELS)[:, None]
-    log_likelihood = np.log(grid * r + (1 - grid) * (1 - r) / max(1, len(crowd.classes) - 1) + 1e-300)
-    place = (crowd.annotator[counted], np.rint(chances[counted] * (_LEVELS - 1)).astype(int))
-    levels = sparse.csr_array((np.ones(counted.sum()), place), (len(crowd.annotators), _LEVELS))
-    parts = []
-    for start in range(0, levels.shape[0], _ANNOTATORS_AT_ONCE):
-        scores = levels[start : start + _ANNOTATORS_AT_ONCE] @ log_likelihood
-        posterior = np.exp(scores - scores.max(axis=1, keepdims=True))
-        posterior /= posterior.sum(axis=1, keepdims=True)
-        below = posterior.cumsum(axis=1)
-        parts.append(
-            np.c_[posterior @ grid, (below < 0.025).sum(axis=1) / _GRID, ((below < 0.975).sum(axis=1) + 1) / _GRID]
-        )
-    table = pd.DataFrame(np.concatenate(parts), columns=["quality", "quality_low", "quality_high"])
-    return table.where(pd.Series(levels.sum(axis=1) > 0), axis=0)
+    def table(values: np.ndarray, column: np.ndarray, width: int) -> sparse.csr_array:
+        return sparse.csr_array((values, (crowd.annotator, column)), (people, width))
+
+    own = table(shared.astype(float), crowd.label, k)
+    others = table(weight, crowd.item, len(crowd.items)) @ sparse.csr_array(crowd.counts) - table(
+        weight, crowd.label, k
+    )
+    chance = (own * others).sum(axis=1) / np.maximum(own.sum(axis=1), 1) ** 2
+    return (agreed - chance) / np.where(chance < 1 - 1e-12, 1 - chance, np.nan)
 
 
 def confusion_matrices(crowd: Crowd, soft: np.ndarray) -> pd.DataFrame:

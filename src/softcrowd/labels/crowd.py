@@ -1,7 +1,7 @@
 """Votes as integer arrays in a canonical order: what every method works on."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -73,6 +73,31 @@ class Crowd:
     def has_gold(self) -> np.ndarray:
         """For each item, whether its class is known."""
         return np.isin(np.arange(len(self.items)), self.gold_items)
+
+    @cached_property
+    def gold_of_votes(self) -> np.ndarray:
+        """For each vote, its item's known class, or -1."""
+        gold = np.full(len(self.items), -1)
+        gold[self.gold_items] = self.gold_labels
+        return gold[self.item]
+
+    def only(self, kept: np.ndarray) -> tuple["Crowd", np.ndarray, np.ndarray]:
+        """The crowd of the votes in the mask ``kept``, and where its items and annotators stand in this one."""
+        items, item = np.unique(self.item[kept], return_inverse=True)
+        annotators, annotator = np.unique(self.annotator[kept], return_inverse=True)
+        known = np.isin(self.gold_items, items)
+        rest = replace(
+            self,
+            item=item.astype(np.int32),
+            annotator=annotator.astype(np.int32),
+            label=self.label[kept],
+            items=self.items[items],
+            annotators=self.annotators[annotators],
+            gold_items=np.searchsorted(items, self.gold_items[known]),
+            gold_labels=self.gold_labels[known],
+            probs=None if self.probs is None else self.probs[items],
+        )
+        return rest, items, annotators
 
     def sum_answers(self, values: np.ndarray) -> np.ndarray:
         """Add up ``values``, which has a row for each of the ``answers``, by annotator."""

@@ -1,15 +1,29 @@
 """The methods by name."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from softcrowd.callers import option
-from softcrowd.errors import InputError, quoted, unknown
+from softcrowd.errors import InputError, quoted, unknown, warn
+from softcrowd.labels import objections
 from softcrowd.labels.averages import average, members
 from softcrowd.labels.crowd import Crowd
-from softcrowd.labels.methods import calibrated, crowdlab, ds, glad, mace, majority, softmax, standard, wawa, zbs
+from softcrowd.labels.methods import (
+    bwa,
+    calibrated,
+    crowdlab,
+    ds,
+    ebcc,
+    glad,
+    mace,
+    majority,
+    softmax,
+    standard,
+    wawa,
+    zbs,
+)
 
 METHODS = {
     "majority": majority.METHOD,
@@ -20,6 +34,8 @@ METHODS = {
     "ds": ds.METHOD,
     "glad": glad.METHOD,
     "mace": mace.METHOD,
+    "ebcc": ebcc.METHOD,
+    "bwa": bwa.METHOD,
     "calibrated": calibrated.METHOD,
     "crowdlab": crowdlab.METHOD,
 }
@@ -47,7 +63,28 @@ def needs_probs(name: str) -> bool:
 def estimate(
     crowd: Crowd, name: str, *, engine: str = "native", seed: int = 0, settings: Mapping[str, Any] = {}
 ) -> np.ndarray:
-    """Soft labels of shape (items, classes), by one method or an average."""
+    """Soft labels of shape (items, classes), by one method or an average. Warns where they should not be trusted."""
+    collapsed = {}
+
+    def watched() -> Iterator[np.ndarray]:
+        for part, soft in _parts(crowd, name, engine, {"seed": seed, **settings}):
+            if len(members(name)) > 1 and (found := objections.inflated_class(crowd, crowd.anchor(soft))):
+                collapsed[part] = found
+            yield soft
+
+    soft = crowd.anchor(average(watched()))
+    if warning := objections.warning(crowd, name, soft, collapsed):
+        warn(warning)
+    return soft
+
+
+def estimate_quietly(crowd: Crowd, name: str, *, seed: int = 0) -> np.ndarray:
+    """The same without those warnings, for labels that are only a step toward something else."""
+    return crowd.anchor(average(soft for _, soft in _parts(crowd, name, "native", {"seed": seed})))
+
+
+def _parts(crowd: Crowd, name: str, engine: str, given: Mapping[str, Any]) -> Iterator[tuple[str, np.ndarray]]:
+    """Each method that ``name`` averages, with its soft labels."""
     check_names(name, engine)
     if crowd.anonymous and any(METHODS[part].needs_annotators for part in members(name)):
         usable = [known for known, method in METHODS.items() if not method.needs_annotators]
@@ -55,18 +92,15 @@ def estimate(
             f"The method {name!r} must know who cast each vote, and these votes do not say. "
             f"Choose one of {quoted(usable)}, such as {option('method', 'standard')}."
         )
-    if len(crowd.classes) == 1:
-        return np.ones(crowd.shape)
-    given = {"seed": seed, **settings}
-
-    def run(part: str) -> np.ndarray:
+    for part in members(name):
         method = METHODS[part]
         options = {key: value for key, value in given.items() if key in method.parameters}
-        if engine == "crowdkit" and method.in_crowdkit:
+        if len(crowd.classes) == 1:
+            yield part, np.ones(crowd.shape)
+        elif engine == "crowdkit" and method.in_crowdkit:
             from softcrowd.labels import crowdkit_engine  # takes seconds to import
 
-            return crowdkit_engine.run(crowd, part, **options)
-        needed = [estimate(crowd, need, seed=given["seed"]) for need in method.needs]
-        return method.function(crowd, *needed, **options)
-
-    return crowd.anchor(average(map(run, members(name))))
+            yield part, crowdkit_engine.run(crowd, part, **options)
+        else:
+            needed = [estimate_quietly(crowd, need, seed=given["seed"]) for need in method.needs]
+            yield part, method.function(crowd, *needed, **options)

@@ -5,11 +5,14 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from softcrowd.callers import option
+from softcrowd.curation.agreement import RELIABLE, TENTATIVE, percent
 from softcrowd.curation.audit import Audit
 from softcrowd.curation.flags import ENOUGH_VOTES
 from softcrowd.errors import quoted
 
 _NAMED = 5
+_DOUBTFUL = 0.7
 
 
 def count(number: float, noun: str) -> str:
@@ -28,6 +31,8 @@ def findings(audit: Audit) -> list[str]:
 
 def _annotators(audit: Audit) -> Iterator[str]:
     people = audit.annotators
+    if people.empty:
+        return
     flagged = people[people["flag"] != ""].sort_values("votes", ascending=False, kind="stable")
     if len(flagged):
         kinds = flagged["flag"].str.split("; ").explode().value_counts()
@@ -40,41 +45,67 @@ def _annotators(audit: Audit) -> Iterator[str]:
         changed, lost = changes(audit)
         yield (
             f"Leaving them out would change {count(changed.sum(), 'label')}, and leave {count(lost.sum(), 'item')} "
-            "without a vote. `softcrowd labels --exclude` does that."
+            f"without a vote. {_leave_out(audit)}"
         )
     else:
         yield "No annotator is flagged."
     if unsure := (people["advice"] == "too few votes").sum():
         yield (
             f"Too few votes to say for {count(unsure, 'annotator')}. It takes at least {ENOUGH_VOTES} on items that "
-            "others saw too, and a quality that is clearly above a blind guess."
+            "others saw too, or that have gold."
+        )
+    unclear = people[people["advice"] == "unclear"]
+    if len(unclear):
+        yield (
+            f"It is unclear whether to keep {count(len(unclear), 'annotator')}: {quoted(unclear['annotator'], _NAMED)}. "
+            f"The commonest cause: {unclear['caveat'].mode()[0]}. Gold items of every class would help."
+        )
+    if "self_consistency" in people:
+        again = people.dropna(subset="self_consistency")
+        same = again["self_consistency"] @ again["repeated_items"] / again["repeated_items"].sum()
+        yield (
+            f"{count(len(again), 'annotator')} labelled an item more than once, {count(again['repeated_items'].sum(), 'time')} "
+            f"in all, and gave the same answer {same:.0%} of the time."
         )
     if "gold_votes" in people:
         right = (people["gold_accuracy"] * people["gold_votes"]).sum() / people["gold_votes"].sum()
         yield f"Of {count(people['gold_votes'].sum(), 'vote')} on items with gold, {right:.0%} are right."
 
 
+def _leave_out(audit: Audit) -> str:
+    method = "" if audit.method == "agg" else f" with {option('method', audit.method)}"
+    return f"To do that, give their names to {option('exclude')} when you make the labels{method}."
+
+
 def _items(audit: Audit) -> str:
     items = audit.items
     first = items.nsmallest(_NAMED, "relabel_rank")["item"]
-    doubtful, single = (items["confidence"] < 0.7).sum(), ((items["votes"] == 1) & ~items["control"]).sum()
+    doubtful, single = (items["confidence"] < _DOUBTFUL).sum(), ((items["votes"] == 1) & ~items["control"]).sum()
     lone = f" Only one vote was cast on {count(single, 'item')}." if single else ""
+    tied = ""
+    if items["tie_majority"].any() or items["tie"].any():
+        tied = (
+            f" The votes tie on {count(items['tie_majority'].sum(), 'item')}, and the label on {items['tie'].sum():,}."
+        )
     return (
-        f"Relabel these first: {quoted(first)}. Confidence is under 70% on {doubtful:,} of "
-        f"{count(len(items), 'item')}.{lone}"
+        f"Relabel these first: {quoted(first)}. Confidence is under {_DOUBTFUL:.0%} on {doubtful:,} of "
+        f"{count(len(items), 'item')}.{lone}{tied}"
     )
 
 
 def _agreement(audit: Audit) -> Iterator[str]:
     pairwise, alpha = audit.agreement.loc["pairwise", "value"], audit.agreement.loc["krippendorff_alpha"]
     if not math.isnan(alpha["value"]):
-        level = "reliable" if alpha["value"] >= 0.8 else "tentative" if alpha["value"] >= 0.667 else "unreliable"
+        level = "low"
+        if alpha["value"] >= TENTATIVE:
+            level = "reliable" if alpha["value"] >= RELIABLE else "tentative"
+        interval = "" if math.isnan(alpha["low"]) else f" (95% interval {alpha['low']:.2f} to {alpha['high']:.2f})"
         yield (
-            f"Two annotators agree {pairwise:.0%} of the time. Krippendorff's alpha is "
-            f"{alpha['value']:.2f} (95% interval "
-            f"{alpha['low']:.2f} to {alpha['high']:.2f}), so by the usual bars of 0.667 and 0.8 a "
-            f"single vote is {level}."
+            f"Two annotators agree {percent(pairwise)} of the time. Krippendorff's alpha, which allows for chance, is "
+            f"{alpha['value']:.2f}{interval}: {level} by the usual bars of {TENTATIVE} and {RELIABLE}."
         )
+    elif not math.isnan(pairwise):
+        yield f"Two annotators agree {percent(pairwise)} of the time."
     if len(audit.confused_classes) > 1:
         pair = audit.confused_classes.iloc[0]
         yield (

@@ -1,26 +1,36 @@
 """An audit's files: report.html, and the tables as CSV."""
 
-import io
 import json
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
 
 from softcrowd.curation.audit import Audit
 from softcrowd.ids import texts
+from softcrowd.reporting.audit_figure import plot
 from softcrowd.reporting.audit_findings import changes, count, findings
 from softcrowd.reporting.export import export
-from softcrowd.reporting.pages import data_uri, write_page
-from softcrowd.reporting.style import BLUE, RED, canvas
+from softcrowd.reporting.pages import write_page
 
-FILES = ("report.html", "items.csv", "annotators.csv", "confusion.csv")
+FILES = (
+    "report.html",
+    "items.csv",
+    "annotators.csv",
+    "confusion.csv",
+    "annotator_classes.csv",
+    "class_agreement.csv",
+    "pair_agreement.csv",
+)
 _PREVIEW = 160
+_MOST_ROWS = 5000  # of the tables that grow with pairs; their CSV files are whole
 _TITLES = {
     "relabel_rank": "Rank",
     "quality_low": "Low",
     "quality_high": "High",
+    "peer_kappa": "Kappa with peers",
+    "cohen_kappa": "Cohen's kappa",
+    "self_consistency": "Self-consistency",
     "quality_majority": "Majority agreement",
     "quality_ds": "Dawid-Skene",
     "quality_crowdlab": "CROWDLAB",
@@ -28,39 +38,46 @@ _TITLES = {
     "confidence_majority": "Vote share",
     "label_ds": "Dawid-Skene",
 }
-_MEASURES = {"pairwise": "Pairwise", "fleiss_kappa": "Fleiss' kappa", "krippendorff_alpha": "Krippendorff's alpha"}
+_MEASURES = {
+    "pairwise": "Pairwise",
+    "fleiss_kappa": "Fleiss' kappa",
+    "krippendorff_alpha": "Krippendorff's alpha",
+    "gwet_ac1": "Gwet's AC1",
+}
+_IDS = ("item", "annotator", "class", "one", "other")
+_MAIN = ["annotator", "votes", "advice", "quality", "quality_low", "quality_high", "balanced_accuracy", "peer_kappa"]
 
 
 def write_audit(audit: Audit, folder: Path, subject: str, inputs: pd.DataFrame | None = None) -> None:
     """``inputs`` holds more columns for the items, row for row."""
     items = audit.items if inputs is None else audit.items.join(inputs)
-    for name, table in zip(FILES[1:], (items, audit.annotators, audit.confusion), strict=True):
-        export(table, folder / name)
     people = audit.annotators
-    sizes = ((people["votes"].sum(), "vote"), (len(items), "item"), (len(people), "annotator"))
+    tables = items, people, audit.confusion, audit.annotator_classes, audit.class_agreement, audit.pair_agreement
+    for name, table in zip(FILES[1:], tables, strict=True):
+        export(table, folder / name)
+    sizes = ((audit.items["votes"].sum(), "vote"), (len(items), "item"), (len(people), "annotator"))
+    sections = [*_annotator_sections(audit), *_item_sections(audit, inputs), *_agreement_sections(audit)]
     write_page(
         folder / FILES[0],
         "audit.html",
         title=f"Audit of {subject}",
-        counts=", ".join(count(*size) for size in sizes)
-        + f". Labels are {'CROWDLAB' if 'label_crowdlab' in items else 'agg'}'s.",
+        counts=", ".join(count(*size) for size in sizes if size[0]) + f". Labels by the method {audit.method}.",
         findings=findings(audit),
-        plot=_plot(audit),
-        sections=[section for section in _sections(audit, inputs) if section["data"]["rows"]],
+        plot=plot(audit),
+        has_estimates=people["quality"].notna().any(),
+        sections=[section for section in sections if section["data"]["rows"]],
     )
 
 
-def _sections(audit: Audit, inputs: pd.DataFrame | None) -> list[dict[str, Any]]:
+def _annotator_sections(audit: Audit) -> list[dict[str, Any]]:
+    if audit.annotators.empty:
+        return []
     people = audit.annotators.sort_values("quality", kind="stable")
     flagged = people[people["flag"] != ""].sort_values("votes", ascending=False, kind="stable")
-    items = audit.items[
-        ["relabel_rank", "item", "label", "confidence", "votes", "label_majority", "confidence_majority", "label_ds"]
-    ]
-    if inputs is not None and inputs.shape[1]:
-        longest = inputs[max(inputs, key=lambda name: inputs[name].str.len().mean())]
-        items = items.assign(input=longest.where(longest.str.len() <= _PREVIEW, longest.str[:_PREVIEW] + "…"))
-    changed, lost = changes(audit)
-    moved = audit.items.loc[changed | lost, ["item", "label", "label_without_flagged"]]
+    main = [*_MAIN, *people.filter(["gold_votes", "gold_accuracy"])]
+    if people["caveat"].any():
+        main.append("caveat")
+    others = people.filter(regex="^(annotator|quality_(majority|ds|crowdlab)|median_seconds|repeated_items|self_.*)$")
     return [
         _section(
             "flagged",
@@ -71,11 +88,50 @@ def _sections(audit: Audit, inputs: pd.DataFrame | None) -> list[dict[str, Any]]
         _section(
             "annotators",
             "All annotators",
-            "Quality is the estimated share of right votes, between Low and High with 95% "
-            "confidence. The columns after it "
-            "give other estimates. Click a heading to sort.",
-            people.drop(columns=["reason", "judged_votes", "flag"]),
+            "Quality is the estimated share of right votes, between Low and High with 95% confidence. One common class "
+            "flatters it. Balanced accuracy weighs every class alike, and kappa is agreement beyond chance, from 0 to 1. "
+            "An empty cell is something that the votes cannot show. Click a heading to sort.",
+            people[main],
         ),
+        _section(
+            "classes",
+            "Annotators by class",
+            "Of the estimated items of a class that an annotator met, Recall is the share that they found. "
+            "Of their votes for the class, Precision is the share that is right. The lowest recall comes first.",
+            audit.annotator_classes.sort_values("recall", kind="stable").head(_MOST_ROWS),
+        ),
+        _section(
+            "measures",
+            "Other measures of the annotators",
+            "The estimates from the literature are for comparison. They carry no interval, and no flag rests on them.",
+            others,
+        ),
+    ]
+
+
+def _item_sections(audit: Audit, inputs: pd.DataFrame | None) -> list[dict[str, Any]]:
+    shown = [
+        "relabel_rank",
+        "item",
+        "label",
+        "confidence",
+        "votes",
+        "label_majority",
+        "confidence_majority",
+        "label_ds",
+    ]
+    items = audit.items.filter(shown)
+    for suffix in ("", "_majority"):
+        labels = pd.Series(texts(items[f"label{suffix}"]), items.index)
+        items[f"label{suffix}"] = labels.mask(
+            audit.items[f"tie{suffix}"], "tie: " + audit.items[f"tied_classes{suffix}"]
+        )
+    if inputs is not None and inputs.shape[1]:
+        longest = inputs[max(inputs, key=lambda name: inputs[name].str.len().mean())]
+        items = items.assign(input=longest.where(longest.str.len() <= _PREVIEW, longest.str[:_PREVIEW] + "…"))
+    changed, lost = changes(audit)
+    moved = audit.items[["item", "label_without_flagged"]].join(items["label"])[changed | lost]
+    return [
         _section(
             "queue",
             "Relabel queue",
@@ -86,13 +142,33 @@ def _sections(audit: Audit, inputs: pd.DataFrame | None) -> list[dict[str, Any]]
             "changes",
             "Without the flagged annotators",
             "The labels that would change, and the items that would lose every vote.",
-            moved.fillna({"label_without_flagged": "(no vote left)"}),
+            moved[["item", "label", "label_without_flagged"]].fillna({"label_without_flagged": "(no vote left)"}),
         ),
+    ]
+
+
+def _agreement_sections(audit: Audit) -> list[dict[str, Any]]:
+    pairs = audit.pair_agreement.sort_values("items", ascending=False, kind="stable")
+    return [
         _section(
             "agreement",
             "Agreement",
-            "With 95% intervals, from resampling the items that have two or more votes.",
-            audit.agreement.dropna().rename(index=_MEASURES).reset_index(),
+            "With 95% intervals, from resampling the items that have two or more votes. All but the first allow for "
+            "chance. A rare class lowers kappa and alpha, but not AC1.",
+            audit.agreement.dropna(subset="value").rename(index=_MEASURES).reset_index(),
+        ),
+        _section(
+            "by-class",
+            "Agreement by class",
+            "Agreement is how often a vote for the class meets another on the same item. Alpha is for the class "
+            "against all the rest.",
+            audit.class_agreement[audit.class_agreement["votes"] > 0],
+        ),
+        _section(
+            "by-pair",
+            "Agreement by pair of annotators",
+            "On the items that both labelled. The pairs that share most come first.",
+            pairs.head(_MOST_ROWS),
         ),
         _section(
             "confused",
@@ -105,7 +181,7 @@ def _sections(audit: Audit, inputs: pd.DataFrame | None) -> list[dict[str, Any]]
 
 
 def _section(name: str, title: str, text: str, table: pd.DataFrame) -> dict[str, Any]:
-    ids = [column for column in table if column in ("item", "annotator", "one", "other") or column.startswith("label")]
+    ids = [column for column in table if column in _IDS or column.startswith("label")]
     table = table.assign(**{column: pd.Series(texts(table[column]), table.index, "str") for column in ids})
     columns = [
         {"title": _TITLES.get(column, column.replace("_", " ").capitalize()), "digits": {"i": 0, "f": 2}.get(kind.kind)}
@@ -113,27 +189,3 @@ def _section(name: str, title: str, text: str, table: pd.DataFrame) -> dict[str,
     ]
     rows = json.loads(table.to_json(orient="values", double_precision=4))
     return {"id": name, "title": title, "text": text, "data": {"columns": columns, "rows": rows}}
-
-
-def _plot(audit: Audit) -> str:
-    figure, (left, right) = canvas("", "", 2.8, 1, 2)
-    people = audit.annotators.dropna(subset="quality")
-    faint = min(0.4, 40 / max(1, len(people)))
-    for flagged, colour, marker, label in ((False, BLUE, "o", "not flagged"), (True, RED, "X", "flagged")):
-        part = people[(people["flag"] != "") == flagged]
-        left.vlines(
-            part["votes"], part["quality_low"], part["quality_high"], colour, alpha=0.5 if flagged else faint, lw=0.8
-        )
-        left.scatter(
-            part["votes"], part["quality"], 30 if flagged else 12, colour, marker=marker, lw=0, label=label, zorder=3
-        )
-    left.set(xscale="log", xlabel="Votes", ylabel="Quality", ylim=(0, 1.02))
-    left.set_xlim(audit.annotators["votes"].min() / 3.2, audit.annotators["votes"].max() * 3.2)
-    left.xaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_formatter=NullFormatter())
-    left.yaxis.set_major_formatter(PercentFormatter(1))
-    left.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, borderaxespad=0)
-    right.hist(audit.items["confidence"].clip(0, 1), bins=20, range=(0, 1), color=BLUE, edgecolor="white")
-    right.set(xlabel="Confidence in the label", ylabel="Items", xlim=(0, 1))
-    right.xaxis.set_major_formatter(PercentFormatter(1))
-    figure.savefig(png := io.BytesIO(), format="png", dpi=170)
-    return data_uri(png.getvalue())
