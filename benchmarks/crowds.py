@@ -1,6 +1,6 @@
 """The audit and `calibrated` on the grid of simulated crowds in designs.py.
 
-python benchmarks/crowds.py --crowds 4 --out crowds.csv      (about three minutes for each crowd a design)
+python benchmarks/crowds.py --crowds 4 --out crowds.csv      (about four minutes for each crowd a design)
 python benchmarks/crowds.py --rare
 """
 

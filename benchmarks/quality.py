@@ -1,15 +1,22 @@
-"""Against gold: `calibrated` beside `agg`, and the audit's flags, queue and CROWDLAB.
+"""Against gold: `calibrated` beside other methods, the choice of its discounts, and the audit's flags, queue and CROWDLAB.
 
 python benchmarks/quality.py
 """
 
 import warnings
+from itertools import product
 
 import numpy as np
 import pandas as pd
 from common import crowd_sets, data_folder, load_task, quality
 
 from softcrowd import audit, soft_labels
+from softcrowd.labels.crowd import index_votes
+from softcrowd.labels.methods.calibrated import DISCOUNTS, Committee
+from softcrowd.labels.registry import estimate_quietly
+
+METHODS = ("agg", "ebcc", "bwa", "calibrated")
+CHOICES = list(product((0.1, 0.2, 0.3, 0.4, 0.5), (0.35, 0.45, 0.55, 0.65, 0.75)))
 
 warnings.simplefilter("ignore")
 cifar, pos, eight = data_folder() / "cifar10s", load_task("pos"), list(crowd_sets())
@@ -24,8 +31,8 @@ thinned = [
 ]
 
 
-def both(votes: pd.DataFrame, gold: pd.Series) -> list[float]:
-    return [score for method in ("agg", "calibrated") for score in quality(soft_labels(votes, method), gold)]
+def by_method(votes: pd.DataFrame, gold: pd.Series) -> list[float]:
+    return [score for method in METHODS for score in quality(soft_labels(votes, method), gold)]
 
 
 def with_gold(votes: pd.DataFrame, gold: pd.Series) -> list[float]:
@@ -38,26 +45,47 @@ def with_gold(votes: pd.DataFrame, gold: pd.Series) -> list[float]:
     ]
 
 
-table = pd.DataFrame({name: both(votes, gold) for name, votes, gold in eight + others}).T
+def by_discounts(votes: pd.DataFrame, gold: pd.Series) -> list[float]:
+    """The NLL for each of the CHOICES."""
+    crowd = index_votes(votes)
+    committee = Committee(crowd, estimate_quietly(crowd, "ebcc"), estimate_quietly(crowd, "bwa"))
+    frames = (pd.DataFrame(committee.soft_labels(choice), crowd.items, crowd.classes) for choice in CHOICES)
+    return [quality(soft, gold)[1] for soft in frames]
+
+
+table = pd.DataFrame({name: by_method(votes, gold) for name, votes, gold in eight + others}).T
 table.loc["mean of the eight"] = table[:8].mean()
-table.loc["all ten, 3 votes an item"] = np.mean([both(*one[1:]) for one in thinned], axis=0)
-print(table.set_axis(["agg %", "agg NLL", "calibrated %", "calibrated NLL"], axis=1).round(3))
+table.loc["all ten, 3 votes an item"] = np.mean([by_method(*one[1:]) for one in thinned], axis=0)
+print(
+    table.set_axis([f"{method} {score}" for method in METHODS for score in ("%", "NLL")], axis=1).round(3).to_string()
+)
 print(
     "calibrated without and with a fifth of the gold:", np.mean([with_gold(*one[1:]) for one in eight], axis=0).round(3)
 )
+
+losses = np.array([by_discounts(*one[1:]) for one in eight])
+chosen = (losses.sum(axis=0) - losses).argmin(axis=1)
+print(f"Discounts in use: {DISCOUNTS}. Chosen without each of the eight:", [CHOICES[choice] for choice in chosen])
+print(f"Mean NLL of the sets left out: {losses[np.arange(len(eight)), chosen].mean():.3f}")
 
 rows = {}
 for name, votes, gold in eight:
     result, known = audit(votes), votes[votes["item"].isin(gold.index)]
     right = (known["label"] == known["item"].map(gold)).groupby(known["annotator"]).agg(["mean", "size"])
-    flagged = result.annotators.set_index("annotator")["flag"] != ""
+    people = result.annotators.set_index("annotator")
+    flagged, tested = (
+        people["flag"] != "",
+        people.join(right[right["size"] >= 20], how="inner").dropna(subset="quality_low"),
+    )
     poor, good = right.index[(right["mean"] < 0.6) & (right["size"] >= 20)], right.index[right["mean"] >= 0.8]
+    covered = tested["mean"].between(tested["quality_low"], tested["quality_high"])
     queue = result.items[result.items["item"].isin(gold.index)].sort_values("relabel_rank")
     wrong = (queue["label"] != queue["item"].map(gold)).to_numpy()
     rows[name] = {
         "flagged": f"{flagged.sum()} of {len(flagged)}",
         "hits (under 60%)": f"{flagged[poor].sum()} of {len(poor)}",
         "false alarms (80% up)": f"{flagged[good].sum()} of {len(good)}",
+        "gold score in the interval": f"{covered.sum()} of {len(covered)}",
         "errors in the first tenth": f"{wrong[: len(wrong) // 10].sum() / wrong.sum():.0%}",
     }
 print(pd.DataFrame(rows).T.to_string())

@@ -1,14 +1,17 @@
-"""Time and peak memory as simulated votes grow tenfold, each in a fresh process. CROWDLAB runs beside cleanlab.
+"""CPU time and peak memory as simulated votes grow tenfold, each in a fresh process. CROWDLAB runs beside cleanlab.
 
 python benchmarks/scale.py
+python benchmarks/scale.py --classes      (as the classes grow tenfold instead)
 """
 
+import argparse
 import contextlib
 import io
 import multiprocessing
 import resource
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -30,10 +33,12 @@ CASES = [
     ("crowdlab", 100_000, 100),
     ("cleanlab", 100_000, 100),
 ]
+BY_CLASSES = [(what, 30_000, 1000, classes) for what in ("agg", "calibrated", "audit") for classes in (10, 100, 1000)]
 
 
-def measure(what: str, size: int, annotators: int) -> tuple[float, float]:
-    votes, options = simulated_votes(size, annotators), {}
+def measure(what: str, size: int, annotators: int, classes: int) -> tuple[float, float]:
+    warnings.simplefilter("ignore", softcrowd.SoftcrowdWarning)
+    votes, options = simulated_votes(size, annotators, classes), {}
     softcrowd.soft_labels(votes[:100])  # imports
     if what in ("crowdlab", "cleanlab"):
         from cleanlab.multiannotator import get_label_quality_multiannotator
@@ -44,7 +49,7 @@ def measure(what: str, size: int, annotators: int) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stderr(io.StringIO()):
         if what == "labels command":
             votes.to_csv(path := Path(folder, "votes.csv"), index=False)
-        start = time.perf_counter()
+        start = time.process_time()
         if what == "labels command":
             main(["labels", str(path), "--out", f"{folder}/labels.parquet"])
         elif what == "audit":
@@ -59,13 +64,14 @@ def measure(what: str, size: int, annotators: int) -> tuple[float, float]:
             )
         else:
             softcrowd.soft_labels(votes, what, **options)
-        return time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        return time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--classes", action="store_true")
+    cases = BY_CLASSES if parser.parse_args().classes else [(*case, 5) for case in CASES]
+    line = "{:15}{:>11,} votes {:>7,} annotators {:>6,} classes {:8.2f} s {:6.2f} GB"
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        for case in CASES:
-            print(
-                "{:15}{:>11,} votes {:>7,} annotators {:8.2f} s {:6.2f} GB".format(*case, *pool.apply(measure, case)),
-                flush=True,
-            )
+        for case in cases:
+            print(line.format(*case, *pool.apply(measure, case)), flush=True)

@@ -40,7 +40,7 @@ def test_two_good_annotators_beside_a_weak_one_are_not_copying():
 
 
 def test_two_near_perfect_annotators_still_show_up_a_random_one():
-    result = audit(simulate(400, 3, 3, 2, np.array([0.5, 0.985, 0.985]))[0])
+    result = audit(simulate(400, 3, 3, 2, np.array([0.5, 0.985, 0.985]), seed=1)[0])
     assert flags(result) == {0: "near chance"}
     assert noted(result, "cannot tell whether they are copying or simply right")
 

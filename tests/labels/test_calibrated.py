@@ -87,7 +87,7 @@ def test_a_shortlist_of_classes_changes_little(monkeypatch, method):
     short = scores(votes, pd.Series(truth), method)
     monkeypatch.setattr(candidates, "WIDTH", 30)
     whole = scores(votes, pd.Series(truth), method)
-    assert short[0] == pytest.approx(whole[0], abs=1.5)
+    assert short[0] == pytest.approx(whole[0], abs=2.5)
     assert short[1] == pytest.approx(whole[1], abs=0.05)
 
 

@@ -12,6 +12,7 @@ from softcrowd.evaluation.metrics import smoothed_nll
 from softcrowd.evaluation.ties import top_class
 from softcrowd.labels.averages import PAPER_METHODS, subsets
 from softcrowd.labels.crowd import index_votes
+from softcrowd.labels.methods import ds
 from softcrowd.labels.registry import estimate
 from softcrowd.schemes.single import label_table
 
@@ -151,3 +152,12 @@ def test_majority_table_shows_ties():
 def test_bad_input(votes, options, message):
     with pytest.raises(InputError, match=message):
         soft_labels(votes, **options)
+
+
+def test_dawid_skene_is_the_same_on_its_path_for_many_classes(monkeypatch):
+    votes, truth = simulate(400, 12, 4, 40, 0.7)
+    gold = pd.Series(truth[::9], range(0, 400, 9))
+    monkeypatch.setattr(ds, "_CELLS_AT_ONCE", 4000)
+    quick = soft_labels(votes, "ds", gold=gold)
+    monkeypatch.setattr(ds, "_MANY_CLASSES", 40)
+    assert_frame_equal(quick, soft_labels(votes, "ds", gold=gold), atol=1e-6)

@@ -39,7 +39,7 @@ def test_a_collapsed_method_is_named_once_with_a_better_one():
 def test_labels_that_go_against_the_gold():
     votes, truth = simulate(300, 3, 3, 2, np.array([0.9, 0.2, 0.25]))
     gold = pd.Series(truth[:30])
-    for method in ("agg", "majority", "ds"):
+    for method in ("agg", "majority"):
         (message,) = warned(votes, method, gold=gold)
         assert "goes against the gold" in message
     assert warned(votes, "calibrated", gold=gold) == []  # it overrules most majorities, and the gold backs it

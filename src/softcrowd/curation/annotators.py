@@ -118,6 +118,7 @@ def _caveats(panel: Panel, skill: Skill, verdicts: Verdicts) -> tuple[np.ndarray
     """For each annotator of the whole crowd, the first doubt that applies, and whether they are surely useful."""
     tested, right = flags.gold_scores(panel.crowd)
     skills = np.minimum(skill.above_chance(skill.balanced.mean), skill.above_blind(skill.accuracy.mean))
+    weak = np.clip(np.median(skills), flags.NEAR_CHANCE, flags.WEAK)  # on a hard task, the usual skill will do
     by_gold = flags.proven_on_gold(panel.crowd)
     # Copies of each other would agree just as well as two good annotators.
     twins = [panel.seat[bloc.members[0]] for bloc in panel.blocs if bloc.merged]
@@ -129,7 +130,7 @@ def _caveats(panel: Panel, skill: Skill, verdicts: Verdicts) -> tuple[np.ndarray
         "contradicted": _contradicted(panel, skill),
         "gold": (tested >= flags.ENOUGH_GOLD) & (right < flags.gold_bar(panel.crowd) * tested),
         "rare": _met_one_class(skill),
-        "weak": ((skill.balanced.low <= skill.chance) | (skills < flags.NEAR_CHANCE)) & ~by_gold,
+        "weak": ((skill.balanced.low <= skill.chance) | (skills < weak)) & ~by_gold,
     }
     # Two annotators who agree well are both useful, whoever errs more. So are the members of either school.
     barred = (doubts["overshadowed"] | doubts["contradicted"] | alone) & ~by_gold

@@ -11,10 +11,10 @@ from softcrowd.labels.crowd import Crowd
 
 ENOUGH_VOTES = 20
 ENOUGH_GOLD = 10
-# Skills, from 0 for random answers to 1. On two even classes these are 60% and 70% right.
-NEAR_CHANCE, GOOD = 0.2, 0.4
+# Skills, from 0 for random answers to 1. On two even classes these are 60%, 67% and 70% right.
+NEAR_CHANCE, WEAK, GOOD = 0.2, 1 / 3, 0.4
 _FALSE_ALARMS = 0.02  # how many annotators a rule may expect to flag wrongly, in the whole crowd
-_FALSE_DISCOVERIES = 0.1
+_FALSE_DISCOVERIES = 0.05
 _SAME_ANSWER_SHARE = 0.95
 _FAR_FEWER = 4  # someone who always gives one answer gives the others at most a quarter as often as is due
 _SWAP_CHANCE = 1e-3
@@ -25,7 +25,7 @@ _Z = 3.0
 
 
 def near_chance(crowd: Crowd, skill: Skill, bar: np.ndarray, trusts_classes: np.ndarray) -> dict[int, str]:
-    """The skill is under the annotator's ``bar``, and surely not good.
+    """The skill is under the annotator's ``bar``, and surely not good. Being surely weak counts as near chance.
 
     Balanced accuracy decides. But where a rare class leaves it open, a blind guess's accuracy gives someone away too.
     Only that counts for those outside the mask ``trusts_classes``.
@@ -34,7 +34,8 @@ def near_chance(crowd: Crowd, skill: Skill, bar: np.ndarray, trusts_classes: np.
     by_balanced = special.ndtr((balanced - GOOD) * (1 - skill.chance) / skill.balanced.sd)
     by_accuracy = special.ndtr((accuracy - GOOD) * (1 - skill.blind) / skill.accuracy.sd)
     # On a task that is hard for everyone, only those who are far behind the better annotators count.
-    by_balanced[(balanced >= np.minimum(bar, np.quantile(balanced, 0.75) / 2)) | ~trusts_classes] = 1
+    low = np.minimum(balanced, skill.above_chance(skill.balanced.high) - (WEAK - NEAR_CHANCE))
+    by_balanced[(low >= np.minimum(bar, np.quantile(balanced, 0.75) / 2)) | ~trusts_classes] = 1
     by_accuracy[(accuracy >= bar) | (skill.above_chance(skill.balanced.low) > bar)] = 1
     reasons = {}
     for j in _surest(crowd, np.minimum(by_balanced, by_accuracy)):

@@ -10,7 +10,7 @@ from softcrowd.curation.pairs import count_pairs
 from softcrowd.labels.crowd import Crowd
 
 _SURE = 3.0  # standard errors
-_OVERLAP = 0.9  # truths that correlate more than this count as one; on two even classes they differ on 1 item in 20
+_OVERLAP = 0.88  # truths that correlate more than this count as one; on two even classes they differ on 6% of the items
 _GAP = 0.03  # schools must also show in plain agreement, which is what a reader can check
 _ROUNDS = 60
 _FOLDS = 3
@@ -39,7 +39,11 @@ def find_schools(crowd: Crowd, examined: np.ndarray, seed: int) -> Schools | Non
         guess *= 1 if (guess * side) @ crowd.annotator_votes >= 0 else -1
         held_out[fold == number] = guess[crowd.annotator[fold == number]]
     found = compare(crowd, held_out > 0, held_out < 0, skill)
-    if found.z < _SURE or found.overlap > _OVERLAP:
+    if found.z < _SURE:
+        return None
+    # A split understates the difference on other items, as it misplaces some annotators, and overstates it on its own.
+    own = compare(crowd, side[crowd.annotator] > 0, side[crowd.annotator] < 0, skill)
+    if (found.overlap + own.overlap) / 2 > _OVERLAP:
         return None
     schools = described(crowd, side)
     return schools if schools.agreement_within - schools.agreement_across >= _GAP else None

@@ -57,15 +57,16 @@ def _annotators(audit: Audit) -> Iterator[str]:
     unclear = people[people["advice"] == "unclear"]
     if len(unclear):
         yield (
-            f"It is unclear whether to keep {count(len(unclear), 'annotator')}: {quoted(unclear['annotator'], _NAMED)}. "
-            f"The commonest cause: {unclear['caveat'].mode()[0]}. Gold items of every class would help."
+            f"It is unclear whether to keep {count(len(unclear), 'annotator')}: "
+            f"{quoted(unclear['annotator'], _NAMED)}. "
+            f"The commonest cause: {unclear['caveat'].mode()[0]}. More gold, of every class, would help."
         )
     if "self_consistency" in people:
         again = people.dropna(subset="self_consistency")
         same = again["self_consistency"] @ again["repeated_items"] / again["repeated_items"].sum()
         yield (
-            f"{count(len(again), 'annotator')} labelled an item more than once, {count(again['repeated_items'].sum(), 'time')} "
-            f"in all, and gave the same answer {same:.0%} of the time."
+            f"{count(len(again), 'annotator')} labelled an item more than once, "
+            f"on {count(again['repeated_items'].sum(), 'item')} in all, and gave the same answer {same:.0%} of the time."
         )
     if "gold_votes" in people:
         right = (people["gold_accuracy"] * people["gold_votes"]).sum() / people["gold_votes"].sum()
@@ -85,7 +86,7 @@ def _items(audit: Audit) -> str:
     tied = ""
     if items["tie_majority"].any() or items["tie"].any():
         tied = (
-            f" The votes tie on {count(items['tie_majority'].sum(), 'item')}, and the label on {items['tie'].sum():,}."
+            f" The votes tie on {count(items['tie_majority'].sum(), 'item')}, and the labels on {items['tie'].sum():,}."
         )
     return (
         f"Relabel these first: {quoted(first)}. Confidence is under {_DOUBTFUL:.0%} on {doubtful:,} of "

@@ -89,7 +89,7 @@ def _annotator_sections(audit: Audit) -> list[dict[str, Any]]:
             "annotators",
             "All annotators",
             "Quality is the estimated share of right votes, between Low and High with 95% confidence. One common class "
-            "flatters it. Balanced accuracy weighs every class alike, and kappa is agreement beyond chance, from 0 to 1. "
+            "flatters it. Balanced accuracy weighs every class alike, and kappa is agreement beyond chance. "
             "An empty cell is something that the votes cannot show. Click a heading to sort.",
             people[main],
         ),
