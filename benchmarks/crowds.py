@@ -1,6 +1,7 @@
 """The audit and `calibrated` on the grid of simulated crowds in designs.py.
 
 python benchmarks/crowds.py --crowds 4 --out crowds.csv      (about four minutes for each crowd a design)
+python benchmarks/crowds.py --others
 python benchmarks/crowds.py --rare
 """
 
@@ -10,7 +11,7 @@ from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
-from designs import Design, grid, simulate
+from designs import Design, grid, other_designs, simulate
 
 from softcrowd import SoftcrowdWarning, audit, soft_labels
 
@@ -67,10 +68,10 @@ def summary(scores: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
 
 def report_audit(scores: pd.DataFrame) -> None:
-    for by in (["trouble"], ["annotators", "votes"], ["classes", "rare"], ["gold"]):
+    for by in (["trouble"], ["annotators", "votes"], ["classes", "rare"], ["gold", "uneven", "hard"]):
         print(summary(scores, by).to_string(), end="\n\n")
     print(summary(scores[scores["trouble"] == "spammers"], ["classes", "rare"])["caught"].to_string(), end="\n\n")
-    cells = summary(scores, ["annotators", "votes", "classes", "rare", "trouble", "gold"])
+    cells = summary(scores, ["annotators", "votes", "classes", "rare", "trouble", "gold", "hard"])
     missed = cells[(cells["false alarms"] > FALSE_ALARMS) | (cells["coverage"] < COVERAGE)]
     print(f"{len(missed)} of {len(cells)} designs miss a bar. With few crowds a design, some do so by luck.")
     print(missed.to_string())
@@ -95,13 +96,15 @@ if __name__ == "__main__":
     parser.add_argument("--crowds", type=int, default=4, help="for each design")
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--rare", action="store_true", help="measure calibrated's mass on a rare class instead")
+    parser.add_argument("--others", action="store_true", help="use designs outside the grid")
     parser.add_argument("--out", help="a CSV file for a row a crowd")
     arguments = parser.parse_args()
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.crowds)
     if arguments.rare:
         report_rare(seeds)
     else:
-        table = pd.DataFrame([asdict(design) | score_audit(design, seed) for seed in seeds for design in grid()])
+        designs = other_designs() if arguments.others else grid()
+        table = pd.DataFrame([asdict(design) | score_audit(design, seed) for seed in seeds for design in designs])
         if arguments.out:
             table.to_csv(arguments.out, index=False)
         report_audit(table)

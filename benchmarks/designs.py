@@ -64,6 +64,16 @@ def grid() -> list[Design]:
     return designs
 
 
+def other_designs() -> list[Design]:
+    """Other sizes and shares, with errors that the audit's model does not assume."""
+    panels, shares = ((3, 3, 800), (4, 3, 500), (8, 4, 600), (40, 3, 2700)), ((2, None), (2, 0.05), (3, 0.05))
+    errors = ({"uneven": True}, {"hard": 0.25, "accuracy": (0.8, 0.97)})
+    return [
+        Design(*panel, *share, trouble, **kind)
+        for panel, share, trouble, kind in product(panels, shares, ("honest", "spammers"), errors)
+    ]
+
+
 def simulate(design: Design, seed: int = 0) -> Simulated:
     rng = np.random.default_rng([seed, zlib.crc32(repr(design).encode())])
     n, k, people = design.items, design.classes, design.annotators

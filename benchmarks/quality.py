@@ -1,4 +1,4 @@
-"""Against gold: `calibrated` beside other methods, the choice of its discounts, and the audit's flags, queue and CROWDLAB.
+"""Against gold: `calibrated` beside other methods, the choice of its discounts, and the audit.
 
 python benchmarks/quality.py
 """

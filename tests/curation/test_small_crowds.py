@@ -11,6 +11,7 @@ from sklearn.metrics import cohen_kappa_score
 from support import ROOT, frame, simulate
 
 from softcrowd import audit
+from softcrowd.curation import skill
 from softcrowd.curation.audit import audit_crowd
 from softcrowd.labels.crowd import index_votes
 
@@ -63,9 +64,9 @@ def test_copies_beside_one_annotator_take_gold_to_prove():
     assert flags(audit(votes, gold=pd.Series(truth[:40]))) == dict.fromkeys([0, 2], "copying")
 
 
-@pytest.mark.parametrize("skill", [0.85, 0.98])
-def test_two_schools_are_named_and_nobody_is_accused(skill):
-    votes, _ = simulate(600, 6, 6, 2, skill)
+@pytest.mark.parametrize("accuracy", [0.85, 0.98])
+def test_two_schools_are_named_and_nobody_is_accused(accuracy):
+    votes, _ = simulate(600, 6, 6, 2, accuracy)
     votes["label"] ^= (votes["annotator"] < 3) & (votes["item"] < 150)
     result = audit(votes)
     assert flags(result) == {}
@@ -108,8 +109,7 @@ def test_gold_that_is_only_checked_against_raises_no_flag():
 
 
 def test_random_answers_are_caught_under_skew():
-    skill = np.array([0.5] * 3 + [0.92] * 9)
-    votes, truth = simulate(1600, 12, 3, 2, skill, prior=[0.9, 0.1])
+    votes, truth = simulate(1600, 12, 3, 2, np.array([0.5] * 3 + [0.92] * 9), prior=[0.9, 0.1])
     mimic = votes["annotator"] == 2  # answers at random too, but in the classes' proportions, so is 82% right
     votes.loc[mimic, "label"] = np.random.default_rng(1).binomial(1, 0.1, mimic.sum())
     result = audit(votes)
@@ -199,3 +199,18 @@ def test_anonymous_votes_get_items_and_agreement_only():
     assert (len(result.items), len(result.annotators), len(result.pair_agreement)) == (50, 0, 0)
     assert result.agreement.equals(audit(votes).agreement)
     assert result.items["label"].equals(result.items["label_majority"])
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_any_small_crowd_is_audited(monkeypatch, seed):
+    monkeypatch.setattr(skill, "_MOST_DRAWS", 20)
+    rng = np.random.default_rng(seed)
+    people, k, items = rng.choice([1, 2, 3, 5, 9]), rng.choice([2, 3, 25]), rng.choice([1, 4, 30, 80])
+    votes, truth = simulate(items, people, rng.integers(people) + 1, k, rng.choice([0, 0.5, 0.9, 1], people), seed)
+    votes = with_copies(votes, 0, *range(20, 20 + rng.integers(3))).sample(frac=rng.uniform(0.6, 1), random_state=0)
+    gold = pd.Series(truth)[votes["item"].unique()[: rng.choice([0, 2, 40])]]
+    result = audit(votes, gold=gold, classes=range(k))
+    people = result.annotators
+    assert result.items["confidence"].between(0, 1 + 1e-9).all()
+    assert (people["quality_low"].notna() | (people["caveat"] != "")).all()
+    assert not ((people["quality_low"] > people["quality"]) | (people["quality"] > people["quality_high"])).any()

@@ -80,8 +80,9 @@ def agreement_notes(crowd: Crowd, measures: pd.DataFrame) -> list[str]:
         rest = class_agreement(crowd).drop(votes.argmax()).dropna(subset="agreement")
         notes.append(
             f"Alpha is low beside the {percent(value['pairwise'])} agreement because '{commonest}' has "
-            f"{percent(votes.max() / votes.sum())} of the votes, so annotators would mostly agree by chance. Gwet's AC1, "
-            f"which such a skew does not lower, is {value['gwet_ac1']:.2f}. The doubt is about the rarer votes: "
+            f"{percent(votes.max() / votes.sum())} of the votes, so annotators would mostly agree by chance. "
+            f"Gwet's AC1, which such a skew does not lower, is {value['gwet_ac1']:.2f}. "
+            "The doubt is about the rarer votes: "
             f"another annotator matches {rest['agreement'] @ rest['votes'] / rest['votes'].sum():.0%} of them."
         )
     levels = pd.to_numeric(pd.Series(crowd.classes, dtype=object), errors="coerce").to_numpy(float)

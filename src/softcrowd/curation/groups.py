@@ -48,7 +48,7 @@ class Comparison:
         if min(first.value, second.value) <= 0:
             return 0.0
         influence = second.value * first.influence + first.value * second.influence
-        error = np.linalg.norm(influence - 2 * across.value * across.influence)
+        error = float(np.linalg.norm(influence - 2 * across.value * across.influence))
         return float((first.value * second.value - across.value**2) / max(error, 1e-9))
 
 

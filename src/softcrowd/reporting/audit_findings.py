@@ -66,7 +66,8 @@ def _annotators(audit: Audit) -> Iterator[str]:
         same = again["self_consistency"] @ again["repeated_items"] / again["repeated_items"].sum()
         yield (
             f"{count(len(again), 'annotator')} labelled an item more than once, "
-            f"on {count(again['repeated_items'].sum(), 'item')} in all, and gave the same answer {same:.0%} of the time."
+            f"on {count(again['repeated_items'].sum(), 'item')} in all, "
+            f"and gave the same answer {same:.0%} of the time."
         )
     if "gold_votes" in people:
         right = (people["gold_accuracy"] * people["gold_votes"]).sum() / people["gold_votes"].sum()

@@ -1,7 +1,7 @@
 """A confusion matrix for each annotator, fitted by EM (Dawid and Skene 1979)."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -56,19 +56,26 @@ def _sparse_rounds(crowd: Crowd) -> Iterator[tuple[sparse.csr_array, float]]:
     the floor's, for each annotator and class, plus a ``gain`` in the few cells that are above it."""
     (answer, who, _), (n, k), people = crowd.answers, crowd.shape, len(crowd.annotators)
     cast, voted = crowd.by_item(answer, len(who)), crowd.by_item(crowd.annotator, people)
-    by_answer, labels_used = cast.T.tocsr(), np.bincount(who)[:, None]
+    # The M-step goes by blocks of annotators, since the first rounds' counts are not yet sparse.
+    by_answer, size = cast.T.tocsr(), max(1, 4 * _CELLS_AT_ONCE * people // (k * len(who)))
+    edges = np.searchsorted(who, [*range(0, people, size), people])
+    groups = [(by_answer[first:last], who[first:last] - who[first]) for first, last in pairwise(edges)]
 
     def maximise(soft: sparse.csr_array) -> tuple[np.ndarray, sparse.csr_array, float]:
-        gain = by_answer @ soft
-        gain.data[gain.data <= _FLOOR] = 0
-        gain.eliminate_zeros()
-        counts, cell = gain.data, np.repeat(who * k, np.diff(gain.indptr)) + gain.indices
-        totals = labels_used * _FLOOR + np.bincount(cell, counts - _FLOOR, people * k).reshape(people, k)
-        at_floor, gain.data = np.log(_FLOOR / totals), np.log(counts / _FLOOR)
         log_prior = np.log(np.maximum(soft.sum(axis=0) / n, _FLOOR))
-        fit = counts @ (gain.data + (at_floor + log_prior).ravel()[cell])
+        at_floor, gains, fit = [], [], 0.0
+        for answers, whose in groups:
+            gain = answers @ soft
+            gain.data[gain.data <= _FLOOR] = 0
+            gain.eliminate_zeros()
+            counts, cell = gain.data, np.repeat(whose * k, np.diff(gain.indptr)) + gain.indices
+            totals = np.bincount(cell, counts - _FLOOR, (whose[-1] + 1) * k).reshape(-1, k)
+            at_floor.append(np.log(_FLOOR / (totals + _FLOOR * np.bincount(whose)[:, None])))
+            gain.data = np.log(counts / _FLOOR)
+            gains.append(gain)
+            fit += counts @ (gain.data + (at_floor[-1] + log_prior).ravel()[cell])
         # One more row, which every item takes once, carries the prior.
-        return np.vstack([at_floor, log_prior]), gain, fit
+        return np.vstack([*at_floor, log_prior]), sparse.vstack(gains, format="csr"), fit
 
     with_prior = sparse.hstack([voted, np.ones((n, 1))], format="csr")
     at_floor, gain, _ = maximise(sparse.csr_array(crowd.anchor(standard(crowd))))
@@ -82,6 +89,7 @@ def _sparse_rounds(crowd: Crowd) -> Iterator[tuple[sparse.csr_array, float]]:
             scores[crowd.gold_items[gold] - start, crowd.gold_labels[gold]] = 0
             blocks.append(_sparse_softmax(scores))
         soft = sparse.vstack(blocks, format="csr")
+        del blocks, gain
         at_floor, gain, fit = maximise(soft)
         yield soft, (fit + special.entr(soft.data).sum()) / len(answer)
 
@@ -91,8 +99,8 @@ def _sparse_softmax(scores: np.ndarray) -> sparse.csr_array:
     kept = np.flatnonzero(scores > (top + np.log(_NEGLIGIBLE))[:, None])
     item, label = np.divmod(kept, scores.shape[1])
     values = np.exp(scores.ravel()[kept] - top[item])
-    starts = np.searchsorted(item, np.arange(len(scores) + 1))
-    return sparse.csr_array((values / np.bincount(item, values)[item], label, starts), scores.shape)
+    starts = np.searchsorted(item, np.arange(len(scores) + 1)).astype(np.int32)
+    return sparse.csr_array((values / np.bincount(item, values)[item], label.astype(np.int32), starts), scores.shape)
 
 
 METHOD = Method(ds, "DS", in_crowdkit=True)
