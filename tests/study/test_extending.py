@@ -97,10 +97,10 @@ EDITS = {
     "a script": ("workflow/scripts/train_heads.py", "job.about)", "dict(job.about))", {HEADS}),
     "a metric": ("src/softcrowd/evaluation/metrics.py", "1e-15", "1e-16", set()),
     "a template": ("src/softcrowd/reporting/templates/study.html", "<", " <", set()),
-    "a revision of ds": (
-        "src/softcrowd/labels/methods/ds.py",
-        'Method(ds, "DS"',
-        'Method(ds, "DS", revision=2',
+    "a revision of a method that another needs": (
+        "src/softcrowd/labels/methods/ebcc.py",
+        'Method(ebcc, "EBCC"',
+        'Method(ebcc, "EBCC", revision=2',
         {"labels/pos/calibrated", HEADS, f"{TUNED}/calibrated/seed-0"},
     ),
     "a new setting": (
