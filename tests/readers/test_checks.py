@@ -277,3 +277,12 @@ def test_where(read):
         read(text, where="task=s")
     with pytest.raises(InputError, match="takes a column and a value"):
         read(text, where="task")
+
+
+def test_columns_that_share_values_by_chance_hide_no_votes(read):
+    flags = records(lambda n: {"is_reply": n % 2, "has_link": n % 3 // 2, "labels": ["x", "x", "y"]})
+    assert read(flags).classes == ["x", "y"]
+    wide = table("id,shelf,difficulty,a1,a2", lambda n: f"{n},{n % 5},{n % 4},c{n % 3},c{n % 3}")
+    assert set(read(wide).votes["annotator"]) == {"a1", "a2"}
+    with pytest.raises(InputError, match="no item column"):
+        read("annotator,trial,label\na,0,x\na,1,y\n")

@@ -32,7 +32,13 @@ def fits(sheet: Sheet, options: ReadOptions) -> bool:
     if options.label:
         return True
     others = sharing.annotator_columns(table, [column for column in table if not names.is_metadata(column)])
-    return len(set(others) - set(found)) < 2 and len(sharing.numbered_families(found)) == 0
+    others = [column for column in others if column not in found]
+    # Columns of single votes go before a list of the same votes. Other columns may share values by chance.
+    listed = {cell_text(label).casefold() for labels in _lists(sheet, found[0]) for label in labels}
+    voters = [column for column in others if cells.classes_in(table[column]) <= listed]
+    is_wide = len(voters) > 1 or (len(others) > 1 and sharing.look_like_annotators(others))
+    is_wide = is_wide or (len(others) > 1 and not _is_named(found[0], None, names.VOTE_LISTS))
+    return not is_wide and not sharing.numbered_families(found)
 
 
 def read(sheet: Sheet, options: ReadOptions) -> Reading:

@@ -50,7 +50,7 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     table = sheet.table
     free = [column for column in table if column not in (item, annotator, label, *key)]
     annotator = annotator or _annotator(sheet, free)
-    item = item or _item(table, [column for column in free if column != annotator], annotator)
+    item = item or _item(table, [column for column in free if column != annotator], annotator, options)
     if not (item and annotator):
         raise _unnamed(sheet, "annotator" if item else "item", annotator)
     roles = {"item": item, "annotator": annotator, "gold": gold}
@@ -137,7 +137,7 @@ def _annotator(sheet: Sheet, columns: list[str]) -> str | None:
     return found[0] if found else None
 
 
-def _item(table: pd.DataFrame, columns: list[str], annotator: str | None) -> str | None:
+def _item(table: pd.DataFrame, columns: list[str], annotator: str | None, options: ReadOptions) -> str | None:
     """An id that never repeats numbers the votes, if some other column does repeat."""
     found = names.matching(columns, _ITEM_NAMES)
     if found and (names.plain(found[0]) not in VAGUE_IDS or table[found[0]].duplicated().any()):
@@ -146,7 +146,7 @@ def _item(table: pd.DataFrame, columns: list[str], annotator: str | None) -> str
         return repeating[0]
     worded = [column for column in columns if _is_worded_as_item(column)]
     keys = [column for column in worded if annotator and _names_items(table, [column], annotator)]
-    if not found and annotator and table[annotator].nunique() == 1:
+    if not found and options.annotator_from_file:
         keys = [column for column in worded or columns[:1] if table[column].is_unique and len(columns) > 1]
     return keys[0] if len(keys) == 1 else next(iter(found), None)
 

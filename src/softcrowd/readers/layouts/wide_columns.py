@@ -61,6 +61,9 @@ def _by_name(table: pd.DataFrame, found: list[str]) -> tuple[list[str], list[Dou
             f"are read as such. If others hold the votes, list those with {option('annotators')}."
         )
         return found, [Doubt(message)]
+    if len(kept) < len(found):  # a column may have shared its values only with one that is now left out
+        still = sharing.annotator_columns(table, kept)
+        kept = still if len(still) > 1 else kept
     used = set().union(*(cells.classes_in(table[column]) for column in kept))
     alike = [column for column in found if column not in kept and _mostly_among(table[column], used)]
     if not alike:
