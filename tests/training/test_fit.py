@@ -99,6 +99,15 @@ def test_an_export_that_carries_its_texts(layout, models):
     assert (model.predict(texts[120:].to_frame("text")).to_numpy() == task.items["gold"][120:]).mean() > 0.85
 
 
+def test_inputs_that_an_export_carries_under_odd_names(models):
+    task = toy_task("pair")
+    votes = task.votes.join(task.items[["text", "text_pair"]], on="item")
+    nested = votes.rename(columns={"text": "example.premise", "text_pair": "example.hypothesis"})
+    assert softcrowd.fit(nested, model=models["pair"]).kind.name == "pair"
+    with pytest.warns(SoftcrowdWarning, match="learns from its numeric columns 'batch'"):
+        softcrowd.fit(task.votes.assign(batch=task.votes["item"] // 4))
+
+
 def test_words_without_votes_stay_in_their_sentences(models):
     task = toy_task("tokens", 240)
     model = softcrowd.fit(
@@ -145,7 +154,7 @@ def test_held_out_scores_are_honest_when_items_repeat():
     """Useless features, each given three times under other ids."""
     votes = noisy(90)[0]
     votes = pd.concat([votes.assign(item=votes["item"] + 90 * copy) for copy in range(3)])
-    wide = np.tile(np.random.default_rng(0).normal(size=(90, 200)), (3, 1))
+    wide = np.tile(np.random.default_rng(1).normal(size=(90, 200)), (3, 1))
     with pytest.warns(SoftcrowdWarning, match="not clearly better than always predicting"):
         model = softcrowd.fit(votes, wide)
     assert model.scores.loc[("votes", "model"), "accuracy"] < 0.5
@@ -241,7 +250,7 @@ def test_a_sentence_is_never_cut_between_batches(models, monkeypatch):
     ],
 )
 def test_bad_flags(saved, flags, message, capsys):
-    assert main(["fit", "votes.csv", "--out", "other", *flags]) == 1
+    assert main(["fit", "votes.csv", *flags, *([] if "--out" in flags else ["--out", "other"])]) == 1
     assert message in capsys.readouterr().err
 
 

@@ -24,7 +24,7 @@ def run(arguments: Namespace) -> None:
     if arguments.probs and "crowdlab" not in method:
         warn(f"Only --method crowdlab uses --probs, so {method} ignores them.")
     votes, crowd = read_inputs(arguments)
-    if method == SINGLE.labels_method:
+    if arguments.method is None:
         method = default_method(crowd, method)
     if arguments.gold and crowd.has_gold.all() and len(crowd.items) > max(1, len(votes.gold)):
         warn(f"{arguments.gold} has gold for every item, so gold replaces all votes. To use them, leave out --gold.")

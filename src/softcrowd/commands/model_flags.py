@@ -1,10 +1,11 @@
 """The flags of `fit` and `predict`."""
 
 from argparse import Action, ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from softcrowd.commands.vote_flags import add_vote_flags, name_list
+from softcrowd.commands.vote_flags import Once, add_vote_flags, name_list
 
 
 class _Pairs(Action):
@@ -36,7 +37,7 @@ def _add_shared(parser: ArgumentParser, precision: str) -> None:
 
 
 def add_fit_flags(parser: ArgumentParser) -> None:
-    add = parser.add_argument
+    add = partial(parser.add_argument, action=Once)
     add("--out", type=Path, metavar="DIR", required=True, help="the model's folder")
     add("--items", metavar="FILE", help="the texts, images or features by item id, unless the votes carry them")
     add("--method", help="the labelling method; by default calibrated")
@@ -59,6 +60,6 @@ def add_predict_flags(parser: ArgumentParser) -> None:
         "items", type=Path, metavar="FILE", help="the items, with the columns that the model learnt from"
     )
     parser.add_argument(
-        "--out", type=Path, metavar="FILE", help=".parquet, .csv or .jsonl; else CSV on standard output"
+        "--out", action=Once, type=Path, metavar="FILE", help=".parquet, .csv or .jsonl; else CSV on standard output"
     )
     _add_shared(parser, "float32")

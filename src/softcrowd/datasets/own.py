@@ -57,6 +57,8 @@ def build(own: OwnTask, paths: Mapping[str, str]) -> Built:
 
     pooled = np.zeros(len(votes), bool)
     if test.by == "annotators":
+        if read.anonymous:
+            raise InputError(f"{read.names[0]} does not say who cast the votes. Split the test set in another way.")
         pooled = holdout.by_values(
             votes["annotator" if test.annotators else "pool"], test.annotators or test.values, "test"
         )

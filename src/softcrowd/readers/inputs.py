@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from softcrowd.callers import option
-from softcrowd.errors import InputError, quoted
+from softcrowd.errors import InputError, quoted, warn
 from softcrowd.ids import texts
 from softcrowd.readers import names
 from softcrowd.readers.batches import batches, whole_sheet
@@ -56,7 +56,13 @@ def training_items(source: ItemsSource | None, votes: Votes, given: Mapping[str,
         raise InputError(
             f"{sheet.name} has votes, but no texts, images or features to learn from. Give them with {option('items')}."
         )
-    return read_items(sheet, given, ignore=ignore)
+    read = read_items(sheet, given, ignore=ignore)
+    if source is None and read.columns.form == "numbers" and "features" not in given:
+        warn(
+            f"{sheet.name} has no texts or images, so the model learns from its numeric columns "
+            f"{quoted(read.columns.names)}. If some only describe the votes, choose with {option('columns.features')}."
+        )
+    return read
 
 
 def carried_sheet(votes: Votes) -> Sheet:
@@ -67,6 +73,9 @@ def _by_content(sheet: Sheet, item: str | None) -> dict[str, str]:
     """Where no column has a usual name: the one column of image names or of prose. That may be the ids themselves."""
     if guessed([column for column in (*sheet.table, *sheet.raw) if column != item]).keys() - {"text_pair"}:
         return {}
+    nested = {column.rpartition(".")[2]: column for column in sheet.table if "." in column}
+    if "text" in (roles := guessed(list(nested))):  # such as example.premise and example.hypothesis
+        return {role: nested[roles[role]] for role in FORMS["pair"][1] if role in roles}
     head = sheet.table.iloc[:1000]
     found = {}
     for column in head:
