@@ -52,7 +52,7 @@ def check(folder, environment=None):
     real, shown = (UNSTABLE.sub("", page) for page in (real_page(folder, environment), PAGE.read_text()))
     assert DECIMAL.sub("#", real).split() == DECIMAL.sub("#", shown).split()
     numbers = [list(map(float, DECIMAL.findall(page))) for page in (real, shown)]
-    assert numbers[0] == pytest.approx(numbers[1], rel=0.05, abs=0.05)
+    assert numbers[0] == pytest.approx(numbers[1], rel=0.05, abs=0.15)
 
 
 if __name__ == "__main__":

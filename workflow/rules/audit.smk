@@ -1,5 +1,7 @@
 # Whom to distrust, what to relabel, and how much more to collect.
 
+AUDIT_TABLES = ["items", "annotators", "confusion", "annotator_classes", "class_agreement", "pair_agreement"]
+
 
 rule predict_held_out:
     """Cross-validated probabilities from heads trained on the majority, for CROWDLAB."""
@@ -30,7 +32,7 @@ rule audit_task:
         probs=expand("results/features/{{task}}/{model}/held_out.parquet", model=frozen_folder),
     output:
         report("results/audit/{task}/report.html", caption=CAPTION, category="{task}"),
-        expand("results/audit/{{task}}/{name}.csv", name=["items", "annotators", "confusion"]),
+        expand("results/audit/{{task}}/{name}.csv", name=AUDIT_TABLES),
     log:
         "results/logs/audit_task/{task}.log",
     conda:

@@ -1,7 +1,7 @@
 """The temperature that a shipped model divides its logits by (Guo et al. 2017)."""
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
 _LOG_RANGE = (np.log(1e-3), np.log(1e4))
 # How far gold's temperature usually lies from the votes', as the scale of a Cauchy prior on the logarithm.
@@ -16,6 +16,8 @@ def fit_temperature(logits: np.ndarray, labels: np.ndarray, near: float | None =
     One more item, of no known class, is spread over the labels (as Platt 1999 does). Without it, a few
     items that are all right would make the model certain.
     """
+    from scipy import optimize  # slow to import, and planning a study does not need it
+
     items, classes = logits.shape
     gaps = np.asarray(logits, float) - logits.max(axis=1, keepdims=True)
     doubt = 1 / (items + 1)

@@ -22,7 +22,12 @@ def fingerprint(path: Path) -> str:
     """Changes with the text of the file and of the softcrowd code that it uses. A missing file is an error."""
     files = [path, *imported_files(path, PACKAGE.parent, only="softcrowd")]
     files += [file for user, folder in _RESOURCES.items() if user in files for file in sorted(folder.iterdir())]
-    return digest([file.read_text(encoding="utf-8") for file in files])
+    return digest(list(map(_text_digest, files)))
+
+
+@cache
+def _text_digest(path: Path) -> str:
+    return digest(path.read_text(encoding="utf-8"))
 
 
 def script_fingerprint(rule: str) -> str:
@@ -37,7 +42,7 @@ def imported_files(path: Path, root: Path, only: str | None = None) -> list[Path
         new = set(_direct_imports(importer, importer.read_bytes(), root, only)) - found
         found |= new
         waiting += new
-    return sorted(found - {path})
+    return sorted(found - {path}, key=Path.as_posix)
 
 
 @cache
