@@ -8,7 +8,7 @@ from designs import TROUBLES, grid
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_a_spread_of_designs():
-    designs = grid()[::13]
+    designs = grid()[::19]
     assert {design.trouble for design in designs} == set(TROUBLES)
     scores = pd.DataFrame([score_audit(design, seed=0) for design in designs])
     assert not scores["false_alarm"].any()

@@ -14,8 +14,8 @@ from softcrowd.labels.methods.ebcc import _digamma
 pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning")
 
 
-def scores(votes, gold, method):
-    soft = soft_labels(votes, method)
+def scores(votes, gold, method, seed=0):
+    soft = soft_labels(votes, method, seed=seed)
     gold = gold[gold.index.isin(soft.index)]
     soft = soft.loc[gold.index]
     return 100 * (soft.idxmax(axis=1) == gold).mean(), smoothed_nll(soft.to_numpy(), soft.columns.get_indexer(gold))
@@ -84,10 +84,13 @@ def test_a_little_gold_turns_a_swapped_majority_round(classes, gold_items):
 @pytest.mark.parametrize("method", ["calibrated", "ebcc"])
 def test_a_shortlist_of_classes_changes_little(monkeypatch, method):
     votes, truth = simulate(600, 10, 3, 30, 0.75)
-    short = scores(votes, pd.Series(truth), method)
-    monkeypatch.setattr(candidates, "WIDTH", 30)
-    whole = scores(votes, pd.Series(truth), method)
-    assert short[0] == pytest.approx(whole[0], abs=2.5)
+    results = []
+    for width in (20, 30):
+        monkeypatch.setattr(candidates, "WIDTH", width)
+        # The random start of ebcc alone moves its accuracy by a point.
+        results.append(np.mean([scores(votes, pd.Series(truth), method, seed) for seed in range(5)], axis=0))
+    short, whole = results
+    assert short[0] == pytest.approx(whole[0], abs=1)
     assert short[1] == pytest.approx(whole[1], abs=0.05)
 
 

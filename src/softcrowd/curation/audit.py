@@ -68,7 +68,8 @@ def audit_crowd(crowd: Crowd, votes: pd.DataFrame, *, seed: int = 0, checked: Cr
     confusion = quality.confusion_matrices(crowd, consensus.ds if consensus.ds_sound else judged.soft)
     annotators = _annotator_table(crowd, judged, confusion, consensus, checked or crowd)
     annotators = annotators.join(_from_the_table(once, votes)).join(judged.table[BALANCED])
-    annotators = annotators.assign(peer_kappa=quality.peer_kappa(once), caveat=judged.table["caveat"])
+    peer_kappa = quality.peer_kappa(counted_once(once, judged.blocs)[0])[voice]
+    annotators = annotators.assign(peer_kappa=peer_kappa, caveat=judged.table["caveat"])
     if (flagged := (annotators["flag"] != "").to_numpy()).any():
         dropped = np.bincount(voice, flagged) > 0
         audit.items["label_without_flagged"] = relabelled(voices, dropped, consensus.method, seed)

@@ -37,8 +37,10 @@ def near_chance(crowd: Crowd, skill: Skill, bar: np.ndarray, trusts_classes: np.
     low = np.minimum(balanced, skill.above_chance(skill.balanced.high) - (WEAK - NEAR_CHANCE))
     by_balanced[(low >= np.minimum(bar, np.quantile(balanced, 0.75) / 2)) | ~trusts_classes] = 1
     by_accuracy[(accuracy >= bar) | (skill.above_chance(skill.balanced.low) > bar)] = 1
+    # Those far below chance are tested apart, or the certainty about them would lower the bar for everyone else.
+    innocent, contrary = np.minimum(by_balanced, by_accuracy), np.minimum(balanced, accuracy) < -WEAK
     reasons = {}
-    for j in _surest(crowd, np.minimum(by_balanced, by_accuracy)):
+    for j in _surest(crowd, np.where(contrary, innocent, 1)) + _surest(crowd, np.where(contrary, 1, innocent)):
         if by_accuracy[j] <= by_balanced[j]:
             score, luck = f"{skill.accuracy.mean[j]:.0%} of {crowd.annotator_votes[j]:,} votes", skill.blind
         else:

@@ -33,7 +33,8 @@ class Verdicts:
 
 def judge(panel: Panel, skill: Skill, seed: int) -> Verdicts:
     crowd, people = panel.crowd, len(panel.crowd.annotators)
-    has_gold = flags.gold_scores(crowd)[0] >= flags.ENOUGH_GOLD
+    tested, right = flags.gold_scores(crowd)
+    has_gold = tested >= flags.ENOUGH_GOLD
     swaps, constant = flags.swapping(crowd, skill), flags.one_answer(crowd, skill)
     witness = _witnesses(panel, skill)
 
@@ -65,7 +66,9 @@ def judge(panel: Panel, skill: Skill, seed: int) -> Verdicts:
         "strict or lenient": {j: why for j, why in leanings.items() if j not in constant and not overshadowed[j]},
     }
     backed = np.bincount(panel.circle, witness)[panel.circle] - witness >= _WITNESSES
-    accusable = ((backed & ~panel.paired) | has_gold) & ~doubted & ~flags.proven_on_gold(crowd)
+    # Without witnesses, the gold itself must speak against someone. One answer to everything can pass a skewed gold.
+    by_gold = has_gold & ((right < flags.gold_bar(crowd) * tested) | _mask(constant, people))
+    accusable = ((backed & ~panel.paired) | by_gold) & ~doubted & ~flags.proven_on_gold(crowd)
     reasons = {flag: {j: why for j, why in whom.items() if accusable[j]} for flag, whom in found.items()}
     return Verdicts(reasons, schools, disputed, overshadowed)
 

@@ -77,6 +77,7 @@ def _annotator_sections(audit: Audit) -> list[dict[str, Any]]:
     main = [*_MAIN, *people.filter(["gold_votes", "gold_accuracy"])]
     if people["caveat"].any():
         main.append("caveat")
+    by_class = audit.annotator_classes.sort_values("recall", kind="stable").head(_MOST_ROWS)
     others = people.filter(regex="^(annotator|quality_(majority|ds|crowdlab)|median_seconds|repeated_items|self_.*)$")
     return [
         _section(
@@ -98,7 +99,7 @@ def _annotator_sections(audit: Audit) -> list[dict[str, Any]]:
             "Annotators by class",
             "Of the estimated items of a class that an annotator met, Recall is the share that they found. "
             "Of their votes for the class, Precision is the share that is right. The lowest recall comes first.",
-            audit.annotator_classes.sort_values("recall", kind="stable").head(_MOST_ROWS),
+            by_class.assign(items=by_class["items"].astype(float).round().astype(int)),
         ),
         _section(
             "measures",

@@ -10,7 +10,7 @@ _PRIOR_PRECISION = 1.0  # their lambda: the pull of an item's score toward the c
 _LEAST_ERROR = 1e-6  # a class that nobody disputes would give infinite precisions
 
 
-def bwa(crowd: Crowd, *, rounds: int = 100, tolerance: float = 1e-3) -> np.ndarray:
+def bwa(crowd: Crowd, *, rounds: int = 100, tolerance: float | None = 1e-3) -> np.ndarray:
     """The scores of an item's classes, scaled to sum to 1."""
     k, cells = crowd.shape[1], crowd.cells
     voted = crowd.by_item(crowd.annotator, len(crowd.annotators), np.float32)
@@ -31,7 +31,7 @@ def bwa(crowd: Crowd, *, rounds: int = 100, tolerance: float = 1e-3) -> np.ndarr
         updated /= _PRIOR_PRECISION + voted @ precision
         change = np.abs(crowd.anchor(updated) - scores).max()
         scores = updated
-        if change < tolerance:
+        if tolerance is not None and change < tolerance:
             break
     return scores / scores.sum(axis=1, keepdims=True, dtype=float)
 

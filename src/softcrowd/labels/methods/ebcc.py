@@ -16,7 +16,7 @@ _RIGHT, _WRONG, _SUBTYPE_PRIOR = 4.0, 1.0, 0.1
 _SUBTYPES = 10
 
 
-def ebcc(crowd: Crowd, *, seed: int = 0, rounds: int = 100, tolerance: float = 1e-3) -> np.ndarray:
+def ebcc(crowd: Crowd, *, seed: int = 0, rounds: int = 100, tolerance: float | None = 1e-3) -> np.ndarray:
     """Mean-field variational inference, from the vote shares split at random among the subtypes."""
     candidates, (n, k) = Candidates(crowd), crowd.shape
     soft = candidates.anchor(candidates.narrow(standard(crowd)))
@@ -47,7 +47,7 @@ def ebcc(crowd: Crowd, *, seed: int = 0, rounds: int = 100, tolerance: float = 1
         np.exp(np.maximum(flat, -60, out=flat), out=flat)
         flat /= np.einsum("ik->i", flat)[:, None]
         previous, soft = soft, np.einsum("ikm->ik", joint)
-        if np.abs(soft - previous).max() < tolerance:
+        if tolerance is not None and np.abs(soft - previous).max() < tolerance:
             break
     return candidates.widen(soft)
 
