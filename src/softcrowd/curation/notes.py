@@ -11,7 +11,8 @@ from softcrowd.labels.crowd import Crowd
 
 _NAMED = 5
 _MEANINGS = {
-    Verdict.COPYING: "Votes cannot show who copied, so one of them may be blameless: when you leave them out, keep one.",
+    Verdict.COPYING: "Votes cannot show who copied, so one of them may be blameless: "
+    "when you leave them out, keep one.",
     Verdict.DEPENDENT: "They also go against the others together. Votes cannot tell partial copying from an honest "
     "school of opinion, so they are not flagged for it, and intervals that depend on it are withheld.",
     Verdict.UNDECIDED: "Votes cannot tell whether they are copying or simply right, so they are not flagged for it. "

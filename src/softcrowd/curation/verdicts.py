@@ -44,7 +44,9 @@ def judge(panel: Panel, skill: Skill, seed: int) -> Verdicts:
         schools: Schools | None = described(crowd, np.where(swapper, -1, witness))
         doubted = swapper
     else:
-        schools = find_schools(crowd, ~swapper & ~_mask(constant, people), seed)
+        # Random answers belong to no school, and a group of them would only add noise to the test.
+        skilled = skill.above_chance(skill.balanced.mean) > flags.NEAR_CHANCE / 2
+        schools = find_schools(crowd, skilled & ~swapper & ~_mask(constant, people), seed)
         doubted = np.zeros(people, bool)
     leanings, favoured = flags.leaning(crowd, skill, schools.side if schools else np.zeros(people))
     leans = _mask(leanings, people) & ~_mask(constant, people)
