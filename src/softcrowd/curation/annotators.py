@@ -85,7 +85,7 @@ def _estimates(panel: Panel, skill: Skill, verdicts: Verdicts) -> np.ndarray:
     values = np.array([getattr(e, part) for e in (skill.accuracy, skill.balanced) for part in ("mean", "low", "high")])
     unknown = panel.paired | verdicts.overshadowed | _contradicted(panel, skill)
     values[:, unknown] = np.nan
-    values[np.ix_([1, 2, 4, 5], verdicts.disputed)] = np.nan
+    values[np.ix_(np.array([1, 2, 4, 5]), verdicts.disputed)] = np.nan  # the ends of the intervals
     values[3:, _met_one_class(skill)] = np.nan
     # Gold needs no help from the other votes, so it can fill the gap: with Jeffreys' interval.
     tested, right = flags.gold_scores(panel.crowd)
