@@ -38,6 +38,14 @@ def test_an_exports_gold_counts_as_it_does_in_the_shell(tmp_path):
     assert softcrowd.soft_labels(path, "standard", no_gold=True).loc["1", "y"] == 0
 
 
+def test_the_audit_of_a_file_sees_its_repeated_votes(tmp_path):
+    votes = simulate(60, 3, 3)[0]
+    pd.concat([votes, votes[votes["annotator"] == 0]]).to_csv(tmp_path / "v.csv", index=False)
+    with pytest.warns(SoftcrowdWarning, match="repeats"):
+        people = softcrowd.audit(tmp_path / "v.csv").annotators
+    assert people[["votes", "repeated_items", "self_consistency"]].iloc[0].tolist() == [60, 60, 1]
+
+
 def test_a_message_names_an_option_in_its_callers_terms(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a --b.csv").write_text("item,annotator,label,gold\n1,a,x,x\n1,b,y,y\n")

@@ -60,7 +60,8 @@ def soft_labels(
         A missing label is no vote. Of an annotator's repeated votes on an item, the last counts.
     method
         ``standard``, ``softmax``, ``wawa``, ``zbs``, ``ds``, ``glad``, ``mace``, their mean ``agg``, the
-        mean of some (``ds+glad``), the one-hot ``majority``, our own ``calibrated``, or ``crowdlab``.
+        mean of some (``ds+glad``), the one-hot ``majority``, ``ebcc``, ``bwa``, our own ``calibrated``, or
+        ``crowdlab``.
     classes
         All classes, in order; ties go to the first. By default the labels seen, in natural order.
     engine

@@ -4,14 +4,10 @@ import warnings
 from argparse import Namespace
 from pathlib import Path
 
-import pandas as pd
-
 from softcrowd.callers import option
-from softcrowd.commands.inputs import carried_inputs, protect_inputs, read_inputs, read_options
+from softcrowd.commands.inputs import carried_inputs, protect_inputs, read_inputs
 from softcrowd.curation.audit import audit_crowd
 from softcrowd.errors import InputError, SoftcrowdWarning
-from softcrowd.labels.gather import as_votes
-from softcrowd.readers.votes import Votes
 from softcrowd.reporting.audit_findings import findings
 from softcrowd.reporting.audit_report import FILES, write_audit
 
@@ -22,17 +18,8 @@ def run(arguments: Namespace) -> None:
         raise InputError(f"{folder} is a file. {option('out')} takes a folder.")
     protect_inputs(arguments, [folder / name for name in FILES])
     votes, crowd = read_inputs(arguments)
-    table = _with_repeats(arguments, votes)
     with warnings.catch_warnings(action="ignore", category=SoftcrowdWarning):  # the findings repeat them
-        audit = audit_crowd(crowd, table, seed=arguments.seed)
+        audit = audit_crowd(crowd, votes.with_repeats, seed=arguments.seed)
     subject = ", ".join(Path(name).name for name in arguments.votes)
     write_audit(audit, folder, subject, carried_inputs(audit.items, votes.items))
     print(*findings(audit), f"The report is {folder / FILES[0]}.", sep="\n")
-
-
-def _with_repeats(arguments: Namespace, votes: Votes) -> pd.DataFrame:
-    """The table of votes with the repeats that the reading dropped, which show self-consistency."""
-    if votes.keep_repeats or "repeated" not in votes.summary:
-        return votes.votes
-    with warnings.catch_warnings(action="ignore", category=SoftcrowdWarning):
-        return as_votes(arguments.votes, read_options(arguments) | {"keep_repeats": True}).votes

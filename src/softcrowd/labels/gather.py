@@ -60,7 +60,7 @@ def gather(
             crowd = with_gold(crowd, gold_series(gold, texts(crowd.classes)), source_name(gold, "gold"))
         return _with_probs(crowd, probs), source.rename(columns={column_names(source)[1]: "annotator"})
     votes = as_votes(source, options)
-    return crowd_of(votes, gold, probs, declared=options.get("classes") is not None), votes.votes
+    return crowd_of(votes, gold, probs, declared=options.get("classes") is not None), votes.with_repeats
 
 
 def crowd_of(votes: Votes, gold: GoldSource | None, probs: Source | None, *, declared: bool) -> Crowd:

@@ -39,6 +39,12 @@ class Votes:
     names: list[str]
     keep_repeats: bool
     anonymous: bool = False
+    replaced: pd.DataFrame | None = None
+
+    @property
+    def with_repeats(self) -> pd.DataFrame:
+        """The votes after those that they ``replaced``, which show how consistent an annotator is."""
+        return self.votes if self.replaced is None else pd.concat([self.replaced, self.votes], ignore_index=True)
 
     def __repr__(self) -> str:
         return self.summary
@@ -78,15 +84,17 @@ def read_votes(paths: Sequence[Source], options: ReadOptions, *, pool: str | Non
             f"{repeats.sum():,} votes are repeats by one annotator on one item, such as {who['annotator']!r} on "
             f"{who['item']!r}. {'All count.' if options.keep_repeats else rule}"
         )
-    if not options.keep_repeats:
-        votes = votes[~repeats]
+    replaced = None
+    if repeats.any() and not options.keep_repeats:
+        votes, replaced = votes[~repeats], votes.loc[repeats, ["item", "annotator", "label"]]
     summary = [_summary(reading, votes, votes["file"] == number) for number, reading in enumerate(readings)]
     if len(readings) > 1:
         summary.append(f"Together: {_counts(votes, anonymous)}.")
     unused = ["gold", "file"] if votes["seconds"].notna().any() else ["gold", "file", "seconds"]
     table = votes.drop(columns=unused).reset_index(drop=True)
     items = inputs.rename(columns={"item": "input_item"}).rename_axis("item").reset_index()
-    return Votes(table, items, gold.reset_index(), classes, "\n".join(summary), names, options.keep_repeats, anonymous)
+    said = "\n".join(summary)
+    return Votes(table, items, gold.reset_index(), classes, said, names, options.keep_repeats, anonymous, replaced)
 
 
 def _readings(parts: list[Part], options: ReadOptions, pool: str | None) -> list[Reading]:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from softcrowd.callers import option
 from softcrowd.curation.agreement import RELIABLE, TENTATIVE, percent
 from softcrowd.curation.audit import Audit
 from softcrowd.curation.flags import ENOUGH_VOTES
@@ -75,8 +74,9 @@ def _annotators(audit: Audit) -> Iterator[str]:
 
 
 def _leave_out(audit: Audit) -> str:
-    method = "" if audit.method == "agg" else f" with {option('method', audit.method)}"
-    return f"To do that, give their names to {option('exclude')} when you make the labels{method}."
+    """In the shell's terms, also on a study's page: only the commands have this option."""
+    method = "" if audit.method == "agg" else f" with --method {audit.method}"
+    return f"To do that, give their names to --exclude of `softcrowd labels` or `fit`{method}."
 
 
 def _items(audit: Audit) -> str:
