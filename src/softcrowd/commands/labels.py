@@ -9,7 +9,7 @@ from softcrowd.errors import warn
 from softcrowd.evaluation.ties import leaders
 from softcrowd.labels.gather import default_method
 from softcrowd.labels.registry import check_names, estimate
-from softcrowd.reporting.export import csv_text, ending, export
+from softcrowd.reporting.export import ending, export, write_text_parts
 from softcrowd.schemes.single import SINGLE, label_table
 
 
@@ -53,5 +53,4 @@ def run(arguments: Namespace) -> None:
     if out:
         export(table, Path(out), about)
     else:
-        sys.stdout.buffer.write(csv_text(table).encode())
-        sys.stdout.flush()
+        write_text_parts([table], sys.stdout.buffer)

@@ -8,8 +8,7 @@ import pandas as pd
 
 from softcrowd.errors import InputError
 from softcrowd.progress import shown
-from softcrowd.reporting.export import ending
-from softcrowd.reporting.streams import export_parts, write_text_parts
+from softcrowd.reporting.export import ending, export_parts, write_text_parts
 from softcrowd.schemes.registry import SCHEMES
 from softcrowd.training.fitting import compute_of, load_model
 

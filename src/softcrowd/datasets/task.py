@@ -93,6 +93,11 @@ class Task:
         """Numbers what must stay together in any split: a sentence's words, else the single item."""
         return self.kind.units(self.items)
 
+    @cached_property
+    def twins(self) -> np.ndarray:
+        """Numbers the voted items' examples. Equal inputs share a number, so that a copy never tests its original."""
+        return pd.factorize(np.array(self.kind.examples(self.inputs(self.voted)), dtype=object))[0]
+
     def part(self, name: str) -> np.ndarray:
         return {"voted": self.voted, "test": self.test}[name]
 

@@ -11,7 +11,7 @@ from softcrowd.evaluation.f1 import macro_f1
 from softcrowd.evaluation.ties import top_class
 
 SMOOTHING = 0.01
-_LEAST_PROBABILITY = 1e-15  # what a probability of 0 counts as, so that a logarithm stays finite
+LEAST_PROBABILITY = 1e-15  # what a probability of 0 counts as, so that a logarithm stays finite
 
 
 @dataclass
@@ -25,7 +25,7 @@ class Predictions:
     @classmethod
     def from_probabilities(cls, probs: np.ndarray, gold: np.ndarray, units: np.ndarray | None = None) -> "Predictions":
         made = cls(
-            np.log(probs.clip(_LEAST_PROBABILITY)), gold, halvings(np.arange(len(gold)) if units is None else units)
+            np.log(probs.clip(LEAST_PROBABILITY)), gold, halvings(np.arange(len(gold)) if units is None else units)
         )
         made.probs, made.labels = probs, top_class(probs)
         return made
@@ -53,7 +53,7 @@ class Metric:
 
 
 def _nll(made: Predictions) -> float:
-    return float(-np.log(made.probs[np.arange(len(made.gold)), made.gold].clip(_LEAST_PROBABILITY)).mean())
+    return float(-np.log(made.probs[np.arange(len(made.gold)), made.gold].clip(LEAST_PROBABILITY)).mean())
 
 
 ACCURACY = Metric("accuracy", "Accuracy", 1, lambda made: float((made.labels == made.gold).mean()), 100, 2)

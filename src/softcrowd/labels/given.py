@@ -11,7 +11,7 @@ from softcrowd.ids import positions, texts
 from softcrowd.labels.crowd import Crowd
 from softcrowd.readers.names import LABEL, is_metadata, matching
 
-_ROUNDING = 0.01
+ROUNDING = 0.01
 
 
 def aligned(table: object, crowd: Crowd, source: str) -> np.ndarray:
@@ -34,7 +34,7 @@ def aligned(table: object, crowd: Crowd, source: str) -> np.ndarray:
     values = table.iloc[rows, columns].apply(pd.to_numeric, errors="coerce").to_numpy(float, na_value=np.nan)
     totals = values.sum(axis=1)
     others = table.iloc[rows, np.setdiff1d(range(table.shape[1]), columns)]
-    sums_to_one = [np.abs(totals + rest - 1) <= _ROUNDING + 1e-9 for rest in _unvoted_shares(others)]
+    sums_to_one = [np.abs(totals + rest - 1) <= ROUNDING + 1e-9 for rest in _unvoted_shares(others)]
     valid = (values >= 0).all(axis=1) & max(sums_to_one, key=np.sum)
     if not valid.all():
         row = valid.argmin()
@@ -53,7 +53,7 @@ def _unvoted_shares(others: pd.DataFrame) -> list[np.ndarray]:
     a fold or a confidence, do not.
     """
     numbers = others.select_dtypes("number")
-    shares = numbers.loc[:, ((numbers >= 0) & (numbers <= 1 + _ROUNDING)).all()]
+    shares = numbers.loc[:, ((numbers >= 0) & (numbers <= 1 + ROUNDING)).all()]
     unnamed = shares.loc[:, [not (is_metadata(str(name)) or matching([str(name)], LABEL)) for name in shares]]
     return [np.zeros(len(others)), shares.sum(axis=1).to_numpy(), unnamed.sum(axis=1).to_numpy()]
 

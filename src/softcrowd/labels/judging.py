@@ -8,16 +8,15 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted, warn
-from softcrowd.evaluation.metrics import METRICS, SMOOTHING, Predictions, tvd
+from softcrowd.evaluation.metrics import LEAST_PROBABILITY, METRICS, SMOOTHING, Predictions, tvd
 from softcrowd.ids import positions, texts
 from softcrowd.labels.crowd import Crowd
 from softcrowd.labels.gather import gold_as_text, is_path, source_name
+from softcrowd.labels.given import ROUNDING
 from softcrowd.readers import names
 from softcrowd.readers.columns import numeric_columns
 from softcrowd.readers.keyed import read_probabilities, read_sheet
 from softcrowd.schemes.single import SINGLE
-
-_ROUNDING = 0.01
 
 
 def probability_table(source: Any) -> pd.DataFrame:
@@ -44,7 +43,7 @@ def probability_table(source: Any) -> pd.DataFrame:
     table = table.set_axis(texts(table.index)).set_axis(texts(table.columns), axis=1)
     if not len(table) or table.shape[1] < 2:
         raise InputError(f"{name} needs at least one item, and a column for each of two or more classes.")
-    if not (valid := (table >= 0).all(axis=1) & ((table.sum(axis=1) - 1).abs() <= _ROUNDING + 1e-9)).all():
+    if not (valid := (table >= 0).all(axis=1) & ((table.sum(axis=1) - 1).abs() <= ROUNDING + 1e-9)).all():
         row = valid.to_numpy().argmin()
         raise InputError(
             f"{name}, item {table.index[row]!r}: "
@@ -76,7 +75,7 @@ def gold_scores(table: pd.DataFrame, gold: Any, smoothing: float, *, by_position
     if impossible := (probs[np.arange(len(rows)), labels] == 0).sum():
         warn(
             f"{impossible:,} items have a probability of 0 for their gold. "
-            f"That counts as 1e-15, and swamps the NLL and "
+            f"That counts as {LEAST_PROBABILITY:g}, and swamps the NLL and "
             f"the CLL. The paper's tables use {option('smoothing', SMOOTHING)}."
         )
     made = Predictions.from_probabilities(probs, labels)

@@ -20,10 +20,10 @@ import pyarrow.parquet as pq
 from softcrowd.errors import InputError
 from softcrowd.readers import names
 from softcrowd.readers.columns import GOLD_LIKE, guessed
-from softcrowd.readers.formats.delimited import SEPARATORS
+from softcrowd.readers.formats.delimited import SEPARATORS, numbered_rows
 from softcrowd.readers.formats.frames import read_frame, with_index_as_column
 from softcrowd.readers.formats.records import read_json
-from softcrowd.readers.formats.sources import Source
+from softcrowd.readers.formats.sources import Source, parquet_errors
 from softcrowd.readers.keyed import read_sheet
 from softcrowd.readers.sheet import SPACES, Sheet, distinct_names, trimmed
 
@@ -39,7 +39,7 @@ def whole_sheet(source: Source, given: Mapping[str, Any]) -> Sheet:
     if isinstance(source, pd.DataFrame):
         return _frame_sheet(source, "the item table", given)
     if _is_parquet(source):
-        with _parquet_errors(source):
+        with parquet_errors(str(source)):
             return _frame_sheet(_to_frame(pq.read_table(source)), str(source), given)
     return read_sheet(source)
 
@@ -86,14 +86,6 @@ def _is_parquet(path: Source) -> bool:
         return file.read(4) == b"PAR1"
 
 
-@contextmanager
-def _parquet_errors(path: Source) -> Iterator[None]:
-    try:
-        yield
-    except (pa.ArrowException, OSError):
-        raise InputError(f"{path} is a damaged or unfinished Parquet file. Copy or export it again.") from None
-
-
 def _to_frame(table: pa.Table | pa.RecordBatch) -> pd.DataFrame:
     """The columns as they are stored, but for the row numbers that pandas stores with a filtered frame."""
     frame = table.to_pandas(ignore_metadata=True, integer_object_nulls=True)
@@ -103,7 +95,7 @@ def _to_frame(table: pa.Table | pa.RecordBatch) -> pd.DataFrame:
 
 
 def _parquet_batches(path: Source, given: Mapping[str, Any]) -> Iterator[Batch]:
-    with _parquet_errors(path), pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20) as file:
+    with parquet_errors(str(path)), pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20) as file:
         done = 0
         for batch in file.iter_batches(ROWS_A_BATCH):
             yield _frame_sheet(_to_frame(batch), str(path), given, done), (done + len(batch)) / file.metadata.num_rows
@@ -167,22 +159,7 @@ def _json_sheets(text: IO[str], name: str) -> Iterator[Sheet]:
 
 def _csv_sheets(text: IO[str], name: str, separator: str) -> Iterator[Sheet]:
     csv.field_size_limit(2**31 - 1)
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
-
-    def numbered() -> Iterator[tuple[int, list[str]]]:
-        line = 1
-        try:
-            for row in reader:
-                if row:
-                    yield line, row
-                line = reader.line_num + 1
-        except csv.Error:
-            raise InputError(
-                f"{name}, line {line}: a quote is not closed. "
-                'Put the field in quotes, and write a quote inside it as "".'
-            ) from None
-
-    rows = numbered()
+    rows = numbered_rows(text, separator, name)
     header = next(rows)[1]
     titles = distinct_names(title.strip(SPACES) or f"column {n}" for n, title in enumerate(header, start=1))
     for first in rows:

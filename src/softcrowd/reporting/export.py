@@ -1,15 +1,17 @@
 """Tables for users to open elsewhere: CSV, JSON Lines or Parquet."""
 
 import gzip
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pandas as pd
+import pyarrow as pa
 
 from softcrowd.errors import InputError
 from softcrowd.files import PathLike, atomic
-from softcrowd.tables import write_table
+from softcrowd.tables import write_parts
 
 ENDINGS = (".parquet", ".csv", ".tsv", ".jsonl", ".csv.gz", ".tsv.gz", ".jsonl.gz")
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[-+]"
@@ -37,13 +39,31 @@ def csv_text(table: pd.DataFrame, separator: str = ",") -> str:
 
 
 def export(table: pd.DataFrame, path: PathLike, about: Mapping[str, Any] = {}) -> None:
+    export_parts([table], path, about)
+
+
+def export_parts(parts: Iterable[pd.DataFrame], path: PathLike, about: Mapping[str, Any]) -> None:
+    """Write a table that arrives in parts, without holding them all. The file appears only once it is whole."""
     kind = ending(path)
     if kind == ".parquet":
-        write_table(path, table, about)
+        tables = (pa.Table.from_pandas(part, preserve_index=False) for part in parts)
+        first = next(tables)
+        write_parts(path, chain([first], tables), first.schema, about)
         return
-    if kind.startswith(".jsonl"):
-        text = table.to_json(orient="records", lines=True, force_ascii=False, double_precision=15) if len(table) else ""
-    else:
-        text = csv_text(table, "\t" if kind.startswith(".tsv") else ",")
-    with atomic(path) as partial:
-        partial.write_bytes(gzip.compress(text.encode(), 6) if kind.endswith(".gz") else text.encode())
+    with atomic(path) as partial, partial.open("wb") as file:
+        if kind.endswith(".gz"):
+            with gzip.GzipFile("", "wb", 6, file) as packed:  # unnamed, or it would record the temporary name
+                write_text_parts(parts, packed, kind)
+        else:
+            write_text_parts(parts, file, kind)
+
+
+def write_text_parts(parts: Iterable[pd.DataFrame], file: IO[bytes] | gzip.GzipFile, kind: str = ".csv") -> None:
+    separator = "\t" if kind.startswith(".tsv") else ","
+    for number, part in enumerate(parts):
+        if not kind.startswith(".jsonl"):
+            header = csv_text(part.iloc[:0], separator) if number else ""
+            file.write(csv_text(part, separator).removeprefix(header).encode())
+        elif len(part):
+            file.write(part.to_json(orient="records", lines=True, force_ascii=False, double_precision=15).encode())
+        file.flush()

@@ -6,7 +6,7 @@ import numpy as np
 
 from softcrowd.datasets.task import Task, vote_counts
 from softcrowd.errors import quoted
-from softcrowd.evaluation.metrics import METRICS, Predictions
+from softcrowd.evaluation.metrics import LEAST_PROBABILITY, METRICS, Predictions
 from softcrowd.evaluation.temperature import fit_temperature
 from softcrowd.evaluation.ties import leaders
 from softcrowd.schemes.registry import SCHEMES
@@ -90,7 +90,7 @@ def _caveats(probs: np.ndarray, held: HeldOut, shares: np.ndarray, classes: list
     caveats = []
     if len(labels) < _FEW_ITEMS:
         caveats.append(f"Only {len(labels)} items were held out, so the scores and the temperature are rough.")
-    by_item = np.log(probs[np.arange(len(labels)), labels].clip(1e-15) / shares[labels])
+    by_item = np.log(probs[np.arange(len(labels)), labels].clip(LEAST_PROBABILITY) / shares[labels])
     gains = np.bincount(np.unique(units, return_inverse=True)[1], by_item)
     if len(gains) < 2 or gains.mean() <= _CLEAR * gains.std(ddof=1) / np.sqrt(len(gains)) + 1e-9:
         caveats.append(

@@ -20,7 +20,7 @@ from softcrowd.training.description import describe, read_description
 from softcrowd.training.hub import DEFAULT_MODELS, Pretrained, fetch_model
 from softcrowd.training.labelled import Labelled
 from softcrowd.training.model import Model
-from softcrowd.training.splits import split_for_fit, twins
+from softcrowd.training.splits import split_for_fit
 from softcrowd.training.trainers.base import Setup, held_out_logits
 from softcrowd.training.trainers.registry import TRAINERS
 
@@ -83,7 +83,7 @@ def fit_model(data: Labelled, recipe: Recipe, seed: int, progress: Progress) -> 
         rows, logits = split.validation, held_out_logits(model, task, split, progress)
     else:
         rows, logits = np.arange(len(data.labels)), model.cross_validated
-    held = HeldOut(logits, data.labels[rows], task.gold[rows], twins(task)[rows])
+    held = HeldOut(logits, data.labels[rows], task.gold[rows], task.twins[rows])
     model.calibrate(held, class_shares(data.labels, len(task.classes)))
     for caveat in model.description.caveats:
         warn(caveat)

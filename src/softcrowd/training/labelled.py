@@ -23,7 +23,7 @@ from softcrowd.readers.keyed import to_classes
 from softcrowd.readers.votes import Votes
 from softcrowd.schemes.single import SINGLE
 from softcrowd.training.calibrating import clear_labels
-from softcrowd.training.splits import FOLDS, twins
+from softcrowd.training.splits import FOLDS
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def labelled_task(
     kind, table = KINDS[read.kind], read.table.assign(split="train", gold=read.table["item"].map(known))
     has_label, units = (table["item"].isin(crowd.items) | table["gold"].notna()).to_numpy(), kind.units(table)
     task = Task(kind, classes, table[np.isin(units, units[has_label])].reset_index(drop=True), votes.votes)
-    if (distinct := twins(task).max() + 1) < FOLDS:
+    if (distinct := task.twins.max() + 1) < FOLDS:
         raise InputError(
             f"There are {distinct} different inputs with votes ({read.columns}), and a model needs {FOLDS}."
         )

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from softcrowd.datasets.task import Task, vote_counts
 from softcrowd.training.streams import Stream
@@ -60,20 +59,15 @@ def bootstrap(split: Split, units: np.ndarray, seed: int) -> Split:
     return Split(np.repeat(split.train, drawn[unit]), split.validation, split.gold)
 
 
-def twins(task: Task) -> np.ndarray:
-    """Numbers the voted items' examples. Equal inputs share a number, so that a copy never tests its original."""
-    return pd.factorize(np.array(task.kind.examples(task.inputs(task.voted)), dtype=object))[0]
-
-
 def folds(task: Task, labels: np.ndarray, seed: int) -> np.ndarray:
     """Each voted item's fold, stratified by its label."""
-    return stratified_order(twins(task), labels, Stream.FOLDS.of(seed)) % FOLDS
+    return stratified_order(task.twins, labels, Stream.FOLDS.of(seed)) % FOLDS
 
 
 def split_for_fit(task: Task, labels: np.ndarray, seed: int) -> Split:
     """A stratified tenth, and the items with gold, which calibration needs. Of much gold, most stays in training."""
     rng = Stream.VALIDATION.of(seed)
-    place = stratified_order(twins(task), labels, rng)
+    place = stratified_order(task.twins, labels, rng)
     every, count = round(1 / VALIDATION_SHARE), place.max() + 1
     tenth = np.arange(rng.integers(min(every, count)), count, every)
     with_gold = rng.permutation(np.setdiff1d(place[task.gold[task.voted] >= 0], tenth))

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
@@ -65,18 +66,24 @@ def _rows(text: str, separator: str, name: str) -> _Rows:
 
 
 def _parse(text: str, separator: str, name: str, **dialect: int) -> _Rows:
-    source = io.StringIO(text, newline="")
+    rows, lines = [], []
+    for line, row in numbered_rows(io.StringIO(text, newline=""), separator, name, **dialect):
+        rows.append(tuple(row))  # the garbage collector stops visiting tuples of text, but not lists
+        lines.append(line)
+    return rows, lines
+
+
+def numbered_rows(source: Iterable[str], separator: str, name: str, **dialect: int) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is not empty, after the line that it starts in."""
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True, **dialect)  # type: ignore[arg-type]
-    rows, lines, line = [], [], 1
+    line = 1
     try:
         for row in reader:
             if row:
-                rows.append(tuple(row))  # the garbage collector stops visiting tuples of text, but not lists
-                lines.append(line)
+                yield line, row
             line = reader.line_num + 1
     except csv.Error:
         raise InputError(
             f"{name}, line {line}: a quote opens a field and is not closed at the field's end. "
             'Put the field in quotes, and write a quote inside it as "".'
         ) from None
-    return rows, lines

@@ -3,6 +3,8 @@
 import codecs
 import io
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TypeAlias
 
 import pandas as pd
@@ -105,15 +107,21 @@ def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, str]:
     )
 
 
-def _parquet(data: bytes, name: str) -> Sheet:
+@contextmanager
+def parquet_errors(name: str) -> Iterator[None]:
     try:
+        yield
+    except (pa.ArrowException, OSError):
+        raise InputError(f"{name} is a damaged or unfinished Parquet file. Copy or export it again.") from None
+
+
+def _parquet(data: bytes, name: str) -> Sheet:
+    with parquet_errors(name):
         file = pq.ParquetFile(io.BytesIO(data))
         about = file.metadata
         limits.check_shape(about.num_rows, about.num_columns, name)
         limits.check_bytes(sum(about.row_group(g).total_byte_size for g in range(about.num_row_groups)), name)
         table = file.read()
-    except (pa.ArrowException, OSError):
-        raise InputError(f"{name} is a damaged or unfinished Parquet file. Copy or export it again.") from None
     columns, raw = {}, {}
     for title, column in zip(distinct_names(n.strip(SPACES) for n in table.column_names), table.columns, strict=True):
         kind = column.type
