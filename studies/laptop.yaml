@@ -1,5 +1,5 @@
-# Three real tasks on a frozen encoder: 810 runs each, on a laptop's CPU.
-tasks: [rte, pos, hs_brexit]
+# Three real tasks that a frozen encoder can learn: 810 runs each, on a laptop's CPU.
+tasks: [pos, convabuse, sentiment]
 trainer: frozen
 models:
   text: distilbert/distilroberta-base

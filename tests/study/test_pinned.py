@@ -18,7 +18,7 @@ from softcrowd.study.steps import digest
 from softcrowd.tables import read_about, read_table, write_table
 
 PINNED = ROOT / "tests" / "pinned"
-STUDIES = {"default": "config.yaml", "laptop": "studies/laptop.yaml", "paper": "studies/paper.yaml"}
+STUDIES = {"default": "config.yaml", "laptop": "studies/paper_frozen.yaml", "paper": "studies/paper.yaml"}
 # Images are resized by the model's own filter, which changes their frozen features.
 CORRECTED = {"features/cifar10h"}
 COSTLY = ("prepare_task", "estimate_labels", "preprocess_items", "finetune_model", "encode_items", "predict_held_out")

@@ -85,3 +85,16 @@ def test_cifar10h_on_simulated_files(tmp_path):
 def test_the_simulated_cifar10h_header_is_the_real_one(data, tmp_path):
     simulated = pd.read_csv(cifar10h_files(tmp_path, 10, 1, 10, 0)["cifar10h-raw.zip"])
     assert list(simulated) == list(pd.read_csv(data / "layouts" / "cifar10h-raw.head2.csv"))
+
+
+def test_convabuse_is_tested_on_the_other_bot_by_conversation(real_task):
+    task = real_task("convabuse")
+    assert (len(task.voted), len(task.test), len(task.votes) + len(task.test_votes)) == (2670, 1515, 12_411)
+    assert (task.scored.sum(), (task.gold[task.test] == 1).sum(), len(set(task.units[task.test]))) == (1492, 82, 347)
+
+
+def test_sentiment_is_tested_on_unedited_reviews(real_task):
+    task = real_task("sentiment")
+    assert (len(task.voted), len(task.votes), task.votes["annotator"].nunique()) == (4999, 27_746, 203)
+    assert task.items["gold"].iloc[task.test].value_counts().to_dict() == {"negative": 1451, "positive": 725}
+    assert task.items["item"].is_unique

@@ -11,7 +11,7 @@ from softcrowd.callers import option
 from softcrowd.datasets import holdout
 from softcrowd.datasets.kinds import KINDS, Kind
 from softcrowd.datasets.own_settings import Holdout, OwnTask
-from softcrowd.datasets.task import Task, majority_of, vote_counts
+from softcrowd.datasets.task import Task, majority_of, tied_of, vote_counts
 from softcrowd.errors import InputError, quoted, warn
 from softcrowd.ids import encode
 from softcrowd.readers.columns import InputColumns
@@ -55,7 +55,7 @@ def build(own: OwnTask, paths: Mapping[str, str]) -> Built:
     check_known(votes["item"], items["item"], paths[own.votes[0]], sheet.name)
     classes = _classes(items, others, read.classes, bool(options.classes), parts[-1].sheet.name)
 
-    pooled = np.zeros(len(votes), bool)
+    pooled, items["tied"] = np.zeros(len(votes), bool), False
     if test.by == "annotators":
         if read.anonymous:
             raise InputError(f"{read.names[0]} does not say who cast the votes. Split the test set in another way.")
@@ -63,6 +63,9 @@ def build(own: OwnTask, paths: Mapping[str, str]) -> Built:
             votes["annotator" if test.annotators else "pool"], test.annotators or test.values, "test"
         )
         items["gold"] = majority_of(votes[pooled], items["item"], classes)
+        items["tied"] = tied_of(votes[pooled], items["item"], classes)
+    if test.by == "group":
+        items["group"] = parts[0].column(str(test.column), "test.column").to_numpy()
     if not test.file:
         items["split"] = np.where(_held_out(test, parts[0], votes, pooled, classes), "test", "train")
     on_test = votes["item"].isin(items["item"][items["split"] == "test"]).to_numpy()
@@ -71,6 +74,7 @@ def build(own: OwnTask, paths: Mapping[str, str]) -> Built:
 
     by_votes = (items["split"] == "test") & items["gold"].isna()
     items["gold"] = items["gold"].mask(by_votes, pd.Series(majority_of(others, items["item"], classes), items.index))
+    items["tied"] |= by_votes & tied_of(others, items["item"], classes)
     target = "target: the test pool's majority" if pooled.any() else _target(by_votes & items["gold"].notna(), items)
     kind = KINDS[parts[0].kind]
     items = _usable(items, votes, kind, classes)
@@ -80,7 +84,9 @@ def build(own: OwnTask, paths: Mapping[str, str]) -> Built:
     task = Task(
         kind, classes, items, votes, others, "annotators" if pooled.any() else "input", note, options.keep_repeats
     )
-    task.anonymous = read.anonymous
+    task.anonymous, task.scores_ties = read.anonymous, False
+    if tied := (~task.scored).sum():
+        summary.append(f"The votes tie on {tied:,} of {len(task.test):,} test items, which are not scored.")
     return Built(task, summary, [file for part in parts for file in part.image_files], parts[0].columns)
 
 
@@ -179,11 +185,12 @@ def _usable(items: pd.DataFrame, votes: pd.DataFrame, kind: Kind, classes: list[
         if len(lost := items["item"][side & ~usable]):
             warn(f"{len(lost):,} {lacking}, and are left out: {quoted(lost, 3)}.")
     items = items[usable].reset_index(drop=True)
-    sizes = items.groupby("split")[kind.unit or "item"].nunique()
+    sizes = items[(items["split"] != "test") | ~items["tied"]].groupby("split")[kind.unit or "item"].nunique()
     train, test = sizes.get("train", 0), sizes.get("test", 0)
     if train < _FEWEST_TRAINING or test < _FEWEST_TEST:
         raise InputError(
-            f"This leaves {train} training examples with votes, and {test} test examples with gold or votes. A study "
+            f"This leaves {train} training examples with votes, and {test} test examples with gold or a majority. "
+            f"A study "
             f"needs {_FEWEST_TRAINING} and {_FEWEST_TEST}. Change `test`, or give the test file a gold column."
         )
     if len(classes) < 2:

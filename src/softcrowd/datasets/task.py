@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from softcrowd.datasets.kinds import KINDS, Kind, input_digests
+from softcrowd.evaluation.ties import leaders
 from softcrowd.files import PathLike
 from softcrowd.ids import positions
 from softcrowd.schemes.registry import SCHEMES
@@ -19,6 +20,9 @@ from softcrowd.schemes.single import SINGLE
 from softcrowd.tables import read_about, read_table, write_table
 
 _VOTE = ("item", "annotator", "label")
+_SCORING = ("group", "tied")
+# With fewer groups than this, their examples are sampled one by one. Training needs enough to hold some out.
+FEWEST_GROUPS = {"voted": 5, "test": 2}
 
 
 def _no_votes() -> pd.DataFrame:
@@ -33,6 +37,10 @@ class Task:
     With ``shift="annotators"``, gold is the other pool's majority, so validation must not look at it.
     ``note`` goes on every figure: it says when a crowd is simulated, or gold is held-out votes.
     ``anonymous`` votes have placeholders for annotators.
+
+    Two more columns of ``items`` may say how to score. Items that share a ``group`` are not independent. An item is
+    ``tied`` if its gold is the first of several classes with equally many votes, and is then not scored. With
+    ``scores_ties``, the paper's rule, validation counts the first class of a tie as the majority.
     """
 
     kind: Kind
@@ -45,17 +53,21 @@ class Task:
     keep_repeats: bool = False
     scheme: Scheme = SINGLE
     anonymous: bool = False
+    scores_ties: bool = True
 
     def save(self, items: PathLike, votes: PathLike, test_votes: PathLike, about: Mapping[str, Any]) -> None:
         about = {**about, "classes": self.classes, "shift": self.shift, "note": self.note}
-        about |= {"kind": self.kind.name, "scheme": self.scheme.name}
+        about |= {"kind": self.kind.name, "scheme": self.scheme.name, "scores_ties": self.scores_ties}
+        scoring = [name for name in _SCORING if name in self.items]
         as_text = dict.fromkeys(_VOTE, "str")
         write_table(
             votes, self.votes.astype(as_text), {**about, "keep_repeats": self.keep_repeats, "anonymous": self.anonymous}
         )
         write_table(test_votes, self.test_votes.astype(as_text), about)
-        table = self.items[["item", "split", "gold", *self.kind.columns]]
-        write_table(items, table.astype({"item": "str", "gold": "str"}), about, row_group_size=8192)
+        table = self.items[["item", "split", "gold", *scoring, *self.kind.columns]]
+        write_table(
+            items, table.astype({"item": "str", "gold": "str"}), {**about, "scoring": scoring}, row_group_size=8192
+        )
 
     @classmethod
     def load(
@@ -65,8 +77,9 @@ class Task:
         about = read_about(items)
         kind, scheme = KINDS[about["kind"]], SCHEMES[about.get("scheme", SINGLE.name)]
         columns = [name for name in kind.columns if inputs or name == kind.unit]
-        table = read_table(items, ["item", "split", "gold", *columns])
+        table = read_table(items, ["item", "split", "gold", *about.get("scoring", []), *columns])
         task = cls(kind, about["classes"], table, shift=about["shift"], note=about["note"], scheme=scheme)
+        task.scores_ties = about.get("scores_ties", True)
         if votes:
             task.votes, of_votes = read_table(votes), read_about(votes)
             task.keep_repeats, task.anonymous = of_votes["keep_repeats"], of_votes.get("anonymous", False)
@@ -85,13 +98,37 @@ class Task:
 
     @cached_property
     def gold(self) -> np.ndarray:
-        """Each item's class number, or -1."""
-        return pd.Index(self.classes).get_indexer(self.items["gold"])
+        """Each item's class number, or -1 if it has no gold or is tied."""
+        return pd.Index(self.classes).get_indexer(self.items["gold"].mask(self.tied))
+
+    @cached_property
+    def tied(self) -> np.ndarray:
+        return self.items["tied"].to_numpy(bool) if "tied" in self.items else np.zeros(len(self.items), bool)
+
+    @cached_property
+    def scored(self) -> np.ndarray:
+        """Which of the test items count in the scores."""
+        return ~self.tied[self.test]
 
     @cached_property
     def units(self) -> np.ndarray:
-        """Numbers what must stay together in any split: a sentence's words, else the single item."""
-        return self.kind.units(self.items)
+        """Numbers what must stay together in any split: a group, else a sentence's words, else the single item."""
+        examples = self.kind.units(self.items)
+        units = examples.copy()
+        for part in FEWEST_GROUPS:
+            if self.is_grouped(part):
+                rows = self.part(part)
+                group = self.items["group"].iloc[rows].groupby(examples[rows]).transform("first")
+                units[rows] = len(units) + pd.Index(self.items["group"].unique()).get_indexer(group)
+        return units
+
+    def is_grouped(self, part: str) -> bool:
+        return self.groups(part) >= FEWEST_GROUPS[part]
+
+    def groups(self, part: str) -> int:
+        """How many groups hold an item of the part that is not tied."""
+        rows = self.part(part)
+        return self.items["group"].iloc[rows[~self.tied[rows]]].nunique() if "group" in self.items else 0
 
     @cached_property
     def twins(self) -> np.ndarray:
@@ -128,10 +165,17 @@ def majority_of(votes: pd.DataFrame, items: pd.Series, classes: list[str]) -> np
     return np.array([*classes, None], dtype=object)[np.where(counts.any(axis=1), counts.argmax(axis=1), -1)]
 
 
+def tied_of(votes: pd.DataFrame, items: pd.Series, classes: list[str]) -> np.ndarray:
+    """Whether each item has votes, and several classes share the most."""
+    counts = vote_counts(votes, items, classes)
+    return counts.any(axis=1) & (leaders(counts).sum(axis=1) > 1)
+
+
 def content_digest(task: Task) -> str:
-    """Equal for two tasks that train and score alike, whether built or loaded with their inputs and votes."""
+    """Equal for two tasks with the same items, gold and votes, whether built or loaded with their inputs and votes."""
     content = hashlib.sha256(repr((task.kind.name, task.classes, task.shift, task.note, task.keep_repeats)).encode())
-    items = task.items[["item", "split", "gold"]].assign(unit=task.units, input=input_digests(task.kind, task.items))
+    units, inputs = task.kind.units(task.items), input_digests(task.kind, task.items)
+    items = task.items[["item", "split", "gold"]].assign(unit=units, input=inputs)
     votes = [table[list(_VOTE)].astype("str").sort_values(list(_VOTE)) for table in (task.votes, task.test_votes)]
     for table in (items.astype("str").fillna(""), *votes):
         for column in table:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from softcrowd.datasets.task import Task, vote_counts
+from softcrowd.datasets.task import Task, tied_of, vote_counts
 from softcrowd.training.streams import Stream
 
 VALIDATION_SHARE = 0.1
@@ -22,8 +22,11 @@ class Split:
 
 
 def validation_targets(task: Task) -> np.ndarray:
-    """Gold where there is some, else the majority. Another pool's gold would leak the shift, so not that."""
-    majority = vote_counts(task.votes, task.ids(task.voted), task.classes).argmax(axis=1)
+    """Gold where there is some, else the majority, or -1 for a tie. Another pool's gold would leak the shift."""
+    ids = task.ids(task.voted)
+    majority = vote_counts(task.votes, ids, task.classes).argmax(axis=1)
+    if not task.scores_ties:
+        majority[tied_of(task.votes, ids, task.classes)] = -1
     gold = task.gold[task.voted]
     return majority if task.shift == "annotators" else np.where(gold >= 0, gold, majority)
 
