@@ -8,6 +8,7 @@ from softcrowd.evaluation.ties import top_class
 
 _SHARPNESS_RANGE = (1e-4, 1e2)  # sharpness is 1 / temperature
 _TOLERANCE = 1e-3  # of the sharpness. The loss is flat at its minimum, so the CLL is far closer than that
+_FEW_MISTAKES = 10  # only mistakes hold a temperature up, so with fewer it overfits
 
 
 def halvings(units: np.ndarray, count: int = 5) -> np.ndarray:
@@ -27,13 +28,21 @@ class Scaling:
         self._gaps = np.array(logits.T, dtype=np.float32, order="C")
         self._gaps -= self._gaps.max(axis=0)
         self._gold_gap = self._gaps[gold, np.arange(len(gold))]
+        self._lead = self._gold_gap - self._gaps.mean(axis=0)
         self._passes: dict[float, np.ndarray] = {}
         self._start = self._minimise(np.ones(len(gold), np.float32), 1.0)
 
     def fit(self, half: np.ndarray) -> float:
-        """The temperature of least NLL on ``half``. It is never worse there than 1."""
+        """The temperature of least NLL on ``half``. It is never worse there than 1.
+
+        A half with few mistakes would make the model nearly certain, and one mistake in the other half would then
+        swamp the score. So it sharpens only as far as it would with one more item, of no known class (Platt 1999).
+        """
         weights = half.astype(np.float32)
         fitted = self._minimise(weights, self._start)
+        if fitted > 1 and (self._gold_gap[half] < 0).sum() < _FEW_MISTAKES:
+            doubt = float(self._lead @ weights) / (half.sum() + 1)
+            fitted = max(1.0, self._minimise(weights, 1.0, doubt))
         return 1 / min(fitted, 1.0, key=lambda sharpness: self._at(sharpness)[0] @ weights)
 
     def losses(self, temperature: float) -> np.ndarray:
@@ -54,11 +63,12 @@ class Scaling:
             self._passes[sharpness] = np.stack([loss, mean - self._gold_gap, odds.sum(axis=0) / total - mean**2])
         return self._passes[sharpness]
 
-    def _minimise(self, weights: np.ndarray, sharpness: float) -> float:
-        """Newton's method on a convex loss, kept inside a shrinking bracket."""
+    def _minimise(self, weights: np.ndarray, sharpness: float, doubt: float = 0.0) -> float:
+        """Newton's method on a convex loss, kept inside a shrinking bracket. ``doubt`` adds to its slope."""
         low, high = _SHARPNESS_RANGE
         for _ in range(50):
             slope, bend = (self._at(sharpness)[1:] @ weights).tolist()
+            slope += doubt
             if abs(slope) <= _TOLERANCE * bend * sharpness or high / low < 1 + _TOLERANCE:
                 break
             low, high = (low, sharpness) if slope > 0 else (sharpness, high)
@@ -73,12 +83,21 @@ def held_out_losses(logits: np.ndarray, gold: np.ndarray, halves: np.ndarray) ->
     return np.stack([scaling.losses(scaling.fit(half)) * ~half for half in halves])
 
 
+def mean_held_out(losses: np.ndarray, halves: np.ndarray) -> float:
+    return float((losses.sum(axis=1, dtype=float) / (~halves).sum(axis=1)).mean())
+
+
 def cll(logits: np.ndarray, gold: np.ndarray, halves: np.ndarray) -> float:
     """The mean held-out NLL after temperature scaling. Lower is better; NaN if a half is empty."""
-    if not halves.any():
-        return np.nan
-    sums = held_out_losses(logits, gold, halves).sum(axis=1, dtype=float)
-    return float((sums / (~halves).sum(axis=1)).mean())
+    return mean_held_out(held_out_losses(logits, gold, halves), halves) if halves.any() else np.nan
+
+
+def cross_scaled(logits: np.ndarray, gold: np.ndarray, half: np.ndarray) -> np.ndarray:
+    """The logits of each half, divided by the temperature of the other."""
+    if not half.any():
+        return logits
+    scaling = Scaling(logits, gold)
+    return logits / np.where(half, scaling.fit(~half), scaling.fit(half))[:, None]
 
 
 @dataclass(frozen=True)

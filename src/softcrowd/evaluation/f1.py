@@ -8,7 +8,7 @@ def f1_from_counts(hits: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
     As in scikit-learn, a class that is neither in the gold nor predicted is left out of the mean.
     """
-    return (2 * hits / np.maximum(sizes, 1)).sum(axis=-1) / (sizes > 0).sum(axis=-1)
+    return (2 * hits / np.maximum(sizes, 1)).sum(axis=-1) / np.maximum((sizes > 0).sum(axis=-1), 1)
 
 
 def macro_f1(predicted: np.ndarray, gold: np.ndarray) -> float:

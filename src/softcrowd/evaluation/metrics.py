@@ -2,42 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from softcrowd.evaluation.calibration import cll, halvings, reliability
-from softcrowd.evaluation.f1 import macro_f1
-from softcrowd.evaluation.ties import top_class
+from softcrowd.evaluation.calibration import mean_held_out, reliability
+from softcrowd.evaluation.f1 import f1_from_counts
+from softcrowd.evaluation.predictions import LEAST_PROBABILITY, Predictions
 
 SMOOTHING = 0.01
-LEAST_PROBABILITY = 1e-15  # what a probability of 0 counts as, so that a logarithm stays finite
-
-
-@dataclass
-class Predictions:
-    """``logits`` of shape (items, classes), each item's ``gold`` class, and the ``halves`` for the CLL."""
-
-    logits: np.ndarray
-    gold: np.ndarray
-    halves: np.ndarray
-
-    @classmethod
-    def from_probabilities(cls, probs: np.ndarray, gold: np.ndarray, units: np.ndarray | None = None) -> "Predictions":
-        made = cls(
-            np.log(probs.clip(LEAST_PROBABILITY)), gold, halvings(np.arange(len(gold)) if units is None else units)
-        )
-        made.probs, made.labels = probs, top_class(probs)
-        return made
-
-    @cached_property
-    def probs(self) -> np.ndarray:
-        odds = np.exp(self.logits - self.logits.max(axis=1, keepdims=True), dtype=float)
-        return odds / odds.sum(axis=1, keepdims=True)
-
-    @cached_property
-    def labels(self) -> np.ndarray:
-        return self.logits.argmax(axis=1)
 
 
 @dataclass(frozen=True)
@@ -52,16 +24,40 @@ class Metric:
     digits: int = 3
 
 
+def _f1(made: Predictions) -> float:
+    hits, sizes = made.matches(np.zeros(len(made.gold), int), 1)
+    return float(f1_from_counts(hits[0], sizes[0]))
+
+
 def _nll(made: Predictions) -> float:
-    return float(-np.log(made.probs[np.arange(len(made.gold)), made.gold].clip(LEAST_PROBABILITY)).mean())
+    probs, gold = made.choices()
+    return float(-np.log(probs[np.arange(len(gold)), gold].clip(LEAST_PROBABILITY)).mean())
+
+
+def _cll(made: Predictions) -> float:
+    return mean_held_out(made.losses(), made.halves) if made.halves.any() else np.nan
+
+
+def _mean_absolute_error(made: Predictions) -> float:
+    """In steps of the scale, of the median class: no other choice has a lower expected error."""
+    median = (made.probs.cumsum(axis=1) >= 0.5).argmax(axis=1)
+    return float(np.abs(median - made.gold).mean())
+
+
+def _ranked_probability_score(made: Predictions) -> float:
+    """The mean squared error of the chance to be at or below each step of the scale but the last."""
+    is_at_or_below = made.gold[:, None] <= np.arange(made.probs.shape[1] - 1)
+    return float(np.square(made.probs.cumsum(axis=1)[:, :-1] - is_at_or_below).mean())
 
 
 ACCURACY = Metric("accuracy", "Accuracy", 1, lambda made: float((made.labels == made.gold).mean()), 100, 2)
-F1 = Metric("f1", "F1", 1, lambda made: macro_f1(made.labels, made.gold), 100, 2)
+F1 = Metric("f1", "F1", 1, _f1, 100, 2)
 NLL = Metric("nll", "NLL", -1, _nll)
-CLL = Metric("cll", "CLL", -1, lambda made: cll(made.logits, made.gold, made.halves))
-ECE = Metric("ece", "ECE", -1, lambda made: reliability(made.probs, made.gold).ece)
-METRICS = {metric.name: metric for metric in (ACCURACY, F1, NLL, CLL, ECE)}
+CLL = Metric("cll", "CLL", -1, _cll)
+ECE = Metric("ece", "ECE", -1, lambda made: reliability(*made.choices()).ece)
+MAE = Metric("mae", "MAE", -1, _mean_absolute_error)
+RPS = Metric("rps", "RPS", -1, _ranked_probability_score)
+METRICS = {metric.name: metric for metric in (ACCURACY, F1, NLL, CLL, ECE, MAE, RPS)}
 STUDY_METRICS = (F1, CLL)  # what a study's runs are scored, tested and compared on
 RUN_SCORES = [prefix + metric.name for prefix in ("", "validation_") for metric in STUDY_METRICS]
 
