@@ -46,6 +46,13 @@ def add_vote_flags(parser: ArgumentParser) -> None:
     add("--item", action="append", metavar="COLUMN", help="by name, or by number from 1; A,B if several name an item")
     once("--annotator", metavar="COLUMN", help="who cast each vote")
     once("--label", metavar="COLUMN", help="the votes; also picks one of several questions")
+    add(
+        "--scheme",
+        type=name_list,
+        action="extend",
+        metavar="NAME",
+        help="the form of an answer: single, ordinal, numeric, multilabel or spans",
+    )
     add("--annotators", **listed, help="the annotators' columns in a wide table")
     add("--annotator-from-file", action="store_true", help="each file, archive member or sheet is one annotator's")
     once("--gold-column", metavar="COLUMN", help="the gold of control items")

@@ -58,31 +58,31 @@ def to_classes(written: Sequence[str], classes: Sequence[str]) -> list[str]:
 
     def spelt(name: str) -> str:
         tidy = tidy_label(name)
-        tidy = tidy if tidy in exact else _unguarded(tidy)
+        tidy = tidy if tidy in exact else unguarded(tidy)
         return exact.get(tidy) or loose.get(tidy.casefold(), tidy)
 
     return [spelt(name) for name in written]
 
 
-def _unguarded(text: str) -> str:
+def unguarded(text: str) -> str:
     """Without the quote that our own CSV files put before a formula sign."""
     return _GUARD.sub("", text)
 
 
-def _keyed(path: Source) -> tuple[Sheet, pd.Index, list[str]]:
-    """The sheet, its ids, and its other columns."""
-    sheet = read_sheet(path)
+def keyed(sheet: Sheet) -> tuple[pd.Index, list[str]]:
+    """The sheet's ids, and its other columns. It loses the rows that it has twice."""
     column = names.first(sheet.table, names.ITEM) or sheet.table.columns[0]
     sheet.table = sheet.table.drop_duplicates()
     ids = item_ids(sheet, column)
     if ids.str.startswith("'").any():
-        ids = ids.map(_unguarded)
-    return sheet, pd.Index(ids), [name for name in sheet.table if name != column]
+        ids = ids.map(unguarded)
+    return pd.Index(ids), [name for name in sheet.table if name != column]
 
 
 def read_gold(path: Source, classes: Sequence[str]) -> pd.Series:
     """The true class by item. A blank is no gold."""
-    sheet, ids, others = _keyed(path)
+    sheet = read_sheet(path)
+    ids, others = keyed(sheet)
     column = names.first(others, names.GOLD + names.LABEL) or (others[0] if len(others) == 1 else None)
     if not column or re.fullmatch(r"\d+", column):
         raise InputError(f"{sheet.name} needs a header with the columns item and gold. It has {quoted(sheet.table)}.")
@@ -92,7 +92,8 @@ def read_gold(path: Source, classes: Sequence[str]) -> pd.Series:
 
 def read_probabilities(path: Source, classes: Sequence[str]) -> pd.DataFrame:
     """A column a class, named for it with or without a prefix such as ``p_``. Columns of text are ignored."""
-    sheet, ids, others = _keyed(path)
+    sheet = read_sheet(path)
+    ids, others = keyed(sheet)
     for prefix in ("p_", "", "prob_", "proba_", "probability_"):
         columns = [name for name in others if name.casefold().startswith(prefix)]
         titles = [name[len(prefix) :] for name in columns]

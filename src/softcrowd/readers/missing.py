@@ -1,5 +1,7 @@
 """What stands for no vote."""
 
+import pandas as pd
+
 from softcrowd.callers import option
 from softcrowd.errors import quoted
 from softcrowd.readers.options import ReadOptions
@@ -17,8 +19,14 @@ def missing_labels(reading: Reading, options: ReadOptions) -> set[str]:
     written = set(reading.votes["label"].unique())
     given = {tidy_label(label) for label in options.missing}
     missing = {"", *options.missing, *(label for label in written if given and tidy_label(label) in given)}
-    labels = written - missing
+    if reading.scheme.empty_is_vote and not reading.by_token:
+        missing.remove("")
+    labels = written - missing - {""}
     suspects = {label for label in labels if _is_suspect(label)} - set(options.classes)
+    if reading.scheme.empty_is_vote:  # there "none" is an answer
+        suspects = {label for label in suspects if label.casefold() != "none"}
+    if not reading.scheme.has_classes:
+        return _missing_numbers(reading, labels, suspects) | missing
     if suspects and reading.rows is None:
         numbers = [NUMBER.fullmatch(label) for label in labels - suspects]
         if numbers and all(numbers) and {label.casefold() for label in suspects} <= _NOT_A_NUMBER:
@@ -34,6 +42,18 @@ def missing_labels(reading: Reading, options: ReadOptions) -> set[str]:
             f"{option('missing', [*options.missing, *sorted(suspects)])}."
         )
     return missing
+
+
+def _missing_numbers(reading: Reading, labels: set[str], suspects: set[str]) -> set[str]:
+    if suspects:
+        reading.notes.append(f"{quoted(sorted(suspects))} among numbers is read as no vote.")
+    sizes = pd.to_numeric(pd.Series(list(labels - _CODES), dtype="str").str.replace(",", "."), errors="coerce").abs()
+    if codes := sorted(code for code in labels & _CODES if sizes.max() < abs(int(code)) / 2):
+        reading.notes.append(
+            f"{quoted(codes)} is read as a number, but looks like no vote. "
+            f"For no vote, pass {option('missing', codes)}."
+        )
+    return suspects
 
 
 def _is_suspect(label: str) -> bool:

@@ -7,6 +7,8 @@ from typing import Any, Literal, get_args
 from softcrowd.callers import option
 from softcrowd.errors import InputError, unknown
 from softcrowd.ids import as_text, texts
+from softcrowd.schemes.registry import SCHEMES
+from softcrowd.schemes.scheme import Scheme
 
 Layout = Literal["long", "wide", "counts", "lists", "annotator-rows"]
 
@@ -33,6 +35,28 @@ class ReadOptions:
     join_on: str | None = None
     annotator_from_file: bool = False
     where: tuple[str, ...] = ()
+    scheme: str | tuple[str, ...] | None = None
+
+    @property
+    def schemes(self) -> dict[str, Scheme]:
+        """The schemes that the user named, by question. One that was given for no question in particular has ""."""
+        found: dict[str, Scheme] = {}
+        for entry in [self.scheme] if isinstance(self.scheme, str) else self.scheme or ():
+            question, _, name = (part.strip() for part in entry.rpartition("="))
+            scheme = SCHEMES.get(name.casefold().replace("-", ""))
+            if scheme is None:
+                raise InputError(f"{option('scheme')}: {unknown('scheme', name, SCHEMES)}")
+            if found.setdefault(question, scheme) is not scheme:
+                raise InputError(
+                    f"{option('scheme')} gives one question both {found[question].name!r} and {name!r}. "
+                    f"Say which question has which, as in {option('scheme', [f'tone={name}'])}."
+                )
+        return found
+
+    @property
+    def named_scheme(self) -> Scheme | None:
+        """That of the one question that is being read."""
+        return self.schemes.get("")
 
     @property
     def named_columns(self) -> list[str]:
@@ -50,10 +74,12 @@ def from_keywords(keywords: Mapping[str, Any]) -> ReadOptions:
             raise InputError(unknown("option", name, defaults))
         if value is None:
             continue
+        if isinstance(value, Scheme):
+            value = value.name
         several = isinstance(value, Iterable) and not isinstance(value, str)
         if isinstance(defaults[name], tuple):
             options[name] = tuple(texts(value if several else [value]))
-        elif several and name == "item":
+        elif several and name in ("item", "scheme"):
             columns = tuple(texts(value))
             options[name] = columns[0] if len(columns) == 1 else columns or None
         elif several:

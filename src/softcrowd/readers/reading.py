@@ -12,6 +12,8 @@ from softcrowd.errors import InputError, quoted
 from softcrowd.readers import names
 from softcrowd.readers.cells import nested, sample
 from softcrowd.readers.sheet import Sheet, bare
+from softcrowd.schemes.scheme import Scheme
+from softcrowd.schemes.single import SINGLE
 
 _SHOWN_VOTES = 3
 _ROWS_FOR_SLIPS = 2_000
@@ -33,6 +35,9 @@ class Reading:
     the columns of the sheet that describe single votes, where a row is one. ``roles`` gives the columns of the item
     and the rest. ``classes`` are known even if nobody chose them. ``tool`` is set if a signature was recognised.
     ``notes`` are warnings that wait until it is sure that this sheet is the one to read.
+
+    ``scheme`` is the one that the file states, until the answers are parsed. A reading is ``by_token`` once its items
+    are tokens, and no longer whole texts.
     """
 
     sheet: Sheet
@@ -50,6 +55,8 @@ class Reading:
     tool: bool = False
     anonymous: bool = False
     numbered_annotators: bool = False
+    scheme: Scheme = SINGLE
+    by_token: bool = False
     _repeated: np.ndarray | None = None
 
     def repeated(self) -> np.ndarray:

@@ -6,14 +6,13 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, warn
-from softcrowd.readers import choices, nesting
-from softcrowd.readers.checks.registry import check, warn_of_doubts
+from softcrowd.readers import answers, nesting
+from softcrowd.readers.checks.registry import check
 from softcrowd.readers.formats.records import Records, flattened
 from softcrowd.readers.formats.sources import empty
 from softcrowd.readers.formats.workbooks import sheet_title
 from softcrowd.readers.headers import with_header
 from softcrowd.readers.layouts.registry import read_plain
-from softcrowd.readers.missing import missing_labels
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.parts import Part
 from softcrowd.readers.reading import Reading
@@ -62,10 +61,6 @@ def read_part(part: Part, options: ReadOptions, pool: str | None) -> list[Readin
                 f"{readings[0].sheet.name} has votes in {' and '.join(one.sheet.form for one in readings)}. Pick one "
                 f"with {option('sheet')}. If each is one annotator's, pass {option('annotator_from_file', True)}."
             )
-    for reading in readings:
-        for note in reading.notes:
-            warn(f"{reading.sheet.name}: {note}")
-        warn_of_doubts(reading)
     return readings
 
 
@@ -132,15 +127,7 @@ def _tidy(reading: Reading, options: ReadOptions) -> None:
     sheet, votes = reading.sheet, reading.votes
     if options.no_gold or "gold" not in votes:
         votes["gold"] = ""
-    for column in ("label", "gold"):
-        if found := choices.problem(votes[column]):
-            raise choices.refusal(sheet.place(found[0]), f"the {column} holds {found[1]}")
-        singles = {cell: choices.single(cell) for cell in votes[column].unique()}
-        if any(cell != label for cell, label in singles.items()):
-            votes[column] = votes[column].map(singles)
-    missing = missing_labels(reading, options)
-    votes["gold"] = votes["gold"].mask(votes["gold"].isin(missing), "")
-    reading.leave_out(votes["label"].isin(missing), "without a label")
+    answers.parse(reading, options)
     votes = reading.votes
     if votes.empty:
         reasons = "".join(f" {count:,} rows were {reason}." for reason, count in reading.left_out.items() if count)
@@ -149,5 +136,7 @@ def _tidy(reading: Reading, options: ReadOptions) -> None:
         if (blank := votes[role] == "").any():
             raise InputError(f"{sheet.place(blank.idxmax())}: this vote has no {role}. Fill it in, or delete the row.")
         votes[role] = tidy_ids(votes[role])
+    answers.join_rows(reading)
+    votes = reading.votes
     reading.inputs.index = pd.Index(tidy_ids(reading.inputs.index.to_series().astype("str")))
     votes["seconds"] = pd.to_numeric(votes["seconds"], errors="coerce") if "seconds" in votes else float("nan")

@@ -18,6 +18,7 @@ class Single(Scheme):
     labels_method = "agg"
     fit_method = "calibrated"
     metrics = ("accuracy", "f1", "nll", "cll", "ece")
+    picks_one = True
 
     def parse(self, picks: Sequence[Any]) -> Any:
         if any(isinstance(pick, dict | list) for pick in picks):

@@ -81,7 +81,7 @@ def check_questions(reading: Reading, options: ReadOptions) -> None:
 
 def check_gold(reading: Reading, options: ReadOptions) -> None:
     votes = reading.votes
-    gold = [value for value in votes["gold"].unique() if value]
+    gold = [value for value in votes["gold"].dropna().unique() if value]
     voted = {tidy_label(name).casefold() for name in (*votes["label"].unique(), *options.classes)} if gold else set()
     if gold and voted.isdisjoint(tidy_label(value).casefold() for value in gold):
         is_flag = {value.casefold() for value in gold} <= {"true", "false", "0", "1", "yes", "no"}
@@ -89,5 +89,5 @@ def check_gold(reading: Reading, options: ReadOptions) -> None:
             f"the gold in {reading.roles.get('gold', 'gold')!r} ({quoted(gold, 4)}) shares no class with the votes "
             f"({quoted(votes['label'].unique(), 4)}). If it is no gold, pass {option('no_gold', True)}. "
             f"If it is, spell it as the votes do, or list all classes with {option('classes')}.",
-            grave=is_flag or votes.loc[votes["gold"] != "", "item"].nunique() > 2,
+            grave=is_flag or votes.loc[votes["gold"].notna(), "item"].nunique() > 2,
         )

@@ -17,7 +17,7 @@ def check(reading: Reading, options: ReadOptions) -> None:
     own, reading.doubts = reading.doubts, []
     repeats.check_repeats(reading, options)
     reading.doubts += own
-    for one in CHECKS:
+    for one in CHECKS if reading.scheme.picks_one else ():
         one(reading, options)
     for doubt in reading.doubts:
         if doubt.grave and not options.layout:
@@ -25,6 +25,8 @@ def check(reading: Reading, options: ReadOptions) -> None:
 
 
 def warn_of_doubts(reading: Reading) -> None:
+    for note in reading.notes:
+        warn(f"{reading.sheet.name}: {note}")
     for number, doubt in enumerate(reading.doubts):
         is_last = number == len(reading.doubts) - 1
         warn(_worded(reading, doubt.message) if is_last else f"{reading.sheet.name}: {doubt.message}")

@@ -8,6 +8,7 @@ from softcrowd.readers import cells, choices, names
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
 from softcrowd.readers.selection import columns_hint
+from softcrowd.schemes.single import SINGLE
 
 _PAIR = ["item", "annotator"]
 _SAMPLE_VOTES = 50_000
@@ -55,7 +56,7 @@ def check_repeats(reading: Reading, options: ReadOptions) -> None:
             return
     if options.keep_repeats:
         return
-    if reading.rows is not None and not reading.tool and _are_ticks(reading, votes, shown):
+    if reading.rows is not None and not reading.tool and reading.scheme is SINGLE and _are_ticks(reading, votes, shown):
         return
     if lost > 0.5:
         reading.doubt(

@@ -29,7 +29,15 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     rest = [column for column in table if column not in (item, gold, *key)]
     annotators = [sheet.find(name, option("annotators")) for name in options.annotators]
     annotators = list(dict.fromkeys(annotators)) or sharing.named_family(rest, options.label)
-    doubts = [] if options.layout else counts.doubts(sheet, annotators or rest, listed=bool(options.annotators))
+    scheme = options.named_scheme
+    if scheme and not scheme.has_classes and not annotators:  # measurements may never be the same twice
+        annotators = [name for name in rest if cells.are_numbers(table[name]) and not names.is_metadata(name)]
+        annotators = _named_alike(annotators)
+    doubts = (
+        []
+        if options.layout or (scheme and not scheme.picks_one)
+        else counts.doubts(sheet, annotators or rest, listed=bool(options.annotators))
+    )
     if not annotators:
         annotators, more = choose_annotators(sheet, rest, has_ids=bool(item))
         doubts += more
@@ -51,7 +59,7 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     )
     reading.left_out["of totals"] = int(has_total)
     if not (options.layout or options.annotators) and not any(doubt.grave for doubt in doubts):
-        if _looks_long(table, item, annotators, rest):
+        if (item or not scheme or scheme.picks_one) and _looks_long(table, item, annotators, rest):
             reading.doubt(_lost(sheet, rest), grave=True)
         elif all(names.says_item(name) or names.says_question(name) for name in annotators):
             reading.doubt(
@@ -62,6 +70,13 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
             )
     reading.doubts += doubts
     return reading
+
+
+def _named_alike(columns: list[str]) -> list[str]:
+    """Those that are named as annotators are, if several are. Else all."""
+    families = [family for family in sharing.numbered_families(columns) if sharing.look_like_annotators(family)]
+    named = [column for column in columns if names.says_annotator(column) or any(column in one for one in families)]
+    return named if len(named) > 1 else columns
 
 
 def _row_ids(sheet: Sheet) -> str | None:

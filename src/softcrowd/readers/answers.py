@@ -1,0 +1,145 @@
+"""From the cells of a reading to labels of its scheme."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any
+
+import pandas as pd
+
+from softcrowd.callers import option
+from softcrowd.errors import InputError, quoted
+from softcrowd.readers import cells, choices
+from softcrowd.readers.missing import missing_labels
+from softcrowd.readers.options import ReadOptions
+from softcrowd.readers.reading import Reading
+from softcrowd.readers.sheet import SPACES, cell_text
+from softcrowd.readers.tidy import tidy_label
+from softcrowd.schemes.multilabel import JOINER
+from softcrowd.schemes.scheme import Scheme
+from softcrowd.schemes.single import SINGLE
+
+_JOINERS = ("|", "\n", ";", ",")  # the later ones are likelier to be part of a class's name
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_PAIR = ["item", "annotator"]
+
+
+def parse(reading: Reading, options: ReadOptions) -> None:
+    """Leave a label in each vote. Gold is NaN where there is none."""
+    scheme = reading.scheme = options.named_scheme or reading.scheme
+    votes = reading.votes
+    if not scheme.empty_is_vote or reading.by_token:
+        for column in ("label", "gold"):
+            votes[column] = _mapped(votes[column], _one_pick, lambda row, what=column: _at(reading, row, what))
+    missing = missing_labels(reading, options)
+    votes["gold"] = votes["gold"].mask(votes["gold"].isin({"", *missing}))
+    reading.leave_out(votes["label"].isin(missing), "without a label")
+    if scheme.picks_one:
+        return
+    votes = reading.votes
+    for column in ("label", "gold"):
+        votes[column] = labels_of(
+            votes[column], scheme, options.classes, lambda row, what=column: _at(reading, row, what), reading.notes
+        )
+
+
+def _at(reading: Reading, row: object, column: str) -> str:
+    return f"{reading.sheet.place(row)}: the {column}"
+
+
+def _one_pick(cell: str) -> str:
+    return cell_text(SINGLE.parse(choices.picks(cell))).strip(SPACES) if cell[:1] in ("[", "{") else cell
+
+
+def _mapped(column: pd.Series, parser: Callable[[str], Any], place: Callable[..., str]) -> pd.Series:
+    parsed = {}
+    for cell in column.dropna().unique().tolist():
+        try:
+            parsed[cell] = parser(cell)
+        except ValueError as found:
+            fix = f"If it means no vote, pass {option('missing', [cell])}."
+            if choices.problem(pd.Series([cell])):
+                fix = f"Pass {option('scheme', 'multilabel')} for multi-label data, or {option('scheme', 'spans')}."
+            raise InputError(f"{place((column == cell).idxmax())} holds {found}. {fix}") from None
+    return column if all(cell == label for cell, label in parsed.items()) else column.map(parsed).astype("str")
+
+
+def labels_of(
+    column: pd.Series, scheme: Scheme, classes: Sequence[str], place: Callable[..., str], notes: list[str]
+) -> pd.Series:
+    """The label that each cell spells. ``place`` words where a row is, and ``notes`` gains any warnings."""
+    written = column.dropna().unique().tolist()
+    if not scheme.has_classes:
+        number = _number_reader(written, notes)
+        return _mapped(column, lambda cell: scheme.parse([number(cell)]), place)
+    if scheme.empty_is_vote and not scheme.of_tokens:
+        split = _splitter(written, classes, notes)
+        return _mapped(column, lambda cell: scheme.parse(split(cell)), place)
+    return _mapped(column, lambda cell: scheme.parse([cell]), place)
+
+
+def _number_reader(written: list[str], notes: list[str]) -> Callable[[str], str]:
+    """A comma is the decimal sign, unless all commas group thousands."""
+    commas = [cell for cell in written if "," in cell]
+    groups = bool(commas) and all(map(_GROUPED.fullmatch, commas))
+    if groups and not any("." in cell or cell.count(",") > 1 for cell in written):
+        notes.append(
+            f"the comma in {commas[0]!r} is read as marking thousands. If it is the decimal sign, write a point."
+        )
+    return lambda cell: tidy_label(cell.replace(",", "" if groups else "."))
+
+
+def _splitter(written: list[str], classes: Sequence[str], notes: list[str]) -> Callable[[str], list[Any]]:
+    """How the cells list their ticks: in brackets, or with one sign between them."""
+    plain = [cell for cell in written if isinstance(cells.nested(cell), str) and cell not in classes]
+    has_lists = any(not isinstance(cells.nested(cell), str) for cell in written if cell != "[]")
+    joiner = next((sign for sign in _JOINERS if any(sign in cell for cell in plain)), None)
+    whole = [name for name in classes if joiner and joiner in name]
+    if joiner == "," and not classes:
+        whole = _never_apart(plain)
+        if whole:
+            notes.append(f"{quoted(whole)} is read as one class. If not, list all with {option('classes')}.")
+
+    def split(cell: str) -> list[Any]:
+        if not isinstance(cells.nested(cell), str):
+            return choices.picks(cell)
+        if joiner is None or has_lists:
+            return [cell]
+        either = "|".join(map(re.escape, sorted(whole, key=len, reverse=True)))
+        sign = re.escape(joiner)
+        return re.findall(rf"\s*({either + '|' if whole else ''}[^{sign}]+)\s*(?:{sign}|$)", cell)
+
+    return split
+
+
+def _never_apart(written: list[str]) -> list[str]:
+    """Names such as "Threats, insults or slurs", whose parts only ever come together, the later ones in lower case."""
+    listed = [cell.split(", ") for cell in written]
+    uses = Counter(part for parts in listed for part in parts)
+    pairs = Counter(pair for parts in listed for pair in pairwise(parts))
+    found = []
+    for parts in listed:
+        names = parts[:1]
+        for before, part in pairwise(parts):
+            is_phrase = part[:1].islower() and (names[-1][:1].isupper() or pairs[before, part] > 1)
+            if is_phrase and uses[before] == uses[part] == pairs[before, part]:
+                names[-1] += f", {part}"
+            else:
+                names.append(part)
+        found += [name for name in names if ", " in name]
+    return list(dict.fromkeys(found))
+
+
+def join_rows(reading: Reading) -> None:
+    """In a table with a row a tick, an annotator's rows on an item are one answer."""
+    scheme, votes = reading.scheme, reading.votes
+    if not scheme.empty_is_vote or scheme.of_tokens or reading.tool or reading.rows is None:
+        return
+    later = votes.duplicated(_PAIR)
+    if not later.any() or votes["label"].str.contains(JOINER, regex=False).any():
+        return
+    ticks = votes.groupby(_PAIR, sort=False)["label"].agg(lambda labels: scheme.parse(labels.tolist()))
+    reading.votes = votes[~later].assign(label=ticks.to_numpy())
+    reading.rows = reading.rows[~later.to_numpy()]
+    reading.layout += " with a row a tick"

@@ -1,0 +1,103 @@
+"""The classes of a question, and one spelling for each."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import pandas as pd
+
+from softcrowd.callers import option
+from softcrowd.errors import InputError, quoted
+from softcrowd.readers.limits import MAX_CLASSES
+from softcrowd.readers.options import ReadOptions
+from softcrowd.readers.reading import Reading
+from softcrowd.readers.tidy import check_classes, spellings, tidy_label
+from softcrowd.schemes.scheme import Scheme
+
+
+def settle_classes(votes: pd.DataFrame, readings: Sequence[Reading], options: ReadOptions) -> list[str]:
+    """The classes in order. The labels and the gold of ``votes`` get their spelling."""
+    scheme = readings[0].scheme
+    if not scheme.has_classes:
+        if options.classes:
+            raise InputError(
+                f"{scheme.name.capitalize()} votes have no classes. Drop {option('classes')}, or pass "
+                f"{option('scheme', 'ordinal')} if they are steps of a scale."
+            )
+        return []
+    written = pd.concat([votes["label"], votes["gold"].dropna()]).value_counts()
+    counts = Counter({name: 0 for reading in readings for name in reading.classes if name not in options.missing})
+    for label, count in written.items():
+        for name in scheme.names(label):
+            counts[name] += count
+    declared = declared_names(scheme, options.classes)
+    spelling = spellings(counts, declared, options.keep_case)
+    classes = scheme.classes(_in_order(spelling, declared, readings))
+    respelt = {label: scheme.respelt(label, spelling, classes) for label in written.index}
+    votes["label"], votes["gold"] = votes["label"].map(respelt), votes["gold"].map(respelt)
+    return classes
+
+
+def declared_names(scheme: Scheme, classes: Sequence[str]) -> list[str]:
+    """Spans may be declared by their types or by their tags."""
+    return list(dict.fromkeys(name for one in classes for name in scheme.names(scheme.parse([one]))))
+
+
+def _in_order(spelling: dict[str, str], declared: list[str], readings: Sequence[Reading]) -> list[str]:
+    scheme, file = readings[0].scheme, readings[0].sheet.name
+    found = list(dict.fromkeys(spelling.values()))
+    if declared:
+        if strays := [name for name in found if name not in set(declared)]:
+            raise InputError(
+                f"{_place(strays[0], spelling, readings)}: {quoted(strays)} is not among the classes "
+                f"{quoted(declared, 20)}. "
+                f"Add it to {option('classes')}, or to {option('missing')} if it means no vote."
+            )
+        return declared
+    if not found:
+        raise InputError(f"{file}: nobody has marked anything in {readings[0].columns}. Check {option('label')}.")
+    votes = sum(len(reading.votes) for reading in readings)
+    prose = len(found) > max(20, 0.8 * votes) and sum(name.count(" ") for name in found) > 2 * len(found)
+    if len(found) > MAX_CLASSES or prose:
+        raise InputError(
+            f"{file}: {len(found):,} different labels in {votes:,} votes look like free text (the limit "
+            f"is {MAX_CLASSES:,} classes). "
+            f"Pick another column with {option('label')}, or list them with {option('classes')}."
+        )
+    if scheme.picks_one and (several := _several_labels(found)):
+        raise InputError(
+            f"{_place(several, spelling, readings)}: {several!r} is several labels. For multi-label votes, pass "
+            f"{option('scheme', 'multilabel')}. If it is one class, list all with {option('classes')}."
+        )
+    try:
+        ordered = scheme.in_order(found)
+    except ValueError as reason:
+        raise InputError(
+            f"{file}: the labels {reason}. List the steps of the scale from the lowest, with {option('classes')}. "
+            f"One that is no step can go to {option('missing')}."
+        ) from None
+    check_classes(found)
+    return ordered
+
+
+def _several_labels(found: list[str]) -> str | None:
+    known = set(found)
+    for name in found:
+        parts = [tidy_label(part.strip("[]'\" ")) for part in re.split(r"[|;,]", name)]
+        listed = name.startswith("['") or (
+            (set(parts) <= known or ("|" in name and known & set(parts))) and not re.fullmatch(r"-?\d+,\d+", name)
+        )
+        if len(parts) > 1 and listed:
+            return name
+    return None
+
+
+def _place(name: str, spelling: dict[str, str], readings: Sequence[Reading]) -> str:
+    """Where the class ``name`` first comes up."""
+    for reading in readings:
+        answers = reading.votes[["label", "gold"]]
+        labels = pd.concat([answers["label"], answers["gold"].dropna()]).unique()
+        written = [label for label in labels if name in map(spelling.get, reading.scheme.names(label))]
+        if written:
+            return reading.sheet.place(answers.isin(written).any(axis=1).idxmax())
+    return readings[0].sheet.name

@@ -1,0 +1,157 @@
+"""Known answers in any scheme, from a file, a table or a mapping."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from softcrowd.callers import option
+from softcrowd.errors import InputError, quoted
+from softcrowd.ids import texts
+from softcrowd.readers import names, ticks, tokens
+from softcrowd.readers.answers import labels_of
+from softcrowd.readers.formats.sources import Source
+from softcrowd.readers.keyed import keyed, read_sheet, to_classes, unguarded
+from softcrowd.readers.layouts import token_rows
+from softcrowd.readers.nesting import with_raw_as_text
+from softcrowd.readers.sheet import Sheet, cell_text
+from softcrowd.readers.tidy import tidy_ids
+from softcrowd.readers.votes import Votes
+from softcrowd.schemes.multilabel import JOINER, MULTILABEL
+
+_GOLD = names.GOLD + names.LABEL + names.TAGS
+_CLASS = ("class", "category", "label", "tag")
+
+
+def known_answers(votes: Votes, gold: Source | Mapping[Any, Any] | pd.Series | None = None) -> pd.DataFrame:
+    """The export's own gold and ``gold``, which overrides it, in the columns item and gold.
+
+    Gold is spelt as the votes' labels are, and only items of ``votes`` are kept. Multi-label gold may speak of some
+    classes only, so it has a third column, judged, which joins those.
+    """
+    has_ticks = votes.scheme is MULTILABEL
+    known = votes.gold.assign(judged=JOINER.join(votes.classes)) if has_ticks else votes.gold
+    if gold is None:
+        return known
+    sheet = _sheet(gold)
+    read = _tags if votes.scheme.of_tokens else _ticks if has_ticks else _plain
+    given = read(sheet, votes)
+    is_voted = given["item"].isin(votes.items["item"]) | given["item"].isin(votes.votes["item"])
+    if len(given) and not is_voted.any():
+        raise InputError(
+            f"{sheet.name} has none of the votes' items. Its ids are like {quoted(given['item'], 3)}, and theirs like "
+            f"{quoted(votes.votes['item'].unique(), 3)}. Give both the same ids."
+        )
+    return pd.concat([given[is_voted], known]).drop_duplicates("item").reset_index(drop=True)
+
+
+def known_ticks(known: pd.DataFrame, classes: list[str]) -> np.ndarray:
+    """Multi-label ``known_answers`` in the shape (rows, classes): 1, 0, or NaN where the gold does not say."""
+    return np.where(MULTILABEL.ticks(known["judged"], classes), MULTILABEL.ticks(known["gold"], classes), np.nan)
+
+
+def _sheet(gold: Source | Mapping[Any, Any] | pd.Series) -> Sheet:
+    if not isinstance(gold, Mapping | pd.Series):
+        return with_raw_as_text(read_sheet(gold))
+    given = pd.Series(gold, dtype=object).dropna()
+    answers = [list(one) if isinstance(one, set | frozenset | tuple | np.ndarray) else one for one in given]
+    table = pd.DataFrame({"item": texts(given.index), "gold": [cell_text(one) for one in answers]}, dtype="str")
+    return Sheet("gold", "in memory", table.set_axis(table.index + 1), "entry")
+
+
+def _gold_column(sheet: Sheet, others: list[str]) -> str:
+    column = names.first(others, _GOLD) or (others[0] if len(others) == 1 else None)
+    if not column:
+        raise InputError(f"{sheet.name} needs a header with the columns item and gold. It has {quoted(sheet.table)}.")
+    return column
+
+
+def _labels(sheet: Sheet, cells: pd.Series, votes: Votes) -> pd.Series:
+    scheme, classes = votes.scheme, votes.classes
+    labels = labels_of(cells.map(unguarded), scheme, classes, lambda row: f"{sheet.place(row)}: the gold", [])
+    voted = list(dict.fromkeys(name for one in classes for name in scheme.names(one)))
+    written = list(dict.fromkeys(name for label in labels.unique() for name in scheme.names(label)))
+    spelling = dict(zip(written, to_classes(written, voted), strict=True))
+    if strays := [name for name in written if spelling[name] not in voted]:
+        raise InputError(
+            f"{sheet.name}: the gold has {quoted(strays)}, which is not among the votes' classes {quoted(voted, 20)}. "
+            f"Spell it as they do, or list all classes with {option('classes')}."
+        )
+    return labels.map({label: scheme.respelt(label, spelling, classes) for label in labels.unique()})
+
+
+def _plain(sheet: Sheet, votes: Votes) -> pd.DataFrame:
+    ids, others = keyed(sheet)
+    cells = sheet.table[_gold_column(sheet, others)]
+    filled = ((cells != "") | (votes.scheme is MULTILABEL)).to_numpy()
+    return pd.DataFrame({"item": ids[filled], "gold": _labels(sheet, cells[filled], votes).to_numpy()}, dtype="str")
+
+
+def _ticks(sheet: Sheet, votes: Votes) -> pd.DataFrame:
+    """A row an item and class, a column a class, a row a tick, or the ticks in one cell, where a blank is none."""
+    table = sheet.table
+    item = names.first(table, names.ITEM) or table.columns[0]
+    others = [column for column in table if column != item]
+    ids = tidy_ids(table[item]).map(unguarded)
+    of_class = _class_columns(table, others, votes.classes)
+    columns = list(of_class)
+    marks = [column for column in others if ticks.is_ticks(table[column])]
+    named = names.first([column for column in others if column not in marks], _CLASS)
+    if columns:
+        is_judged = (table[columns] != "") | ~table[columns].isin(["0", "0.0", "false", "False", "FALSE"]).any()
+        rows, places = np.nonzero(is_judged.to_numpy())
+        classes = np.array([of_class[column] for column in columns], object)[places]
+        found = pd.DataFrame({"item": ids.to_numpy()[rows], "class": classes})
+        return _by_item(found.assign(on=ticks.ticked(table, columns)[rows, places]), votes)
+    if named and marks:
+        mark = _gold_column(sheet, marks)
+        found = pd.DataFrame({"item": ids, "class": _labels(sheet, table[named], votes)})
+        return _by_item(found.assign(on=ticks.ticked(table, [mark])[:, 0])[table[mark] != ""], votes)
+    labels = _labels(sheet, table[_gold_column(sheet, others)], votes)
+    found = pd.DataFrame({"item": ids, "class": labels.str.split(JOINER, regex=False), "on": True}).explode("class")
+    return _by_item(found, votes).assign(judged=JOINER.join(votes.classes))
+
+
+def _class_columns(table: pd.DataFrame, columns: list[str], classes: list[str]) -> dict[str, str]:
+    """The class of each column of ticks that is named for one, perhaps after the question's name."""
+    found = {}
+    for column in columns:
+        titles = to_classes([column, *re.split(r"[._:= ]", column, maxsplit=1)[1:]], classes)
+        if (named := [title for title in titles if title in classes]) and ticks.is_ticks(table[column]):
+            found[column] = named[0]
+    return found
+
+
+def _by_item(found: pd.DataFrame, votes: Votes) -> pd.DataFrame:
+    """From rows of item, class and on."""
+
+    def joined(classes: pd.Series) -> str:
+        return JOINER.join(sorted(set(classes) - {""}, key=votes.classes.index))
+
+    judged = found.groupby("item", sort=False)["class"].agg(joined)
+    gold = found[found["on"]].groupby("item")["class"].agg(joined).reindex(judged.index, fill_value="")
+    return pd.DataFrame({"gold": gold, "judged": judged}).reset_index().astype("str")
+
+
+def _tags(sheet: Sheet, votes: Votes) -> pd.DataFrame:
+    """A token a row, by its sentence and position or by its item id."""
+    known = votes.items.set_index("item")
+    if token_rows.word_column(sheet) or names.first(sheet.table, names.POSITION):
+        words, used = token_rows.locate(sheet, None, None)
+        cells = sheet.table[_gold_column(sheet, [column for column in sheet.table if column not in used])]
+        ids = tokens.token_ids(words["sentence"], words["position"])
+        theirs = ids.map(known["token"])
+        if (differs := theirs.notna() & (words["token"] != "") & (words["token"].map(unguarded) != theirs)).any():
+            raise InputError(
+                f"{sheet.place(differs.idxmax())}: the token is {words['token'][differs].iloc[0]!r}, where the votes "
+                f"have {theirs[differs].iloc[0]!r}. Give the gold the same tokens, at the same positions."
+            )
+        given = pd.DataFrame({"item": ids, "gold": _labels(sheet, cells[cells != ""], votes)}).dropna()
+    else:
+        given = _plain(sheet, votes)
+    voted = given[given["item"].isin(known.index)]
+    if voted.empty:
+        return given
+    return voted.assign(gold=tokens.made_valid(voted["gold"], voted["item"], known, np.zeros(len(voted), int)))
