@@ -19,6 +19,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def feature_cache(tmp_path_factory):
+    """The tests keep out of the user's own cache."""
+    os.environ["SOFTCROWD_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture(scope="session")
 def data():
     folder = Path(os.environ.get("SOFTCROWD_DATA", ROOT.parent / "shared" / "data")).resolve()

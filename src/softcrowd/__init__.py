@@ -9,10 +9,21 @@ from typing import TYPE_CHECKING, Any
 from softcrowd.errors import InputError, SoftcrowdWarning
 
 if TYPE_CHECKING:
-    from softcrowd.api import audit, evaluate, fit, load, read_votes, soft_labels
+    from softcrowd.api import audit, compare, evaluate, fit, load, read_votes, soft_labels
     from softcrowd.curation.audit import Audit
 
-__all__ = ["Audit", "InputError", "SoftcrowdWarning", "audit", "evaluate", "fit", "load", "read_votes", "soft_labels"]
+__all__ = [
+    "Audit",
+    "InputError",
+    "SoftcrowdWarning",
+    "audit",
+    "compare",
+    "evaluate",
+    "fit",
+    "load",
+    "read_votes",
+    "soft_labels",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -10,9 +10,12 @@ from softcrowd.curation.audit import Audit, audit_crowd
 from softcrowd.errors import InputError
 from softcrowd.files import PathLike
 from softcrowd.ids import positions
+from softcrowd.labels.comparison import compare_methods
+from softcrowd.labels.crowd import Crowd
 from softcrowd.labels.gather import GoldSource, VotesSource, as_votes, check_seed, default_method, gather
 from softcrowd.labels.judging import gold_scores, mean_tvd, probability_table
-from softcrowd.labels.registry import estimate
+from softcrowd.labels.registry import estimate, uses_content
+from softcrowd.labels.unvoted import label_frame
 from softcrowd.progress import shown
 from softcrowd.readers.formats.sources import Source
 from softcrowd.readers.inputs import ItemsSource
@@ -49,6 +52,10 @@ def soft_labels(
     seed: int = 0,
     gold: GoldSource | None = None,
     probs: Source | None = None,
+    items: ItemsSource | None = None,
+    model: PathLike | None = None,
+    columns: Mapping[str, Any] | None = None,
+    device: str = "auto",
     **options: Any,
 ) -> pd.DataFrame:
     """Turn votes into a probability distribution over the classes for each item.
@@ -61,7 +68,7 @@ def soft_labels(
     method
         ``standard``, ``softmax``, ``wawa``, ``zbs``, ``ds``, ``glad``, ``mace``, their mean ``agg``, the
         mean of some (``ds+glad``), the one-hot ``majority``, ``ebcc``, ``bwa``, our own ``calibrated``, or
-        ``crowdlab``.
+        ``joint`` and ``crowdlab``, which also read the items.
     classes
         All classes, in order; ties go to the first. By default the labels seen, in natural order.
     engine
@@ -71,13 +78,17 @@ def soft_labels(
     gold
         Known classes by item id. They replace those items' labels, and anchor the annotators' estimates.
     probs
-        A model's held-out probabilities, indexed by item id with a column a class. Only ``crowdlab`` uses them.
+        A model's held-out probabilities, indexed by item id with a column a class. ``joint`` and
+        ``crowdlab`` use them in place of the items' content.
+    items, model, columns, device
+        The content for ``joint`` and ``crowdlab``, as for ``fit``. By default, the inputs that the votes carry.
     options
         Those of ``read_votes``.
 
     Returns
     -------
     A frame of shape (items, classes), indexed by item id in natural order. Each row sums to 1.
+    With content, items without votes get a model's label, and ``attrs["from_model"]`` lists them.
 
     Raises
     ------
@@ -91,11 +102,35 @@ def soft_labels(
     {'cat': 0.5, 'dog': 0.5}
     """
     check_seed(seed)
-    crowd, _ = gather(votes, gold, probs, {"classes": classes, **options})
+    options, content = {"classes": classes, **options}, {"items": items, "model": model, "columns": columns}
+    if uses_content(method, asked=_any_given(content), has_probs=probs is not None):
+        crowd, _ = _gather_with_content(votes, gold, probs, options, {**content, "device": device}, method, seed)
+    else:
+        crowd, _ = gather(votes, gold, probs, options)
     if method == SINGLE.labels_method:
         method = default_method(crowd, method)
-    soft = estimate(crowd, method, engine=engine, seed=seed)
-    return pd.DataFrame(soft, index=crowd.items.rename("item"), columns=crowd.classes, copy=False)
+    return label_frame(crowd, estimate(crowd, method, engine=engine, seed=seed))
+
+
+def _any_given(arguments: Mapping[str, Any]) -> bool:
+    return any(value is not None for value in arguments.values())
+
+
+def _gather_with_content(
+    votes: VotesSource,
+    gold: GoldSource | None,
+    probs: Source | None,
+    options: Mapping[str, Any],
+    content: Mapping[str, Any],
+    method: str,
+    seed: int,
+    *,
+    head: bool = True,
+) -> tuple[Crowd, pd.DataFrame]:
+    from softcrowd.training.content import content_options, gather_with_content
+
+    found = gather_with_content(votes, gold, probs, options, content_options(**content), method, seed, head=head)
+    return found.crowd, found.table
 
 
 def audit(
@@ -105,11 +140,17 @@ def audit(
     gold: GoldSource | None = None,
     probs: Source | None = None,
     seed: int = 0,
+    content: bool = False,
+    items: ItemsSource | None = None,
+    model: PathLike | None = None,
+    columns: Mapping[str, Any] | None = None,
+    device: str = "auto",
     **options: Any,
 ) -> Audit:
     """Say which annotators to distrust and which items to relabel.
 
     The arguments are those of ``soft_labels``. A ``seconds`` column in ``votes`` gives each annotator's median time.
+    With ``content``, which ``items``, ``model`` and ``columns`` imply, a model of the items is one more witness.
 
     Examples
     --------
@@ -118,8 +159,57 @@ def audit(
     [2, 2]
     """
     check_seed(seed)
-    crowd, table = gather(votes, gold, probs, {"classes": classes, **options})
+    options, given = {"classes": classes, **options}, {"items": items, "model": model, "columns": columns}
+    if content or _any_given(given):
+        crowd, table = _gather_with_content(votes, gold, probs, options, {**given, "device": device}, "joint", seed)
+    else:
+        crowd, table = gather(votes, gold, probs, options)
     return audit_crowd(crowd, table, seed=seed)
+
+
+def compare(
+    votes: VotesSource,
+    gold: GoldSource | None = None,
+    *,
+    classes: Iterable[object] | None = None,
+    probs: Source | None = None,
+    seed: int = 0,
+    content: bool = False,
+    items: ItemsSource | None = None,
+    model: PathLike | None = None,
+    columns: Mapping[str, Any] | None = None,
+    device: str = "auto",
+    **options: Any,
+) -> pd.DataFrame:
+    """Score every labelling method on the ``gold``, which none of them sees, and recommend one.
+
+    The arguments are those of ``audit``. With ``content`` or ``probs``, ``joint`` and ``crowdlab`` take part.
+
+    Returns
+    -------
+    A frame indexed by method, the most accurate first. One row is ``recommended``. Each of ``accuracy``, ``f1``,
+    ``nll`` and ``ece`` has a ``_difference`` from ``calibrated``, with a 95% interval from ``_low`` to ``_high``.
+    ``attrs["recommended"]`` is the method's name, and ``attrs["notes"]`` has the reason and any caveats.
+
+    Examples
+    --------
+    >>> rows = [(n, who, "odd" if n % 2 else "even") for n in range(20) for who in "abc"]
+    >>> votes = pd.DataFrame(rows, columns=["item", "annotator", "label"])
+    >>> table = compare(votes, {0: "even", 1: "odd", 2: "even", 3: "even"})
+    >>> table.attrs["recommended"], float(table.loc["majority", "accuracy"])
+    ('calibrated', 0.75)
+    """
+    from softcrowd.training.model import QUIET_SECONDS
+
+    check_seed(seed)
+    options, given = {"classes": classes, **options}, {"items": items, "model": model, "columns": columns}
+    if content or _any_given(given):
+        wanted = {**given, "device": device}
+        crowd, _ = _gather_with_content(votes, gold, probs, options, wanted, "joint", seed, head=False)
+    else:
+        crowd, _ = gather(votes, gold, probs, options)
+    with shown(QUIET_SECONDS) as progress:
+        return compare_methods(crowd, seed, progress).to_frame()
 
 
 def fit(
@@ -177,7 +267,9 @@ def fit(
     check_seed(seed)
     recipe = Recipe.of(trainer, model, settings or {}, compute_of(device, precision, piece_size))
     read = as_votes(votes, options)
-    data = labelled_task(read, items, gold, probs, columns or {}, method=method, seed=seed, options=options)
+    data = labelled_task(
+        read, items, gold, probs, columns or {}, method=method, seed=seed, options=options, encoding=recipe.encoding
+    )
     with shown(QUIET_SECONDS) as progress:
         fitted = fit_model(data, recipe, seed, progress)
     if isinstance(votes, pd.DataFrame):

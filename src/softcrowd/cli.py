@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from softcrowd.callers import Shell, called_from
-from softcrowd.commands.model_flags import add_fit_flags, add_predict_flags
+from softcrowd.commands.compare_flags import add_compare_flags
+from softcrowd.commands.model_flags import add_content_flags, add_fit_flags, add_predict_flags
 from softcrowd.commands.vote_flags import Once, add_vote_flags
 from softcrowd.errors import InputError
 
@@ -33,18 +34,23 @@ def parser() -> ArgumentParser:
         return made
 
     labels = command("labels", "labels.run", "turn votes into soft labels")
-    labels.add_argument("--method", action=Once, help="agg (the default), majority, one method, or some: ds+glad")
+    labels.add_argument(
+        "--method", action=Once, help="agg (the default), joint (reads the items too), another, or some: ds+glad"
+    )
     labels.add_argument("--engine", action=Once, default="native", help="native (the default) or crowdkit")
     labels.add_argument(
         "--out", action=Once, type=Path, metavar="FILE", help=".parquet, .csv or .jsonl; else CSV on standard output"
     )
     labels.add_argument("--min-confidence", type=_share, metavar="P", help="hold back items that are less certain")
+    add_content_flags(labels)
     add_vote_flags(labels)
     audit = command("audit", "audit.run", "say which annotators to distrust and which items to relabel")
     audit.add_argument(
         "--out", action=Once, type=Path, metavar="DIR", required=True, help="gets report.html and the tables"
     )
+    add_content_flags(audit, "also judge by a model of the items' content")
     add_vote_flags(audit)
+    add_compare_flags(command("compare", "compare.run", "score the labelling methods on gold, and recommend one"))
     add_fit_flags(command("fit", "fit.run", "train a calibrated model on the votes"))
     add_predict_flags(command("predict", "predict.run", "label new items with a saved model"))
     status = command("status", "status.run", "show how far the study in a folder has got")

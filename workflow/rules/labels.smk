@@ -1,5 +1,9 @@
 # Votes to soft labels.
 
+from softcrowd.labels.registry import needs_features
+
+WITH_FEATURES = set(filter(needs_features, METHODS)) - set(PLAN.study.own_methods)
+
 
 rule labels:
     """Every label file, and the paper's Tables 1 and 2."""
@@ -17,7 +21,7 @@ rule estimate_labels:
     log:
         "results/logs/estimate_labels/{task}/{method}.log",
     wildcard_constraints:
-        method=one_of(sorted({*METHODS, *PLAN.study.own_methods} - WITH_MODEL)),
+        method=one_of(sorted({*METHODS, *PLAN.study.own_methods} - WITH_MODEL - WITH_FEATURES)),
     conda:
         ENV
     resources:
@@ -37,6 +41,19 @@ use rule estimate_labels as estimate_labels_with_model with:
         probs=expand("results/features/{{task}}/{model}/held_out.parquet", model=frozen_folder),
     wildcard_constraints:
         method=one_of(sorted(WITH_MODEL)),
+
+
+# These read the features of the voted items, and never the test set's.
+use rule estimate_labels as estimate_labels_with_features with:
+    input:
+        votes="results/data/{task}/votes.parquet",
+        data="results/data/{task}/items.parquet",
+        features=expand("results/features/{{task}}/{model}/voted.parquet", model=frozen_folder),
+    wildcard_constraints:
+        method=one_of(sorted(WITH_FEATURES)),
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(30),
 
 
 rule average_labels:

@@ -1,12 +1,17 @@
+from softcrowd.datasets.task import Task
 from softcrowd.labels.own import run_own
 from softcrowd.labels.registry import estimate
 from softcrowd.labels.stored import read_crowd
 from softcrowd.schemes.single import label_table
 from softcrowd.study.job import Job
-from softcrowd.tables import write_table
+from softcrowd.tables import read_matrix, write_table
+from softcrowd.training.content import with_task_content
 
 with Job(snakemake) as job:
     crowd, method = read_crowd(job.input["votes"], *job.input.get("probs", [])), job.wildcards.method
+    if features := job.input.get("features"):
+        task, seed = Task.load(job.input["data"], inputs=True), job.settings["options"].get("seed", 0)
+        crowd = with_task_content(crowd, task, read_matrix(features), seed, job.progress)
     if own := job.settings.get("own"):
         soft = run_own(crowd, job.untracked["file"], own["function"])
     else:

@@ -23,6 +23,7 @@ def run(arguments: Namespace) -> None:
         method=arguments.method,
         seed=arguments.seed,
         options=read_options(arguments),
+        encoding=recipe.encoding,
     )
     say(data.summary)
     with shown() as progress:

@@ -3,9 +3,9 @@
 import sys
 from argparse import Namespace
 from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -17,13 +17,18 @@ from softcrowd.readers.reading import item_as_input
 from softcrowd.readers.sheet import distinct_names
 from softcrowd.readers.votes import Votes
 
+if TYPE_CHECKING:
+    from softcrowd.training.content import ContentOptions
+
 
 def say(message: str) -> None:
     print(message, file=sys.stderr)
 
 
 def protect_inputs(arguments: Namespace, outputs: Iterable[Path]) -> None:
-    inputs = [Path(name) for name in (*arguments.votes, arguments.gold, arguments.probs) if name]
+    inputs = [
+        Path(name) for name in (*arguments.votes, arguments.gold, arguments.probs, vars(arguments).get("items")) if name
+    ]
     for output in outputs:
         if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
             raise InputError(f"{output} is an input, and would be overwritten. Choose another --out.")
@@ -46,6 +51,27 @@ def read_export(arguments: Namespace) -> Votes:
 def read_inputs(arguments: Namespace) -> tuple[Votes, Crowd]:
     votes = read_export(arguments)
     return votes, crowd_of(votes, arguments.gold, arguments.probs, declared=bool(arguments.classes))
+
+
+def asks_for_content(arguments: Namespace) -> bool:
+    return bool(vars(arguments).get("content") or arguments.items or arguments.model or arguments.columns)
+
+
+def content_options(arguments: Namespace) -> "ContentOptions":
+    from softcrowd.training.content import content_options as checked
+
+    names = ("items", "model", "columns", "device", "precision", "piece_size")
+    return checked(**{name: getattr(arguments, name) for name in names})
+
+
+def read_with_content(arguments: Namespace, method: str, *, head: bool = True) -> tuple[Votes, Crowd]:
+    """As ``read_inputs``. The crowd gets the items' content, and the votes' items get its texts."""
+    from softcrowd.training.content import gather_with_content
+
+    wanted, votes = content_options(arguments), read_export(arguments)
+    given = arguments.gold, arguments.probs, {"classes": arguments.classes or None}
+    found = gather_with_content(votes, *given, wanted, method, arguments.seed, head=head, say=say)
+    return replace(votes, items=found.items), found.crowd
 
 
 def carried_inputs(table: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:

@@ -4,11 +4,19 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from softcrowd.commands.inputs import carried_inputs, protect_inputs, read_inputs, say
+from softcrowd.commands.inputs import (
+    asks_for_content,
+    carried_inputs,
+    protect_inputs,
+    read_inputs,
+    read_with_content,
+    say,
+)
 from softcrowd.errors import warn
 from softcrowd.evaluation.ties import leaders
 from softcrowd.labels.gather import default_method
-from softcrowd.labels.registry import check_names, estimate
+from softcrowd.labels.registry import check_names, estimate, needs_model, uses_content
+from softcrowd.labels.unvoted import with_unvoted
 from softcrowd.reporting.export import ending, export, write_text_parts
 from softcrowd.schemes.single import SINGLE, label_table
 
@@ -21,9 +29,12 @@ def run(arguments: Namespace) -> None:
         kind = ending(out)
         held_file = out.with_name(f"{out.name[: -len(kind)]}.held-back{kind}")
         protect_inputs(arguments, [out, *[held_file] * (arguments.min_confidence is not None)])
-    if arguments.probs and "crowdlab" not in method:
-        warn(f"Only --method crowdlab uses --probs, so {method} ignores them.")
-    votes, crowd = read_inputs(arguments)
+    if arguments.probs and not needs_model(method):
+        warn(f"Only --method crowdlab and --method joint use --probs, so {method} ignores them.")
+    if uses_content(method, asked=asks_for_content(arguments), has_probs=bool(arguments.probs)):
+        votes, crowd = read_with_content(arguments, method)
+    else:
+        votes, crowd = read_inputs(arguments)
     if arguments.method is None:
         method = default_method(crowd, method)
     if arguments.gold and crowd.has_gold.all() and len(crowd.items) > max(1, len(votes.gold)):
@@ -32,7 +43,6 @@ def run(arguments: Namespace) -> None:
     counts = crowd.anchor(crowd.counts.copy())
     table = label_table(crowd.items, crowd.classes, soft, counts if method == "majority" else None)
     table = table.assign(votes=crowd.item_votes, control=crowd.has_gold)
-    table = table.join(carried_inputs(table, votes.items))
 
     if tied := (leaders(counts).sum(axis=1) > 1).sum():
         left = table["tie"].sum()
@@ -41,6 +51,10 @@ def run(arguments: Namespace) -> None:
             f"The votes tie on {tied:,} of {len(table):,} items ({tied / len(table):.0%}); with {method}, "
             f"{outcome}. --min-confidence holds uncertain items back."
         )
+    if crowd.content is not None:
+        table = with_unvoted(table, crowd)
+    table = table.join(carried_inputs(table, votes.items))
+
     settings = {name: getattr(arguments, name) for name in ("engine", "seed", "min_confidence", "exclude")}
     about = {"settings": {"method": method, **settings}, "classes": list(crowd.classes)}
     if arguments.min_confidence is not None:

@@ -1,4 +1,4 @@
-"""The flags of `fit` and `predict`."""
+"""The flags of the commands that run a model."""
 
 from argparse import Action, ArgumentParser, Namespace
 from functools import partial
@@ -36,12 +36,25 @@ def _add_shared(parser: ArgumentParser, precision: str) -> None:
     add("--piece-size", type=int, metavar="N", help="the most examples in one pass; lower it to save memory")
 
 
+def _add_items(parser: ArgumentParser) -> None:
+    add = partial(parser.add_argument, action=Once)
+    add("--items", metavar="FILE", help="the texts, images or features by item id, unless the votes carry them")
+    add("--model", metavar="NAME", help="a Hugging Face name, name@revision or a folder; by default a small one")
+
+
+def add_content_flags(parser: ArgumentParser, use: str | None = None) -> None:
+    """For a command that can read the items' content. ``use`` is the help of a flag that asks it to."""
+    if use:
+        parser.add_argument("--content", action="store_true", help=f"{use}; --items, --model and --columns imply it")
+    _add_items(parser)
+    _add_shared(parser, "auto")
+
+
 def add_fit_flags(parser: ArgumentParser) -> None:
     add = partial(parser.add_argument, action=Once)
     add("--out", type=Path, metavar="DIR", required=True, help="the model's folder")
-    add("--items", metavar="FILE", help="the texts, images or features by item id, unless the votes carry them")
+    _add_items(parser)
     add("--method", help="the labelling method; by default calibrated")
-    add("--model", metavar="NAME", help="a Hugging Face name, name@revision or a folder; by default a small one")
     add("--trainer", default="frozen", help="frozen (the default) fits a linear head; finetune trains the whole model")
     add(
         "--settings",

@@ -36,13 +36,23 @@ class Consensus:
 
 
 def find_consensus(crowd: Crowd, seed: int) -> Consensus:
-    """CROWDLAB with a model's probabilities, else ``agg``. If that fails on these votes, ``calibrated``."""
+    """``joint`` with the items' content, CROWDLAB with a model's probabilities, else ``agg``.
+
+    If one of the last two fails on these votes, ``calibrated``.
+    """
     if crowd.anonymous or len(crowd.classes) == 1:
         shares = estimate_quietly(crowd, "standard")
         return Consensus("standard", shares, top_class(shares), shares.max(axis=1), None if crowd.anonymous else shares)
     models = {name: estimate_quietly(crowd, name, seed=seed) for name in _MODELS}
     failures = {name: found for name, soft in models.items() if (found := objection(crowd, soft))}
     ds, sound, notes = models["ds"], "ds" not in failures, []
+    if crowd.content is not None:
+        with warnings.catch_warnings(action="ignore"):  # its labels are only shown beside the others
+            beside = fit_crowdlab(crowd)
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            soft = estimate_quietly(crowd, "joint", seed=seed)
+        notes = [str(warning.message) for warning in caught or ()]
+        return Consensus("joint", soft, top_class(soft), soft.max(axis=1), ds, sound, beside, (*notes,))
     if crowd.probs is not None:
         with warnings.catch_warnings(record=True, action="always") as caught:
             fit = fit_crowdlab(crowd)
@@ -105,10 +115,10 @@ def relabelled(crowd: Crowd, dropped: np.ndarray, method: str, seed: int) -> np.
     labels, kept = np.full(len(crowd.items), None, dtype=object), ~dropped[crowd.annotator]
     if kept.any():
         rest, items, _ = crowd.only(kept)
-        if method == "crowdlab":
-            with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"):
+            if method == "crowdlab":
                 label = fit_crowdlab(rest).label
-        else:
-            label = top_class(estimate_quietly(rest, method, seed=seed))
+            else:
+                label = top_class(estimate_quietly(rest, method, seed=seed))
         labels[items] = crowd.classes[label]
     return labels

@@ -11,6 +11,7 @@ from scipy import sparse
 from softcrowd.errors import InputError, quoted, warn
 from softcrowd.ids import encode, positions, texts
 from softcrowd.labels.cells import Cells
+from softcrowd.labels.content import Content
 
 COLUMNS = ("item", "annotator", "label")
 CROWDKIT_COLUMNS = ("task", "worker", "label")
@@ -23,7 +24,8 @@ class Crowd:
 
     ``item``, ``annotator`` and ``label`` have shape (votes,) and index ``items``, ``annotators`` and
     ``classes``. The items ``gold_items`` are known to be of the classes ``gold_labels``.
-    ``probs`` (items, classes) holds a model's held-out predictions, for methods that use them.
+    ``probs`` (items, classes) holds a model's held-out predictions, and ``content`` the items' features, for
+    methods that use them.
     In an ``anonymous`` crowd, the annotators are placeholders: the source did not say who voted.
     """
 
@@ -37,6 +39,7 @@ class Crowd:
     gold_labels: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
     probs: np.ndarray | None = None
     anonymous: bool = False
+    content: Content | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -96,6 +99,7 @@ class Crowd:
             gold_items=np.searchsorted(items, self.gold_items[known]),
             gold_labels=self.gold_labels[known],
             probs=None if self.probs is None else self.probs[items],
+            content=None if self.content is None else replace(self.content, rows=self.content.rows[items]),
         )
         return rest, items, annotators
 

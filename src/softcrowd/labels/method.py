@@ -13,7 +13,8 @@ class Method:
     """``function`` takes the crowd, then the soft labels of each method in ``needs``, then its settings by keyword.
 
     It returns soft labels of shape (items, classes). With ``needs_probs``, the crowd carries a model's held-out
-    probabilities. One that ``needs_annotators`` must know who cast each vote.
+    probabilities. With ``needs_features``, it carries the items' content, and the probabilities of a head that was
+    fitted on that. One that ``needs_annotators`` must know who cast each vote.
 
     Raise ``revision`` when a change alters the results: studies then redo all that used the method, the methods
     that need it included. ``title`` is its name in figures and tables.
@@ -26,6 +27,7 @@ class Method:
     needs_probs: bool = False
     needs_annotators: bool = True
     in_crowdkit: bool = False
+    needs_features: bool = False
 
     @property
     def parameters(self) -> dict[str, inspect.Parameter]:

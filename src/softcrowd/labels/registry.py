@@ -17,6 +17,7 @@ from softcrowd.labels.methods import (
     ds,
     ebcc,
     glad,
+    joint,
     mace,
     majority,
     softmax,
@@ -38,6 +39,7 @@ METHODS = {
     "bwa": bwa.METHOD,
     "calibrated": calibrated.METHOD,
     "crowdlab": crowdlab.METHOD,
+    "joint": joint.METHOD,
 }
 ENGINES = ("native", "crowdkit")
 
@@ -58,6 +60,34 @@ def foundations(name: str) -> list[str]:
 
 def needs_probs(name: str) -> bool:
     return any(METHODS[part].needs_probs for part in (name, *foundations(name)))
+
+
+def needs_features(name: str) -> bool:
+    return any(METHODS[part].needs_features for part in (name, *foundations(name)))
+
+
+def needs_model(name: str) -> bool:
+    """Whether the method or average ``name`` rests on a model's probabilities: a user's, or from the content."""
+    check_names(name)
+    return any(needs_probs(part) or needs_features(part) for part in members(name))
+
+
+def uses_content(name: str, *, asked: bool, has_probs: bool) -> bool:
+    """Whether to read the items for ``name``. The user has ``asked`` if they named items, columns or a model."""
+    if needs_model(name):
+        return asked or not has_probs
+    if asked:
+        warn(f"The method {name!r} reads only the votes. To use the items' content, pass {option('method', 'joint')}.")
+    return False
+
+
+def check_annotators(crowd: Crowd, name: str) -> None:
+    if crowd.anonymous and any(METHODS[part].needs_annotators for part in members(name)):
+        usable = [known for known, method in METHODS.items() if not method.needs_annotators]
+        raise InputError(
+            f"The method {name!r} must know who cast each vote, and these votes do not say. "
+            f"Choose one of {quoted(usable)}, such as {option('method', 'standard')}."
+        )
 
 
 def estimate(
@@ -86,12 +116,7 @@ def estimate_quietly(crowd: Crowd, name: str, *, seed: int = 0) -> np.ndarray:
 def _parts(crowd: Crowd, name: str, engine: str, given: Mapping[str, Any]) -> Iterator[tuple[str, np.ndarray]]:
     """Each method that ``name`` averages, with its soft labels."""
     check_names(name, engine)
-    if crowd.anonymous and any(METHODS[part].needs_annotators for part in members(name)):
-        usable = [known for known, method in METHODS.items() if not method.needs_annotators]
-        raise InputError(
-            f"The method {name!r} must know who cast each vote, and these votes do not say. "
-            f"Choose one of {quoted(usable)}, such as {option('method', 'standard')}."
-        )
+    check_annotators(crowd, name)
     for part in members(name):
         method = METHODS[part]
         options = {key: value for key, value in given.items() if key in method.parameters}

@@ -1,5 +1,6 @@
 """One feature vector an item, from a frozen pretrained model. Torch is imported only once a model has to run."""
 
+import hashlib
 from functools import cached_property
 from typing import Any
 
@@ -11,9 +12,13 @@ from softcrowd.datasets.kinds import Kind
 from softcrowd.errors import InputError
 from softcrowd.progress import Progress, silent
 from softcrowd.training.compute import Compute
+from softcrowd.training.feature_cache import cache_folder, kept_features
 from softcrowd.training.hub import Pretrained
 from softcrowd.training.inputs.base import Inputs, inputs_for
 from softcrowd.training.pieces import scoring_pieces
+
+# By modality. Raise one when a change alters the features: studies and the cache then encode again.
+ENCODING_REVISIONS = {"text": 1, "image": 2, None: 1}
 
 
 class Encoder:
@@ -29,6 +34,28 @@ class Encoder:
 
         assert self.pretrained
         return load_encoder(self.pretrained.folder), inputs_for(self.kind, self.pretrained.folder, self._max_length)
+
+    def encode_cached(self, inputs: pd.DataFrame, compute: Compute, progress: Progress = silent) -> np.ndarray:
+        """As ``encode``, but only the items that no earlier command has encoded."""
+        root = cache_folder()
+        if self.pretrained is None or root is None:
+            return self.encode(inputs, compute, progress)
+
+        def encode(part: pd.DataFrame, done: int, total: int) -> np.ndarray:
+            return self.encode(part, compute, lambda what, count, _: progress(what, done + count, total))
+
+        return kept_features(root / self._identity(compute), self.kind, inputs, encode)
+
+    def _identity(self, compute: Compute) -> str:
+        """A digest of all that the features depend on, besides the item."""
+        assert self.pretrained
+        files = []
+        if not self.pretrained.commit:  # a local folder can change under its name
+            for path in sorted(self.pretrained.folder.resolve().iterdir()):
+                files.append((str(path), path.stat().st_size, path.stat().st_mtime_ns))
+        model = self.pretrained.commit or files
+        settings = self.kind.name, ENCODING_REVISIONS[self.kind.modality], self._max_length, compute.precision
+        return hashlib.sha256(repr((model, settings)).encode()).hexdigest()[:16]
 
     def encode(self, inputs: pd.DataFrame, compute: Compute, progress: Progress = silent) -> np.ndarray:
         """Features of shape (items, width)."""

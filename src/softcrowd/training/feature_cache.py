@@ -1,5 +1,6 @@
 """Features by the content of their input, so that only new items are encoded."""
 
+import os
 import uuid
 from collections.abc import Callable
 from pathlib import Path
@@ -8,10 +9,47 @@ import numpy as np
 import pandas as pd
 
 from softcrowd.datasets.kinds import Kind, input_digests
-from softcrowd.errors import InputError
+from softcrowd.errors import InputError, warn
 from softcrowd.tables import read_about, read_matrix, write_matrix
 
 _ITEMS_A_FILE = 100_000
+_UNITS_A_STEP = 2048  # a command that is stopped loses the work on at most this many texts, sentences or images
+VARIABLE = "SOFTCROWD_CACHE"
+_Parts = list[tuple[np.ndarray, np.ndarray]]  # some rows, and their features
+
+
+def cache_folder() -> Path | None:
+    """Where the commands keep features, or None if the user has turned that off."""
+    if chosen := os.environ.get(VARIABLE):
+        return None if chosen == "off" else Path(chosen).expanduser() / "features"
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "softcrowd", "features")
+
+
+def kept_features(
+    folder: Path, kind: Kind, inputs: pd.DataFrame, encode: Callable[[pd.DataFrame, int, int], np.ndarray]
+) -> np.ndarray:
+    """As ``cached_features``, for the commands: it stores as it goes, and carries on if it cannot.
+
+    ``encode`` also hears how many new items came before its own, and how many there are.
+    """
+    digests = pd.Index(input_digests(kind, inputs))
+    found, missing = _stored(folder, kind, inputs, digests)
+    new, done, storing = np.flatnonzero(missing), 0, True
+    step = kind.units(inputs.iloc[new]) // _UNITS_A_STEP
+    for rows in (new[step == number] for number in np.unique(step)):
+        vectors = encode(inputs.iloc[rows].reset_index(drop=True), done, len(new))
+        found.append((rows, vectors))
+        done += len(rows)
+        try:
+            if storing:
+                _store(folder, vectors, digests[rows])
+        except OSError as error:
+            storing = False
+            warn(
+                f"The features cannot be kept in {folder}: {error.strerror or error}. The next command will encode "
+                f"the items again. Set the environment variable {VARIABLE} to another folder, or to off."
+            )
+    return _assembled(found, len(inputs))
 
 
 def cached_features(
@@ -22,6 +60,16 @@ def cached_features(
     Each call adds files with what it encoded. Any file may be deleted at any time.
     """
     digests = pd.Index(input_digests(kind, inputs))
+    found, missing = _stored(folder, kind, inputs, digests)
+    if missing.any():
+        new = encode(inputs[missing].reset_index(drop=True))
+        found.append((missing, new))
+        _store(folder, new, digests[missing])
+    return _assembled(found, len(inputs)), int(missing.sum())
+
+
+def _stored(folder: Path, kind: Kind, inputs: pd.DataFrame, digests: pd.Index) -> tuple[_Parts, np.ndarray]:
+    """The features that the folder has, and a mask of the items to encode. A sentence is encoded whole."""
     found, missing = [], np.ones(len(inputs), bool)
     for path in sorted(folder.glob("*.parquet")):
         try:
@@ -33,15 +81,18 @@ def cached_features(
                 missing = missing & ~hit
         except (InputError, OSError):
             continue
-    if missing.any():
-        units = kind.units(inputs)
-        missing = np.isin(units, units[missing])
-        new = encode(inputs[missing].reset_index(drop=True))
-        found.append((missing, new))
-        for start in range(0, len(new), _ITEMS_A_FILE):
-            part = slice(start, start + _ITEMS_A_FILE)
-            write_matrix(folder / f"{uuid.uuid4().hex}.parquet", new[part], {"inputs": digests[missing][part].tolist()})
-    features = np.empty((len(inputs), found[0][1].shape[1]), np.float32)
+    units = kind.units(inputs)
+    return found, np.isin(units, units[missing])
+
+
+def _store(folder: Path, features: np.ndarray, digests: pd.Index) -> None:
+    for start in range(0, len(features), _ITEMS_A_FILE):
+        part = slice(start, start + _ITEMS_A_FILE)
+        write_matrix(folder / f"{uuid.uuid4().hex}.parquet", features[part], {"inputs": digests[part].tolist()})
+
+
+def _assembled(found: _Parts, items: int) -> np.ndarray:
+    features = np.empty((items, found[0][1].shape[1]), np.float32)
     for rows, vectors in found:
         features[rows] = vectors
-    return features, int(missing.sum())
+    return features

@@ -16,6 +16,7 @@ from softcrowd.schemes.registry import SCHEMES
 from softcrowd.sections import Section
 from softcrowd.training.calibrating import HeldOut, class_shares
 from softcrowd.training.compute import MAX_LENGTH, Compute
+from softcrowd.training.content import ContentOptions
 from softcrowd.training.description import describe, read_description
 from softcrowd.training.hub import DEFAULT_MODELS, Pretrained, fetch_model
 from softcrowd.training.labelled import Labelled
@@ -55,6 +56,11 @@ class Recipe:
         own = checked(section, {name: value for name, value in settings.items() if name not in shared}, "settings.")
         max_length = checked(_Shared, shared, "settings.").max_length
         return cls(trainer, None if model is None else str(model), own, max_length, compute)
+
+    @property
+    def encoding(self) -> ContentOptions:
+        """For a labelling method that reads the items."""
+        return ContentOptions(model=self.model, compute=self.compute, max_length=self.max_length)
 
 
 def checked(section: type[_Checked], values: Mapping[str, Any], prefix: str = "") -> _Checked:

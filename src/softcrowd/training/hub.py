@@ -1,6 +1,9 @@
 """Get a pretrained model's files onto this machine. Once they are here, nothing needs the network."""
 
 import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,18 +59,35 @@ def _has_weights(folder: Path) -> bool:
 
 def _cached(name: str, revision: str) -> Path | None:
     """A commit never changes, so a whole copy of it needs no word with the hub."""
+    return _on_disk(name, revision) if re.fullmatch(r"[0-9a-f]{40}", revision) else None
+
+
+def _on_disk(name: str, revision: str) -> Path | None:
     from huggingface_hub import snapshot_download
 
-    if not re.fullmatch(r"[0-9a-f]{40}", revision):
-        return None
     try:
         patterns = [*SETTINGS_FILES, SAFE_WEIGHTS]
         found = snapshot_download(
-            name, revision=revision, allow_patterns=patterns, ignore_patterns="*/*", local_files_only=True
+            name, revision=revision or None, allow_patterns=patterns, ignore_patterns="*/*", local_files_only=True
         )
     except (OSError, ValueError):
         return None
     return Path(found) if _has_weights(Path(found)) else None
+
+
+@contextmanager
+def _without_bars() -> Iterator[None]:
+    """The hub's client shows its bars even when it only confirms that the files on disk are current."""
+    from huggingface_hub import utils
+
+    with warnings.catch_warnings(action="ignore"):  # it objects if the environment insists on the bars
+        were_on = not utils.are_progress_bars_disabled()
+        utils.disable_progress_bars()
+    try:
+        yield
+    finally:
+        if were_on:
+            utils.enable_progress_bars()
 
 
 def _snapshot(name: str, revision: str, weights: str) -> Path:
@@ -75,7 +95,9 @@ def _snapshot(name: str, revision: str, weights: str) -> Path:
 
     try:
         patterns = [*SETTINGS_FILES, weights]
-        return Path(snapshot_download(name, revision=revision or None, allow_patterns=patterns, ignore_patterns="*/*"))
+        with _without_bars() if _on_disk(name, revision) else nullcontext():
+            found = snapshot_download(name, revision=revision or None, allow_patterns=patterns, ignore_patterns="*/*")
+        return Path(found)
     except Exception as error:  # the hub client raises its own errors and those of its HTTP library
         reason = str(error).strip().partition("\n")[0]
         raise InputError(

@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from softcrowd.labels.averages import members
-from softcrowd.labels.registry import METHODS, foundations, needs_probs
+from softcrowd.labels.registry import METHODS, foundations, needs_features, needs_probs
 from softcrowd.study.stages.data import DataSteps, cheap, once
 from softcrowd.study.steps import Step, digest, keyed_settings, upstream_key
 from softcrowd.study.upgrades import stored_about
 from softcrowd.training.description import FILE
+from softcrowd.training.encoders import ENCODING_REVISIONS
 from softcrowd.training.trainers.registry import TRAINERS
 
 REVISIONS = {"preprocess": 1, "held_out": 1}
-ENCODING_REVISIONS = {"text": 1, "image": 2, None: 1}  # by modality
 
 
 class TrainingSteps(DataSteps):
@@ -66,7 +66,8 @@ class TrainingSteps(DataSteps):
     @once
     def predict_held_out(self, task: str) -> Step:
         # CROWDLAB's labels can feed fine-tuning, so this goes by a revision, not by the source text.
-        settings = {"recipe": self._recipe("frozen"), "revision": REVISIONS["held_out"]}
+        recipe = {name: value for name, value in self._recipe("frozen").items() if name != "tuned"}  # these never are
+        settings = {"recipe": recipe, "revision": REVISIONS["held_out"]}
         needs = [self.prepare_task(task), self.encode_items(task, "voted"), self.estimate_labels(task, "majority")]
         return Step(f"results/features/{task}/{self.tasks[task].folder('frozen')}/held_out.parquet", settings, needs)
 
@@ -89,6 +90,8 @@ class TrainingSteps(DataSteps):
         }
         if revised := {name: METHODS[name].revision for name in foundations(method) if METHODS[name].revision > 1}:
             settings["foundations"] = revised
+        if needs_features(method):  # of the voted items alone, so that no test item can reach a label
+            return Step(output, settings, [*needs, self.prepare_task(task), self.encode_items(task, "voted")])
         return Step(output, settings, [*needs, self.predict_held_out(task)] if needs_probs(method) else needs)
 
     def members(self, names: Iterable[str]) -> list[str]:

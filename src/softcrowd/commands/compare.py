@@ -1,0 +1,28 @@
+"""`softcrowd compare`: which method to use, by the gold."""
+
+from argparse import Namespace
+
+from softcrowd.commands.inputs import asks_for_content, protect_inputs, read_inputs, read_with_content
+from softcrowd.labels.comparison import compare_methods
+from softcrowd.progress import shown
+from softcrowd.reporting.comparison_text import comparison_text
+from softcrowd.reporting.export import ending, export
+
+
+def run(arguments: Namespace) -> None:
+    if arguments.out:
+        ending(arguments.out)
+        protect_inputs(arguments, [arguments.out])
+    if asks_for_content(arguments):
+        votes, crowd = read_with_content(arguments, "joint", head=False)
+    else:
+        votes, crowd = read_inputs(arguments)
+    with shown() as progress:
+        found = compare_methods(crowd, arguments.seed, progress)
+    if arguments.out:
+        about = {"settings": {"seed": arguments.seed, "exclude": arguments.exclude}, "baseline": found.baseline}
+        export(found.table.reset_index(), arguments.out, about)
+    print(comparison_text(found))
+    if crowd.probs is None and crowd.content is None and not crowd.anonymous:
+        source = "--content" if len(votes.items.columns) > 1 else "--items FILE"
+        print(f"To score joint and crowdlab too, which read the items, add {source}.")

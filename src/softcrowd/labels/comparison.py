@@ -1,0 +1,153 @@
+"""Score every method on gold that none of them saw, and recommend one. See docs/compare.md."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from softcrowd.callers import option
+from softcrowd.errors import InputError, SoftcrowdWarning, quoted
+from softcrowd.evaluation.paired import paired_scores, sign_test, wins_and_losses
+from softcrowd.labels.averages import average, members
+from softcrowd.labels.candidates import Candidates
+from softcrowd.labels.crowd import Crowd
+from softcrowd.labels.held_out import with_head
+from softcrowd.labels.orientation import orient
+from softcrowd.labels.registry import METHODS, estimate_quietly, needs_model
+from softcrowd.progress import Progress, silent
+
+# A lead is clear when luck would give it this seldom. A dozen methods get a try, but they err on much the same items.
+CLEAR = 0.01
+ENOUGH_GOLD = 1000  # with less, a lead of a point or two is seldom clear
+_UNLIKE = 1.5  # gold items with this many times the others' votes, or as many times fewer, do not stand for them
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """``table`` has a row a method, with differences from the ``baseline``. The ``notes`` start with the advice."""
+
+    table: pd.DataFrame
+    baseline: str
+    recommended: str
+    gold_items: int
+    notes: list[str]
+
+    def to_frame(self) -> pd.DataFrame:
+        frame = self.table.copy()
+        frame.attrs = {name: getattr(self, name) for name in ("baseline", "recommended", "gold_items", "notes")}
+        return frame
+
+
+def compare_methods(crowd: Crowd, seed: int, progress: Progress = silent) -> Comparison:
+    """The crowd's gold is taken out before anything is fitted, the head of its content included."""
+    _check(crowd)
+    blind = replace(crowd, gold_items=crowd.gold_items[:0], gold_labels=crowd.gold_labels[:0])
+    if crowd.content is not None:
+        blind = replace(blind, content=replace(crowd.content, gold=np.full_like(crowd.content.gold, -1)))
+        blind = with_head(blind, seed, progress)
+    soft, gold = labels_by_method(blind, crowd.gold_items, seed, progress), crowd.gold_labels
+    baseline = "standard" if crowd.anonymous else "calibrated"
+    if not crowd.anonymous and orient(Candidates(crowd)).by_gold:
+        chosen = baseline
+        advice = (
+            f"Use {option('method', baseline)} with {option('gold')}. The gold shows that most annotators mix classes "
+            "up. That method corrects for this once it has the gold, which these scores cannot show."
+        )
+    else:
+        chosen = recommend(soft, gold, baseline)
+        advice = _advice(soft, gold, baseline, chosen)
+    table = paired_scores(soft, gold, baseline, seed).rename_axis("method")
+    table.insert(0, "recommended", table.index == chosen)
+    table = table.sort_values(["accuracy", "nll"], ascending=[False, True], kind="stable")
+    return Comparison(table, baseline, chosen, len(gold), [advice, *_caveats(crowd, table, chosen)])
+
+
+def _check(crowd: Crowd) -> None:
+    if not len(crowd.gold_items):
+        raise InputError(
+            f"There is no gold to score the methods on. Give some items' true classes with {option('gold')}."
+        )
+    if len(crowd.classes) < 2:
+        raise InputError(f"Every vote is '{crowd.classes[0]}', so all methods agree. Check {option('label')}.")
+
+
+def labels_by_method(crowd: Crowd, items: np.ndarray, seed: int, progress: Progress = silent) -> dict[str, np.ndarray]:
+    """The soft labels of the ``items``, by every method that applies to this crowd."""
+    names = [
+        name
+        for name, method in METHODS.items()
+        if not (crowd.anonymous and method.needs_annotators) and not (crowd.probs is None and needs_model(name))
+    ]
+    soft = {}
+    for name in names:
+        with warnings.catch_warnings(action="ignore", category=SoftcrowdWarning):  # the scores say more
+            soft[name] = estimate_quietly(crowd, name, seed=seed)[items]
+        progress("methods fitted", len(soft), len(names))
+    if not crowd.anonymous:
+        soft["agg"] = average(soft[name] for name in members("agg"))
+    return soft
+
+
+def recommend(soft: Mapping[str, np.ndarray], gold: np.ndarray, baseline: str) -> str:
+    """The most accurate of the methods that are clearly more accurate than the default, or else the default."""
+    default = _default(soft, gold, baseline)
+    records = {name: wins_and_losses(soft[name], soft[default], gold) for name in soft}
+    clear = [name for name in soft if sign_test(*records[name]) < CLEAR]
+    if not clear:
+        return default
+    return max(clear, key=lambda name: (records[name][0] - records[name][1], _likelihood(soft[name], gold)))
+
+
+def _default(soft: Mapping[str, np.ndarray], gold: np.ndarray, baseline: str) -> str:
+    """``joint`` is the baseline with more evidence, so it has only to be ahead, not clearly so."""
+    if "joint" not in soft:
+        return baseline
+    wins, losses = wins_and_losses(soft["joint"], soft[baseline], gold)
+    ahead = wins > losses or (wins == losses and _likelihood(soft["joint"], gold) > _likelihood(soft[baseline], gold))
+    return "joint" if ahead else baseline
+
+
+def _likelihood(soft: np.ndarray, gold: np.ndarray) -> float:
+    return float(np.log(soft[np.arange(len(gold)), gold] + 0.01 / soft.shape[1]).mean())
+
+
+def _advice(soft: Mapping[str, np.ndarray], gold: np.ndarray, baseline: str, chosen: str) -> str:
+    def record(name: str, other: str) -> str:
+        wins, losses = wins_and_losses(soft[name], soft[other], gold)
+        return f"where they differ on the gold, {name} beats {other} by {wins:,} to {losses:,}"
+
+    default, use = _default(soft, gold, baseline), f"Use {option('method', chosen)}."
+    if chosen != default:
+        return f"{use} It is clearly more accurate: {record(chosen, default)}."
+    if chosen != baseline:
+        return f"{use} It adds the items' content to {baseline}, does no worse here, and no method is clearly better."
+    leads = {name: np.subtract(*wins_and_losses(soft[name], soft[chosen], gold)) for name in soft}
+    best = max(leads, key=leads.__getitem__)
+    if leads[best] <= 0:
+        return f"{use} No method is more accurate on this gold."
+    return f"{use} No method is clearly more accurate: {record(best, chosen)}, which may be luck."
+
+
+def _caveats(crowd: Crowd, table: pd.DataFrame, chosen: str) -> list[str]:
+    notes, row, gold = [], table.loc[chosen], crowd.gold_labels
+    if row["nll_low"] > 0:
+        notes.append(
+            f"The probabilities of {chosen} are clearly worse, by the NLL. To train on soft labels or to trust a "
+            "confidence, keep the method that the differences are taken from."
+        )
+    if len(gold) < ENOUGH_GOLD and not crowd.has_gold.all():
+        notes.append(
+            f"With {len(gold):,} gold items only a large lead is clear. Two points take about {ENOUGH_GOLD:,}."
+        )
+    if len(absent := np.setdiff1d(crowd.label, gold)):
+        notes.append(f"The gold has no item of {quoted(crowd.classes[absent], 5)}, so it cannot show who finds those.")
+    if not crowd.has_gold.all():
+        on_gold, on_rest = (crowd.item_votes[mask].mean() for mask in (crowd.has_gold, ~crowd.has_gold))
+        if max(on_gold / on_rest, on_rest / on_gold) >= _UNLIKE:
+            notes.append(
+                f"The gold items have {on_gold:.1f} votes each and the others {on_rest:.1f}, so these scores may not "
+                "hold for the others. Gold on a random sample of the items would."
+            )
+    return notes
