@@ -52,6 +52,7 @@ def soft_labels(
     seed: int = 0,
     gold: GoldSource | None = None,
     probs: Source | None = None,
+    content: bool = False,
     items: ItemsSource | None = None,
     model: PathLike | None = None,
     columns: Mapping[str, Any] | None = None,
@@ -80,6 +81,8 @@ def soft_labels(
     probs
         A model's held-out probabilities, indexed by item id with a column a class. ``joint`` and
         ``crowdlab`` use them in place of the items' content.
+    content
+        Gives ``crowdlab`` a model of the items, as ``joint`` has. ``items``, ``model`` and ``columns`` imply it.
     items, model, columns, device
         The content for ``joint`` and ``crowdlab``, as for ``fit``. By default, the inputs that the votes carry.
     options
@@ -102,9 +105,9 @@ def soft_labels(
     {'cat': 0.5, 'dog': 0.5}
     """
     check_seed(seed)
-    options, content = {"classes": classes, **options}, {"items": items, "model": model, "columns": columns}
-    if uses_content(method, asked=_any_given(content), has_probs=probs is not None):
-        crowd, _ = _gather_with_content(votes, gold, probs, options, {**content, "device": device}, method, seed)
+    options, given = {"classes": classes, **options}, {"items": items, "model": model, "columns": columns}
+    if uses_content(method, asked=content or _any_given(given), has_probs=probs is not None):
+        crowd, _ = _gather_with_content(votes, gold, probs, options, {**given, "device": device}, method, seed)
     else:
         crowd, _ = gather(votes, gold, probs, options)
     if method == SINGLE.labels_method:

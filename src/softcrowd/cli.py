@@ -42,7 +42,7 @@ def parser() -> ArgumentParser:
         "--out", action=Once, type=Path, metavar="FILE", help=".parquet, .csv or .jsonl; else CSV on standard output"
     )
     labels.add_argument("--min-confidence", type=_share, metavar="P", help="hold back items that are less certain")
-    add_content_flags(labels)
+    add_content_flags(labels, "give crowdlab a model of the items' content, as joint has")
     add_vote_flags(labels)
     audit = command("audit", "audit.run", "say which annotators to distrust and which items to relabel")
     audit.add_argument(

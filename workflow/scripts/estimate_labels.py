@@ -11,7 +11,7 @@ with Job(snakemake) as job:
     crowd, method = read_crowd(job.input["votes"], *job.input.get("probs", [])), job.wildcards.method
     if features := job.input.get("features"):
         task, seed = Task.load(job.input["data"], inputs=True), job.settings["options"].get("seed", 0)
-        crowd = with_task_content(crowd, task, read_matrix(features), seed, job.progress)
+        crowd = with_task_content(crowd, task, read_matrix(features[0]), seed, job.progress)
     if own := job.settings.get("own"):
         soft = run_own(crowd, job.untracked["file"], own["function"])
     else:

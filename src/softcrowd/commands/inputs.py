@@ -54,7 +54,7 @@ def read_inputs(arguments: Namespace) -> tuple[Votes, Crowd]:
 
 
 def asks_for_content(arguments: Namespace) -> bool:
-    return bool(vars(arguments).get("content") or arguments.items or arguments.model or arguments.columns)
+    return bool(arguments.content or arguments.items or arguments.model or arguments.columns)
 
 
 def content_options(arguments: Namespace) -> "ContentOptions":

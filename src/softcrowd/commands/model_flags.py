@@ -42,10 +42,9 @@ def _add_items(parser: ArgumentParser) -> None:
     add("--model", metavar="NAME", help="a Hugging Face name, name@revision or a folder; by default a small one")
 
 
-def add_content_flags(parser: ArgumentParser, use: str | None = None) -> None:
+def add_content_flags(parser: ArgumentParser, use: str) -> None:
     """For a command that can read the items' content. ``use`` is the help of a flag that asks it to."""
-    if use:
-        parser.add_argument("--content", action="store_true", help=f"{use}; --items, --model and --columns imply it")
+    parser.add_argument("--content", action="store_true", help=f"{use}; --items, --model and --columns imply it")
     _add_items(parser)
     _add_shared(parser, "auto")
 

@@ -73,9 +73,9 @@ def needs_model(name: str) -> bool:
 
 
 def uses_content(name: str, *, asked: bool, has_probs: bool) -> bool:
-    """Whether to read the items for ``name``. The user has ``asked`` if they named items, columns or a model."""
+    """Whether to read the items for ``name``. The user has ``asked`` with `content`, or by naming any of it."""
     if needs_model(name):
-        return asked or not has_probs
+        return asked or (not has_probs and any(map(needs_features, members(name))))
     if asked:
         warn(f"The method {name!r} reads only the votes. To use the items' content, pass {option('method', 'joint')}.")
     return False

@@ -31,7 +31,10 @@ def crowdlab(crowd: Crowd) -> np.ndarray:
 
 def fit_crowdlab(crowd: Crowd) -> Crowdlab:
     if crowd.probs is None:
-        raise InputError(f"Method 'crowdlab' needs a model's held-out probabilities. Pass them with {option('probs')}.")
+        raise InputError(
+            f"Method 'crowdlab' needs a model's held-out probabilities. Pass them with {option('probs')}, or have a "
+            f"model fitted on the items with {option('content', True)} or {option('items')}."
+        )
     most_voted = crowd.counts == crowd.counts.max(axis=1, keepdims=True)
     majority = crowd.anchor(np.where(most_voted, crowd.probs, -1)).argmax(axis=1)
     first = _pass(crowd, crowd.probs, majority)
