@@ -12,16 +12,21 @@ from statsmodels.stats.inter_rater import fleiss_kappa
 
 import softcrowd
 from softcrowd.cli import main
+from softcrowd.readers.options import ReadOptions
+from softcrowd.readers.questions import each, read_questions
 
 CASES = Path(__file__).parent / "cases"
 EXPECTED = list(csv.DictReader((CASES / "expected.csv").read_text().splitlines()))
-MULTI_LABEL = "not multi-label or span data"
+# The files that are no single choice, with each question's scheme, votes and items.
+QUESTIONS = {
+    "appen_checkboxes.csv": {"": ("multilabel", 36, 12)},
+    "studio_multi_choice.json": {"": ("multilabel", 36, 12)},
+    "studio_number.json": {"": ("numeric", 36, 12)},
+    "studio_two_controls.json": {"feedback": ("single", 36, 12), "sure": ("single", 36, 12)},
+    "row_a_question.csv": {"mood": ("single", 12, 4), "solved": ("single", 12, 4)},
+}
 # What must be said of the files that have no counts, and whether they are refused.
 MESSAGES = {
-    "appen_checkboxes.csv": (True, f"'sentiment' holds several labels.*{MULTI_LABEL}"),
-    "studio_multi_choice.json": (True, f"'colour' holds several labels.*{MULTI_LABEL}"),
-    "studio_two_controls.json": (True, "several questions, 'feedback', 'sure'"),
-    "row_a_question.csv": (True, "several questions, 'mood', 'solved', named by the column 'field'"),
     "row_a_tick.csv": (True, "multi-label data with a row a tick"),
     "mturk_republished.csv": (False, "HITs share their inputs.* 12 items, not 24"),
     "inception.csv": (False, "'<no annotation>' is read as a class, but looks like no vote"),
@@ -53,6 +58,10 @@ def shape(table):
 
 @pytest.mark.parametrize("case", EXPECTED, ids=lambda case: case["file"])
 def test_expected_reading(labels, case):
+    if expected := QUESTIONS.get(case["file"]):
+        found = each(read_questions([CASES / case["file"]], ReadOptions()))
+        assert {name: (one.scheme.name, len(one.votes), len(one.items)) for name, one in found.items()} == expected
+        return
     if not case["items"]:
         fails, message = MESSAGES[case["file"]]
         assert re.search(message, labels(case["file"], fails=fails)[1])
@@ -66,8 +75,6 @@ def test_expected_reading(labels, case):
     [
         ("counts.csv", True, "--layout", (62, 12, 3)),
         ("counts_headerless.csv", True, "--layout", (54, 18, 3)),
-        ("row_a_question.csv", True, "--where", (12, 4, 2)),
-        ("studio_two_controls.json", True, "--label", (36, 12, 3)),
         ("studio_installs", True, "--annotator-from-file", (12, 4, 2)),
         ("file_each", True, "--annotator-from-file", (90, 30, 3)),
         ("sheet_each.xlsx", True, "--annotator-from-file", (90, 30, 3)),
@@ -177,8 +184,15 @@ def test_real_files(data):
     assert "".join(offensive.votes["label"][:6]) == "111001"
 
     key = ["conv_id", "prev_agent", "prev_user", "agent", "user", "bot"]
-    with pytest.raises(softcrowd.InputError, match=rf"row number.* 4,185 items.*{re.escape(f'item={key}')}.*is_abuse"):
-        softcrowd.read_votes(data / "mirror/ConvAbuseEMNLPfull.csv")
-    abuse = softcrowd.read_votes(data / "mirror/ConvAbuseEMNLPfull.csv", item=key, label="is_abuse")
+    with pytest.warns(softcrowd.SoftcrowdWarning, match="'example_no' is a row number"):
+        found = read_questions([data / "mirror/ConvAbuseEMNLPfull.csv"], ReadOptions())
+    assert {name: len(one.classes) for name, one in found.items()} == {
+        "is_abuse": 5,
+        "type": 7,
+        "target": 3,
+        "direction": 2,
+    }
+    assert {len(one.votes) for one in found.values()} == {12_411}
+    abuse = found["is_abuse"]
     assert (len(abuse.votes), list(abuse.items)[1:], len(abuse.items)) == (12_411, key, 4185)
     assert abuse.classes == ["-3", "-2", "-1", "0", "1"]

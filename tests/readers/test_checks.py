@@ -71,10 +71,6 @@ REFUSED = {
         table("id,user,label,a1,a2", lambda n: f"{n},u{n % 4},c{n % 2},c{n % 2},c{n % 3}"),
         r"annotators=\['a1', 'a2'\]",
     ),
-    "ticks": (
-        table("item,user,joy,fear,awe", lambda n: f"{n // 2},{n % 2},{n % 2},{n % 3 // 2},{n % 5 // 3}"),
-        "ticks",
-    ),
     "one person's labels": (records(lambda n: {"labels": ["x", "y"][: n % 2 + 1]}), "several labels by one annotator"),
     "tags": (records(lambda n: {"tokens": ["a", "b"], "labels": ["O", "O"]}), "a tag for each"),
     "listed counts": (records(lambda n: {"votes": [n % 4, 3 - n % 4, 0]}), "counts or shares"),

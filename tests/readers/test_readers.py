@@ -136,12 +136,6 @@ def test_real_exports(data, name, counts):
         assert len(read_votes([data / "exports" / name], ReadOptions(keep_repeats=True)).votes) == 315
 
 
-@pytest.mark.parametrize("name", ["label_studio.json", "label_studio.csv"])
-def test_real_span_exports_are_refused(data, name):
-    with pytest.raises(InputError, match="not multi-label or span data"):
-        read_votes([data / "exports" / name], ReadOptions())
-
-
 def test_real_benchmark_sets(data):
     for path in data.glob("crowd/*/label.csv"):
         expected = pd.read_csv(path, dtype=str).drop_duplicates(["item", "worker"], keep="last")
@@ -254,7 +248,6 @@ NUMBERED = "".join(f"{n // 3},{n % 5},{n % 2}\n" for n in range(90))
         (HEAD + "1,a,x\n2,a,x,y\n", "line 3 has more fields"),
         (HEAD + '1,a,"x\n2,a,y\n', "line 2: a quote opens"),
         (HEAD + "1,a,x\n2,a,y\n3,a,x|y\n", "line 4.*multi-label"),
-        ('{"item": 1, "annotator": "a", "label": ["x", "y"]}', "multi-label"),
         ('{"item": 1}\n{"item": ', "line 2, column 10: not valid JSON"),
         ("[" * 100_000, "nested deeper"),
         ("[" * 101 + "]" * 101, "nested deeper"),

@@ -123,8 +123,7 @@ def test_labelbox(read):
     assert (triples(found), found.items["image"][0]) == (["d1 a glad"], "https://example.org/d1.png?k=1")
     assert triples(read(lines(first))) == ["d1 a glad"]
     ticks = {"name": "topics", "checklist_answers": [{"name": "x"}, {"name": "y"}]}
-    with pytest.raises(InputError, match="'topics' holds several labels"):
-        read(lines(labelbox_row("d1", labelbox_label("a", [ticks]))))
+    assert triples(read(lines(labelbox_row("d1", labelbox_label("a", [ticks]))))) == ["d1 a x|y"]
     with pytest.raises(InputError, match=r"record 1: .*Export it with label details"):
         read(lines(labelbox_row("d1", {"annotations": {}})))
     with pytest.raises(InputError, match="line 2 is not built like the rest"):
@@ -182,7 +181,7 @@ def test_zooniverse(read):
     found = read(text, where="workflow_id=1", label="T0")
     assert (triples(found), found.gold["gold"].tolist()) == (["9 a Yes", "9 b No"], ["No"])
     assert triples(read(text, where="workflow_id=1", label="T1")) == ["9 a FOX"]
-    with pytest.raises(InputError, match="spans or regions"):
+    with pytest.raises(InputError, match="not spans of one text"):
         read(text, where="workflow_id=2")
 
 
@@ -209,8 +208,7 @@ def test_doccano(tmp_path):
     with pytest.warns(SoftcrowdWarning, match=r"without votes are left out: .*(admin\.csv|\.\.\.)"):
         assert triples(export(a=["C#", ""], admin=["", ""], b=["Go", "Go"])) == ["1 a C#", "1 b Go", "2 b Go"]
     assert triples(export(a=["x", "y"])) == ["1 a x", "2 a y"]
-    with pytest.raises(InputError, match="several labels"):
-        export(a=["x#y", "y"], b=["x", "x"])
+    assert triples(export(a=["x#y", "y"], b=["x", "x"])) == ["1 a x|y", "1 b x", "2 a y", "2 b x"]
 
 
 def test_qualtrics(read):
@@ -244,8 +242,7 @@ def test_lewidi(read):
     record = {"annotation task": "irony", "text": {"post": "one", "reply": "two"}, "annotators": "a,b"}
     found = read({"7": record | {"annotations": {"a": "0", "b": "1"}}, "8": record | {"annotations": ""}})
     assert (triples(found), found.items.iloc[0].tolist()) == (["7 a 0", "7 b 1"], ["7", "one", "two"])
-    with pytest.raises(InputError, match="several labels"):
-        read({"7": record | {"annotations": {"a": "x,y", "b": "x"}}})
+    assert triples(read({"7": record | {"annotations": {"a": "x,y", "b": "x"}}})) == ["7 a x|y", "7 b x"]
     with pytest.raises(InputError, match="record 1: it has 2 annotators, but 3 annotations"):
         read({"7": record | {"annotations": "0,1,1"}})
 

@@ -17,7 +17,7 @@ class Once(Action):
     def __call__(self, parser: ArgumentParser, namespace: Namespace, value: Any, flag: str | None = None) -> None:
         given = vars(namespace).setdefault("flags_given", {})
         if given.setdefault(self.dest, value) != value:
-            more = " Read each question in a run of its own." if self.dest == "label" else ""
+            more = " For several questions, pass --questions A,B." if self.dest == "label" else ""
             raise ArgumentError(self, f"takes one value, and was given {given[self.dest]!r} and {value!r}.{more}")
         setattr(namespace, self.dest, value)
 
@@ -46,12 +46,13 @@ def add_vote_flags(parser: ArgumentParser) -> None:
     add("--item", action="append", metavar="COLUMN", help="by name, or by number from 1; A,B if several name an item")
     once("--annotator", metavar="COLUMN", help="who cast each vote")
     once("--label", metavar="COLUMN", help="the votes; also picks one of several questions")
+    add("--questions", **listed, help="the questions to read in one run; by default all, if there are several")
     add(
         "--scheme",
         type=name_list,
         action="extend",
         metavar="NAME",
-        help="the form of an answer: single, ordinal, numeric, multilabel or spans",
+        help="the form of an answer: single, ordinal, numeric, multilabel or spans; QUESTION=NAME for one of several",
     )
     add("--annotators", **listed, help="the annotators' columns in a wide table")
     add("--annotator-from-file", action="store_true", help="each file, archive member or sheet is one annotator's")
@@ -75,7 +76,7 @@ def add_vote_flags(parser: ArgumentParser) -> None:
     once("--encoding", help="such as cp1251")
     once("--sheet", metavar="NAME", help="of a workbook, or a file in an archive or folder")
     add("--missing", **listed, help="labels that mean no vote, such as NA")
-    add("--classes", **listed, help="all classes, in order; ties go to the first")
+    add("--classes", **listed, help="all classes, in order; ties go to the first; QUESTION=A,B for one of several")
     add("--keep-case", action="store_true", help="treat Cat and cat as two classes")
     add("--keep-repeats", action="store_true", help="count all of an annotator's votes on an item, not the last")
     once("--join-on", metavar="COLUMN", help="match items by this input rather than by id")

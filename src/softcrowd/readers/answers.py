@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -16,35 +17,53 @@ from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
 from softcrowd.readers.sheet import SPACES, cell_text
 from softcrowd.readers.tidy import tidy_label
-from softcrowd.schemes.multilabel import JOINER
 from softcrowd.schemes.scheme import Scheme
 from softcrowd.schemes.single import SINGLE
 
 _JOINERS = ("|", "\n", ";", ",")  # the later ones are likelier to be part of a class's name
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
-_PAIR = ["item", "annotator"]
 
 
 def parse(reading: Reading, options: ReadOptions) -> None:
-    """Leave a label in each vote. Gold is NaN where there is none."""
-    scheme = reading.scheme = options.named_scheme or reading.scheme
+    """Settle the scheme, and leave a label of it in each vote. Gold is NaN where there is none.
+
+    Spans with character offsets stay as they are, until all files' texts are known.
+    """
     votes = reading.votes
+    if found := choices.unreadable(votes["label"]):
+        raise choices.refusal(reading.sheet.place(found[0]), f"{reading.question!r} holds {found[1]}")
+    scheme = reading.scheme = options.named_scheme or choices.stated_scheme(votes["label"]) or reading.scheme
     if not scheme.empty_is_vote or reading.by_token:
         for column in ("label", "gold"):
-            votes[column] = _mapped(votes[column], _one_pick, lambda row, what=column: _at(reading, row, what))
+            votes[column] = _mapped(votes[column], _one_pick, partial(_at, reading, column))
     missing = missing_labels(reading, options)
     votes["gold"] = votes["gold"].mask(votes["gold"].isin({"", *missing}))
     reading.leave_out(votes["label"].isin(missing), "without a label")
-    if scheme.picks_one:
+    if scheme is not SINGLE:
+        _drop_gold_that_is_everywhere(reading, options)
+    if scheme.picks_one or (scheme.of_tokens and not reading.by_token):
         return
-    votes = reading.votes
     for column in ("label", "gold"):
-        votes[column] = labels_of(
-            votes[column], scheme, options.classes, lambda row, what=column: _at(reading, row, what), reading.notes
+        place = partial(_at, reading, column)
+        reading.votes[column] = labels_of(reading.votes[column], scheme, options.classes, place, reading.notes)
+    if scheme.has_classes:
+        reading.classes += [scheme.parse([name]) for name in reading.sheet.options.get(reading.question, ())]
+
+
+def _drop_gold_that_is_everywhere(reading: Reading, options: ReadOptions) -> None:
+    """It would leave nothing to estimate, and the tool's other formats do not carry it."""
+    votes = reading.votes
+    covers_all = len(votes) and votes["gold"].notna().groupby(votes["item"].to_numpy()).any().all()
+    if reading.gold_is_a_vote and covers_all and not options.gold_column:
+        votes["gold"] = votes["gold"].mask(votes["gold"].notna())
+        reading.columns = reading.columns.replace(f", gold={reading.roles['gold']!r}", "")
+        reading.notes.append(
+            "every item has an annotation that is marked as ground truth. Those count as votes like the others. "
+            f"To let them replace the votes, pass {option('gold_column', reading.roles.pop('gold'))}."
         )
 
 
-def _at(reading: Reading, row: object, column: str) -> str:
+def _at(reading: Reading, column: str, row: object) -> str:
     return f"{reading.sheet.place(row)}: the {column}"
 
 
@@ -60,7 +79,7 @@ def _mapped(column: pd.Series, parser: Callable[[str], Any], place: Callable[...
         except ValueError as found:
             fix = f"If it means no vote, pass {option('missing', [cell])}."
             if choices.problem(pd.Series([cell])):
-                fix = f"Pass {option('scheme', 'multilabel')} for multi-label data, or {option('scheme', 'spans')}."
+                fix = f"Correct it, or pass {option('scheme', choices.stated_scheme(pd.Series([cell])))}."
             raise InputError(f"{place((column == cell).idxmax())} holds {found}. {fix}") from None
     return column if all(cell == label for cell, label in parsed.items()) else column.map(parsed).astype("str")
 
@@ -129,17 +148,3 @@ def _never_apart(written: list[str]) -> list[str]:
                 names.append(part)
         found += [name for name in names if ", " in name]
     return list(dict.fromkeys(found))
-
-
-def join_rows(reading: Reading) -> None:
-    """In a table with a row a tick, an annotator's rows on an item are one answer."""
-    scheme, votes = reading.scheme, reading.votes
-    if not scheme.empty_is_vote or scheme.of_tokens or reading.tool or reading.rows is None:
-        return
-    later = votes.duplicated(_PAIR)
-    if not later.any() or votes["label"].str.contains(JOINER, regex=False).any():
-        return
-    ticks = votes.groupby(_PAIR, sort=False)["label"].agg(lambda labels: scheme.parse(labels.tolist()))
-    reading.votes = votes[~later].assign(label=ticks.to_numpy())
-    reading.rows = reading.rows[~later.to_numpy()]
-    reading.layout += " with a row a tick"

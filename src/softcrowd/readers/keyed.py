@@ -16,9 +16,9 @@ from softcrowd.readers.tidy import tidy_ids, tidy_label
 _GUARD = re.compile(r"^'(?=[=+\-@])")
 
 
-def read_sheet(path: Source) -> Sheet:
+def read_sheet(path: Source, options: ReadOptions | None = None) -> Sheet:
     """A table with a header. Of a workbook, the first sheet."""
-    sheet = with_required_header(read_sheets(path, ReadOptions())[0])
+    sheet = with_required_header(read_sheets(path, options or ReadOptions())[0])
     if not len(sheet.table):
         raise InputError(f"{sheet.name} has a header and no rows.")
     return sheet

@@ -1,31 +1,35 @@
 """Known answers in any scheme, from a file, a table or a mapping."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from softcrowd.callers import option
-from softcrowd.errors import InputError, quoted
+from softcrowd.errors import InputError, quoted, unknown
 from softcrowd.ids import texts
-from softcrowd.readers import names, ticks, tokens
+from softcrowd.readers import choices, names, ticks, tokens
 from softcrowd.readers.answers import labels_of
 from softcrowd.readers.formats.sources import Source
 from softcrowd.readers.keyed import keyed, read_sheet, to_classes, unguarded
-from softcrowd.readers.layouts import token_rows
+from softcrowd.readers.layouts import marks, token_rows
 from softcrowd.readers.nesting import with_raw_as_text
+from softcrowd.readers.offsets import tags_on
+from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.sheet import Sheet, cell_text
 from softcrowd.readers.tidy import tidy_ids
 from softcrowd.readers.votes import Votes
 from softcrowd.schemes.multilabel import JOINER, MULTILABEL
+from softcrowd.schemes.spans import SPANS
 
+Gold: TypeAlias = Source | Mapping[Any, Any] | pd.Series
 _GOLD = names.GOLD + names.LABEL + names.TAGS
 _CLASS = ("class", "category", "label", "tag")
 
 
-def known_answers(votes: Votes, gold: Source | Mapping[Any, Any] | pd.Series | None = None) -> pd.DataFrame:
+def known_answers(votes: Votes, gold: Gold | None = None) -> pd.DataFrame:
     """The export's own gold and ``gold``, which overrides it, in the columns item and gold.
 
     Gold is spelt as the votes' labels are, and only items of ``votes`` are kept. Multi-label gold may speak of some
@@ -35,7 +39,7 @@ def known_answers(votes: Votes, gold: Source | Mapping[Any, Any] | pd.Series | N
     known = votes.gold.assign(judged=JOINER.join(votes.classes)) if has_ticks else votes.gold
     if gold is None:
         return known
-    sheet = _sheet(gold)
+    sheet = _sheet(gold, votes)
     read = _tags if votes.scheme.of_tokens else _ticks if has_ticks else _plain
     given = read(sheet, votes)
     is_voted = given["item"].isin(votes.items["item"]) | given["item"].isin(votes.votes["item"])
@@ -52,9 +56,41 @@ def known_ticks(known: pd.DataFrame, classes: list[str]) -> np.ndarray:
     return np.where(MULTILABEL.ticks(known["judged"], classes), MULTILABEL.ticks(known["gold"], classes), np.nan)
 
 
-def _sheet(gold: Source | Mapping[Any, Any] | pd.Series) -> Sheet:
+def gold_of(question: str, gold: Gold | None, questions: Sequence[str]) -> Gold | None:
+    """One question's part of the gold of several. That is by question in a mapping, and in a table has a column
+    ``question``, or else a column for each. A lone question, named "", has all.
+    """
+    if gold is None or not question:
+        return gold
+    if isinstance(gold, Mapping) and set(gold) <= set(questions):
+        return gold.get(question)
+    name = "gold"
     if not isinstance(gold, Mapping | pd.Series):
-        return with_raw_as_text(read_sheet(gold))
+        sheet = with_raw_as_text(read_sheet(gold))
+        table, name = sheet.table, sheet.name
+        if column := names.first(table, ["question"]):
+            if strays := [one for one in table[column].unique() if one not in questions]:
+                raise InputError(f"{name}: {unknown('question', strays[0], questions)}")
+            rows = table[table[column] == question].drop(columns=column)
+            used = [title for title in rows if (rows[title] != "").any() or names.matching([title], _GOLD)]
+            return rows[used] if len(rows) else None
+        owned = {one: [c for c in table if c == one or c.startswith(f"{one}.")] for one in questions}
+        if taken := [column for columns in owned.values() for column in columns]:
+            item = names.first(table.drop(columns=taken), names.ITEM) or table.columns[0]
+            own = table[[item, *owned[question]]].rename(columns={question: "gold"})
+            own = own[(own.drop(columns=item) != "").any(axis=1)]
+            return own if len(own) else None
+    if len(questions) == 1:
+        return gold
+    raise InputError(
+        f"{name} does not say which of the questions {quoted(questions)} it is for. Give it a column named question, "
+        f"or a column for each question, or read one question with {option('label')}."
+    )
+
+
+def _sheet(gold: Gold, votes: Votes) -> Sheet:
+    if not isinstance(gold, Mapping | pd.Series):
+        return with_raw_as_text(read_sheet(gold, ReadOptions(scheme=votes.scheme.name)))
     given = pd.Series(gold, dtype=object).dropna()
     answers = [list(one) if isinstance(one, set | frozenset | tuple | np.ndarray) else one for one in given]
     table = pd.DataFrame({"item": texts(given.index), "gold": [cell_text(one) for one in answers]}, dtype="str")
@@ -100,8 +136,10 @@ def _ticks(sheet: Sheet, votes: Votes) -> pd.DataFrame:
     marks = [column for column in others if ticks.is_ticks(table[column])]
     named = names.first([column for column in others if column not in marks], _CLASS)
     if columns:
-        is_judged = (table[columns] != "") | ~table[columns].isin(["0", "0.0", "false", "False", "FALSE"]).any()
-        rows, places = np.nonzero(is_judged.to_numpy())
+        is_filled = (table[columns] != "").to_numpy()
+        # In a table of ticks and blanks, a blank says no. Beside zeros it says nothing.
+        is_judged = is_filled | (is_filled == ticks.ticked(table, columns)).all()
+        rows, places = np.nonzero(is_judged)
         classes = np.array([of_class[column] for column in columns], object)[places]
         found = pd.DataFrame({"item": ids.to_numpy()[rows], "class": classes})
         return _by_item(found.assign(on=ticks.ticked(table, columns)[rows, places]), votes)
@@ -136,11 +174,16 @@ def _by_item(found: pd.DataFrame, votes: Votes) -> pd.DataFrame:
 
 
 def _tags(sheet: Sheet, votes: Votes) -> pd.DataFrame:
-    """A token a row, by its sentence and position or by its item id."""
-    known = votes.items.set_index("item")
+    """A token a row, by its sentence and position or by its item id. Or spans, by their sentence and offsets."""
+    known, sheet = votes.items.set_index("item"), token_rows.exploded(sheet)
+    if not token_rows.has_tags(sheet) and (marked := _marked(sheet)) is not None:
+        given = tags_on(votes.items, marked, sheet)
+        return given.assign(gold=_labels(sheet, given["gold"], votes))
     if token_rows.word_column(sheet) or names.first(sheet.table, names.POSITION):
         words, used = token_rows.locate(sheet, None, None)
-        cells = sheet.table[_gold_column(sheet, [column for column in sheet.table if column not in used])]
+        others = [column for column in sheet.table if column not in used]
+        unnamed = [] if names.first(others, _GOLD) else token_rows.tag_columns(sheet)[-1:]
+        cells = sheet.table[_gold_column(sheet, unnamed or others)]
         ids = tokens.token_ids(words["sentence"], words["position"])
         theirs = ids.map(known["token"])
         if (differs := theirs.notna() & (words["token"] != "") & (words["token"].map(unguarded) != theirs)).any():
@@ -148,10 +191,27 @@ def _tags(sheet: Sheet, votes: Votes) -> pd.DataFrame:
                 f"{sheet.place(differs.idxmax())}: the token is {words['token'][differs].iloc[0]!r}, where the votes "
                 f"have {theirs[differs].iloc[0]!r}. Give the gold the same tokens, at the same positions."
             )
-        given = pd.DataFrame({"item": ids, "gold": _labels(sheet, cells[cells != ""], votes)}).dropna()
+        filled = (cells != "").to_numpy()
+        given = pd.DataFrame({"item": ids[filled].to_numpy(), "gold": _labels(sheet, cells[filled], votes).to_numpy()})
     else:
         given = _plain(sheet, votes)
     voted = given[given["item"].isin(known.index)]
     if voted.empty:
         return given
     return voted.assign(gold=tokens.made_valid(voted["gold"], voted["item"], known, np.zeros(len(voted), int)))
+
+
+def _marked(sheet: Sheet) -> pd.DataFrame | None:
+    """Each row's sentence, and the cell that lists its spans. None if the sheet has no character offsets."""
+    table = sheet.table
+    sentence = names.first(table, names.SENTENCE + names.ITEM) or table.columns[0]
+    others = [column for column in table if column != sentence]
+    if offsets := marks.offset_columns(table):
+        kind = names.first(others, (*_GOLD, "type"))
+        rows = zip(table[offsets[0]], table[offsets[1]], table[kind] if kind else [""] * len(table), strict=True)
+        spans = [cell_text([list(row)]) if any(row[:2]) else "" for row in rows]
+    elif listing := [column for column in others if choices.stated_scheme(table[column]) is SPANS]:
+        spans = table[listing[0]].tolist()
+    else:
+        return None
+    return pd.DataFrame({"sentence": tidy_ids(table[sentence]).map(unguarded), "spans": spans})

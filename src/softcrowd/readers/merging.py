@@ -11,13 +11,21 @@ from softcrowd.readers.reading import Reading
 from softcrowd.readers.sheet import bare, find_column
 
 
-def merge(readings: Sequence[Reading], join_on: str | None) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """All votes, with the number of their ``file``, and each item's inputs."""
+def match_items(readings: Sequence[Reading], join_on: str | None) -> None:
+    """Give an item one id in all files, or check that it has."""
+    if any(reading.by_token for reading in readings):  # their tokens are compared once they are merged
+        if join_on:
+            raise InputError(f"Tokens are matched by their sentence and position. Drop {option('join_on')}.")
+        return
     if join_on:
         _join(readings, join_on)
     else:
         for later in readings[1:]:
             _check_ids_agree(readings[0], later)
+
+
+def merge(readings: Sequence[Reading]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """All votes, with the number of their ``file``, and each item's inputs."""
     votes = pd.concat([reading.votes.assign(file=n) for n, reading in enumerate(readings)], ignore_index=True)
     # Tools prefix the same input differently. It keeps the name that it had first.
     titles: dict[str, str] = {}

@@ -4,12 +4,13 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import quoted
+from softcrowd.readers.choices import NOTHING
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
 from softcrowd.readers.tidy import NUMBER, tidy_label
 
 _NOT_A_NUMBER = {"na", "nan", "#n/a", "<na>"}
-_OFTEN_MISSING = {*_NOT_A_NUMBER, "n/a", "null", "none", "-", "--", "?", "skip", "skipped", "missing", "(blank)"}
+OFTEN_MISSING = {*_NOT_A_NUMBER, "n/a", "null", "none", "-", "--", "?", "skip", "skipped", "missing", "(blank)"}
 _CODES = {"-9", "-99", "-999", "-9999", "99", "999", "9999"}
 _TOOL_WORDS = ("no annotation", "no label", "no answer", "not annotated", "none", "missing", "empty")
 
@@ -19,7 +20,7 @@ def missing_labels(reading: Reading, options: ReadOptions) -> set[str]:
     written = set(reading.votes["label"].unique())
     given = {tidy_label(label) for label in options.missing}
     missing = {"", *options.missing, *(label for label in written if given and tidy_label(label) in given)}
-    if reading.scheme.empty_is_vote and not reading.by_token:
+    if reading.scheme.empty_is_vote and not reading.by_token and NOTHING not in options.missing:
         missing.remove("")
     labels = written - missing - {""}
     suspects = {label for label in labels if _is_suspect(label)} - set(options.classes)
@@ -58,7 +59,7 @@ def _missing_numbers(reading: Reading, labels: set[str], suspects: set[str]) -> 
 
 def _is_suspect(label: str) -> bool:
     folded = label.casefold()
-    return folded in _OFTEN_MISSING or (folded[:1] in "<[(" and folded[1:-1] in _TOOL_WORDS)
+    return folded in OFTEN_MISSING or (folded[:1] in "<[(" and folded[1:-1] in _TOOL_WORDS)
 
 
 def _odd_numbers(reading: Reading, labels: set[str]) -> set[str]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from softcrowd.readers import cells, names
+from softcrowd.readers.choices import NOTHING
 from softcrowd.readers.formats.records import Records, flat
 from softcrowd.readers.limits import check_shape
 from softcrowd.readers.sheet import Sheet, cell_text, trimmed
@@ -22,6 +23,13 @@ def with_raw_as_text(sheet: Sheet) -> Sheet:
         if not any(isinstance(value, bytes) or _is_vector(value) for value in values)
     }
     return replace(sheet, table=sheet.table.assign(**columns), raw={}) if sheet.raw else sheet
+
+
+def with_empty_lists_kept(value: Any) -> Any:
+    """An empty list would become a blank cell. In a wide table that is no vote, while the list is a vote for none."""
+    if isinstance(value, dict):
+        return {key: with_empty_lists_kept(inner) for key, inner in value.items()}
+    return NOTHING if isinstance(value, list) and not value else value
 
 
 def _is_vector(value: Any) -> bool:
@@ -48,7 +56,8 @@ def as_records(sheet: Sheet, rows: int | None = None) -> Records:
         {title: cells.nested(cell) if cell else None for title, cell in zip(titles, row, strict=True)}
         for row in table.to_numpy().tolist()
     ]
-    return Records(sheet.name, sheet.form, sheet.unit, values, list(table.index), [sheet.name] * len(values))
+    files = [sheet.name] * len(values)
+    return Records(sheet.name, sheet.form, sheet.unit, values, list(table.index), files, padding=sheet.padding)
 
 
 def with_objects_as_columns(sheet: Sheet, wanted: list[str]) -> Sheet:

@@ -36,6 +36,7 @@ class ReadOptions:
     annotator_from_file: bool = False
     where: tuple[str, ...] = ()
     scheme: str | tuple[str, ...] | None = None
+    questions: tuple[str, ...] = ()
 
     @property
     def schemes(self) -> dict[str, Scheme]:
@@ -61,7 +62,7 @@ class ReadOptions:
     @property
     def named_columns(self) -> list[str]:
         items = (self.item, *self.item.split(",")) if isinstance(self.item, str) else self.item or ()
-        names = (*dict.fromkeys(items), self.annotator, self.label, self.gold_column, *self.annotators)
+        names = (*dict.fromkeys(items), self.annotator, self.label, self.gold_column, *self.annotators, *self.questions)
         return [name for name in names if name]
 
 
@@ -76,6 +77,8 @@ def from_keywords(keywords: Mapping[str, Any]) -> ReadOptions:
             continue
         if isinstance(value, Scheme):
             value = value.name
+        if isinstance(value, Mapping) and name in ("scheme", "classes"):
+            value = _by_question(value)
         several = isinstance(value, Iterable) and not isinstance(value, str)
         if isinstance(defaults[name], tuple):
             options[name] = tuple(texts(value if several else [value]))
@@ -90,3 +93,12 @@ def from_keywords(keywords: Mapping[str, Any]) -> ReadOptions:
     if options.get("layout", layouts[0]) not in layouts:
         raise InputError(unknown("layout", options["layout"], layouts))
     return ReadOptions(**options)
+
+
+def _by_question(values: Mapping[Any, Any]) -> list[str]:
+    """As the shell spells them: a question's name stands before the first of its values."""
+    entries = []
+    for question, value in values.items():
+        first, *others = texts([value] if isinstance(value, str | Scheme) else value) or [""]
+        entries += [f"{question}={first}", *others]
+    return entries

@@ -1,30 +1,48 @@
 """What one file gave, before its labels are tidied and it is merged with others."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
-from softcrowd.readers import names
-from softcrowd.readers.cells import nested, sample
+from softcrowd.readers import choices, names
+from softcrowd.readers.cells import sample
 from softcrowd.readers.sheet import Sheet, bare
 from softcrowd.schemes.scheme import Scheme
 from softcrowd.schemes.single import SINGLE
 
 _SHOWN_VOTES = 3
 _ROWS_FOR_SLIPS = 2_000
+Ways = dict[str, dict[str, Any]]  # by question, the reading options that pick it
 
 
 @dataclass(frozen=True)
 class Doubt:
-    """A sign of a misreading. A ``grave`` one is an error, unless the user has named the layout."""
+    """A sign of a misreading. A ``grave`` one is an error, unless the user has named the layout.
+
+    If the doubt is that the file has several ``questions``, it says how each is read.
+    """
 
     message: str
     grave: bool = False
+    questions: Ways = field(default_factory=dict)
+
+
+class SeveralQuestions(InputError):
+    """An error only for those who need one question."""
+
+    def __init__(self, message: str, questions: Ways | None = None) -> None:
+        super().__init__(message)
+        self.questions = questions or {}
+
+
+def by_label(columns: Iterable[str]) -> Ways:
+    return {bare(column): {"label": bare(column)} for column in columns}
 
 
 @dataclass
@@ -37,7 +55,8 @@ class Reading:
     ``notes`` are warnings that wait until it is sure that this sheet is the one to read.
 
     ``scheme`` is the one that the file states, until the answers are parsed. A reading is ``by_token`` once its items
-    are tokens, and no longer whole texts.
+    are tokens, and no longer whole texts. ``tokens`` has the tool's own tokens of each text, and ``texts`` the
+    texts that the tokens came from. With ``gold_is_a_vote``, the gold is one of the item's votes.
     """
 
     sheet: Sheet
@@ -57,13 +76,23 @@ class Reading:
     numbered_annotators: bool = False
     scheme: Scheme = SINGLE
     by_token: bool = False
+    tokens: pd.Series | None = None
+    texts: pd.Series | None = None
+    gold_is_a_vote: bool = False
     _repeated: np.ndarray | None = None
+
+    @property
+    def question(self) -> str:
+        return bare(self.roles.get("label", "label"))
 
     def repeated(self) -> np.ndarray:
         """For each vote, whether the annotator voted on the item again later. Call it once the votes are final."""
         if self._repeated is None:
             self._repeated = self.votes.duplicated(["item", "annotator"], keep="last").to_numpy()
         return self._repeated
+
+    def forget_repeats(self) -> None:
+        self._repeated = None
 
     def vote_rows(self, chosen: np.ndarray) -> pd.DataFrame | None:
         """The sheet's row for each of the ``chosen`` votes, where rows are votes or items."""
@@ -149,7 +178,8 @@ def per_vote(table: pd.DataFrame, item: str, columns: Sequence[str]) -> list[str
     return [column for column in found if names.matching([column], names.LABEL) or not is_input(column)]
 
 
-def one_question(sheet: Sheet, questions: Sequence[str]) -> str:
+def one_question(sheet: Sheet, questions: Sequence[str], *, sure: bool = True) -> str:
+    """Several columns can be read together only if it is ``sure`` that each holds answers."""
     if not questions:
         raise InputError(
             f"{sheet.name} has no column of answers that we know. Pick one with {option('label')}. "
@@ -160,13 +190,15 @@ def one_question(sheet: Sheet, questions: Sequence[str]) -> str:
             f"\n  {bare(name)!r}: {quoted(dict.fromkeys(map(_unlisted, sample(sheet.table[name]))), 4)}"
             for name in questions[:8]
         )
-        raise InputError(
-            f"{sheet.name} has several questions, {quoted(map(bare, questions))}. Pick one, as with "
-            f"{option('label', bare(questions[0]))}. Some of their answers:{examples}"
+        listed = [bare(name) for name in questions]
+        together = "" if sure else f" To read several, list them with {option('questions')}."
+        message = (
+            f"{sheet.name} has several questions, {quoted(listed)}. Pick one, as with "
+            f"{option('label', listed[0])}.{together} Some of their answers:{examples}"
         )
+        raise SeveralQuestions(message, by_label(questions)) if sure else InputError(message)
     return questions[0]
 
 
 def _unlisted(cell: str) -> str:
-    value = nested(cell)
-    return " + ".join(map(str, value)) if isinstance(value, list) else cell
+    return " + ".join(map(str, choices.picks(cell)))

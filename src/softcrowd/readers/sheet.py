@@ -16,6 +16,15 @@ from softcrowd.readers.names import plain
 
 SPACES = " \t\r\n\u00a0\u2007\u202f\u3000\u200b\ufeff"
 _TOOL_PREFIX = re.compile(r"^(Input\.|Answer\.|INPUT:|OUTPUT:|GOLDEN:)")
+Padding = dict[tuple[Any, str], str]
+
+
+class UnknownColumn(InputError):
+    """The user named a column that this file lacks."""
+
+    def __init__(self, message: str, wanted: str = "") -> None:
+        super().__init__(message)
+        self.wanted = wanted
 
 
 @dataclass
@@ -23,7 +32,9 @@ class Sheet:
     """``table`` is indexed by the place of each row in the file, counted in ``unit``s. Blank is "".
 
     ``headed`` is False until the header of a text file or worksheet is found; the columns are then "1",
-    "2" and so on. ``raw`` holds the columns that are not text: bytes and lists from Parquet.
+    "2" and so on. ``raw`` holds the columns that are not text: bytes and lists from Parquet. ``padding``
+    has the spaces that a cell began with, by its place and text, since the offsets of spans count them. ``options``
+    has all the classes of each question that had a column a class.
     """
 
     name: str
@@ -32,6 +43,8 @@ class Sheet:
     unit: str = "row"
     headed: bool = True
     raw: dict[str, list[Any]] = field(default_factory=dict)
+    padding: Padding = field(default_factory=dict)
+    options: dict[str, list[str]] = field(default_factory=dict)
 
     def place(self, row: object) -> str:
         return f"{self.name}, {self.unit} {row}"
@@ -48,7 +61,7 @@ def find_column(columns: Sequence[str], wanted: str, place: str) -> str:
             return found[0]
     if wanted.isdecimal() and 0 < int(wanted) <= len(columns):
         return columns[int(wanted) - 1]
-    raise InputError(f"{place}: {unknown('column', wanted, columns)}")
+    raise UnknownColumn(f"{place}: {unknown('column', wanted, columns)}", wanted)
 
 
 def bare(column: str) -> str:
@@ -64,9 +77,17 @@ def cell_text(value: Any) -> str:
     return as_text(value)
 
 
-def trimmed(table: pd.DataFrame) -> pd.DataFrame:
-    """Text cells without stray spaces, and without the empty rows."""
-    table = table.astype("str").fillna("").apply(lambda column: column.str.strip(SPACES))
+def trimmed(table: pd.DataFrame, padding: Padding | None = None) -> pd.DataFrame:
+    """Text cells without stray spaces, and without the empty rows. ``padding`` gains what texts began with."""
+
+    def strip(column: pd.Series) -> pd.Series:
+        bare_cells = column.str.strip(SPACES)
+        if padding is not None and not bare_cells.equals(column):
+            for place, cell in column[column.str.startswith(tuple(SPACES))].items():
+                padding[place, cell.strip(SPACES)] = cell[: len(cell) - len(cell.lstrip(SPACES))]
+        return bare_cells
+
+    table = table.astype("str").fillna("").apply(strip)
     return table[(table != "").any(axis=1)]
 
 
@@ -74,9 +95,10 @@ def grid(name: str, form: str, rows: Sequence[Sequence[str]], places: Iterable[i
     """A sheet from ragged rows, whose header is not known yet."""
     check_shape(len(rows), width := max(map(len, rows), default=0), name)
     rows = [row if len(row) == width else (*row, *[""] * (width - len(row))) for row in rows]
-    table = trimmed(pd.DataFrame(rows, index=list(places), dtype=object))
+    padding: Padding = {}
+    table = trimmed(pd.DataFrame(rows, index=list(places), dtype=object), padding)
     table.columns = [str(number + 1) for number in table.columns]
-    return Sheet(name, form, table.loc[:, (table != "").any()], unit, headed=False)
+    return Sheet(name, form, table.loc[:, (table != "").any()], unit, headed=False, padding=padding)
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:

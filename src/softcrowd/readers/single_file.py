@@ -12,16 +12,18 @@ from softcrowd.readers.formats.records import Records, flattened
 from softcrowd.readers.formats.sources import empty
 from softcrowd.readers.formats.workbooks import sheet_title
 from softcrowd.readers.headers import with_header
+from softcrowd.readers.layouts import token_rows
 from softcrowd.readers.layouts.registry import read_plain
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.parts import Part
-from softcrowd.readers.reading import Reading
+from softcrowd.readers.reading import Reading, SeveralQuestions
 from softcrowd.readers.selection import wanted_rows
 from softcrowd.readers.sheet import Sheet
 from softcrowd.readers.tidy import tidy_ids
 from softcrowd.readers.tools import registry as tools
 from softcrowd.readers.tools.tool import Tool
 from softcrowd.readers.totals import without_totals
+from softcrowd.schemes.spans import SPANS
 
 _FILE_NAME = "the file's name"
 _SHEET_NAME = "the sheet's name"
@@ -43,7 +45,10 @@ def read_part(part: Part, options: ReadOptions, pool: str | None) -> list[Readin
             errors.append((table, error))
     if not readings:
         first = errors[0][1]
-        raise first if len(errors) == 1 else InputError(f"{first} (That is its first sheet; see {option('sheet')}.)")
+        several = next((error for _, error in errors if isinstance(error, SeveralQuestions)), None)
+        if several or len(errors) == 1:
+            raise several or first
+        raise InputError(f"{first} (That is its first sheet; see {option('sheet')}.)")
     if by_sheet:
         for table, problem in errors:
             if any(_same_header(table, reading.sheet) for reading in readings) and not isinstance(problem, NoVotes):
@@ -82,12 +87,15 @@ def _read_table(table: Sheet | Records, options: ReadOptions, pool: str | None, 
             )
         sheet = replace(sheet, table=sheet.table.assign(**{_FILE_NAME: owner}))
         options = replace(options, annotator=_FILE_NAME, annotator_from_file=True)
-    reading = tool.read(sheet, options) if tool else read_plain(sheet, options)
-    reading.columns = reading.columns.replace(repr(_FILE_NAME), _FILE_NAME)
-    reading.tool = bool(tool)
+    if not tool and token_rows.can_only_be_spans(sheet, options):
+        options = replace(options, scheme=SPANS.name)
+    try:
+        reading = _checked(sheet, tool, options)
+    except InputError:
+        if tool or options.scheme or options.layout or not token_rows.has_tags(sheet):
+            raise
+        reading = _checked(sheet, tool, replace(options, scheme=SPANS.name))
     reading.left_out["of totals"] += totals
-    _tidy(reading, options)
-    check(reading, options)
     if pool:
         if reading.rows is None:
             raise InputError(
@@ -98,11 +106,26 @@ def _read_table(table: Sheet | Records, options: ReadOptions, pool: str | None, 
     return reading
 
 
+def _checked(sheet: Sheet, tool: Tool | None, options: ReadOptions) -> Reading:
+    reading = tool.read(sheet, options) if tool else read_plain(sheet, options)
+    reading.columns = reading.columns.replace(repr(_FILE_NAME), _FILE_NAME)
+    reading.tool = bool(tool)
+    _tidy(reading, options)
+    check(reading, options)
+    return reading
+
+
 def _flat(table: Sheet | Records, options: ReadOptions) -> tuple[Sheet, Tool | None]:
     """A table with a header, and the tool whose nested records it was made from."""
     by_tool = options.layout in (None, "long") and not options.annotators
+    keeps_empty = options.named_scheme is not None and options.named_scheme.empty_is_vote
+    if isinstance(table, Sheet) and keeps_empty:
+        raw = {name: list(map(nesting.with_empty_lists_kept, values)) for name, values in table.raw.items()}
+        table = replace(table, raw=raw)
     if isinstance(table, Records):
         tool = tools.owner(table) if by_tool else None
+        if keeps_empty and not tool:
+            table = replace(table, values=list(map(nesting.with_empty_lists_kept, table.values)))
         sheet = flattened(table, tool.rows_of if tool else None)
         if sheet.table.empty:
             raise empty(sheet.name)
@@ -136,7 +159,5 @@ def _tidy(reading: Reading, options: ReadOptions) -> None:
         if (blank := votes[role] == "").any():
             raise InputError(f"{sheet.place(blank.idxmax())}: this vote has no {role}. Fill it in, or delete the row.")
         votes[role] = tidy_ids(votes[role])
-    answers.join_rows(reading)
-    votes = reading.votes
     reading.inputs.index = pd.Index(tidy_ids(reading.inputs.index.to_series().astype("str")))
     votes["seconds"] = pd.to_numeric(votes["seconds"], errors="coerce") if "seconds" in votes else float("nan")

@@ -12,7 +12,7 @@ from softcrowd.readers.sheet import cell_text
 _ON = {"1", "1.0", "true", "x"}
 _OFF = {"0", "0.0", "false", ""}
 _FEWEST_ROWS = 4
-_ANSWERED = 0.9  # of the rows, in a run of columns that have nothing else to show that they are one question
+ANSWERED = 0.9  # of the rows, in a run of columns that have nothing else to show that they are one question
 
 
 def is_ticks(cells: pd.Series) -> bool:
@@ -51,7 +51,7 @@ def one_hot_runs(table: pd.DataFrame, columns: Sequence[str]) -> list[list[str]]
     while start < len(columns):
         end = start + int((ticks[:, start:].cumsum(axis=1).max(axis=0) <= 1).sum())
         used = [columns[place] for place in range(start, end) if ticks[:, place].any()]
-        if len(used) > 1 and ticks[:, start:end].any(axis=1).mean() >= _ANSWERED:
+        if len(used) > 1 and ticks[:, start:end].any(axis=1).mean() >= ANSWERED:
             runs.append(used)
             start = end
         else:

@@ -34,6 +34,8 @@ def in_reading_order(inputs: pd.DataFrame, readings: Sequence[Reading]) -> tuple
     gaps = (tokens["start"] - tokens["end"].groupby(sentence).shift(fill_value=0)).clip(lower=0)
     spaced = pd.Series([" " * gap for gap in gaps], tokens.index, dtype="str") + tokens["token"]
     texts = spaced.astype(object).groupby(sentence, sort=False).sum()
+    given = [reading.texts for reading in readings if reading.texts is not None]
+    texts = pd.concat([*given, texts]).groupby(level=0).first().reindex(texts.index)
     sentences = texts.astype("str").rename_axis("sentence").rename("text").reset_index()
     return tokens[[*COLUMNS, *(column for column in tokens if column not in COLUMNS)]], sentences
 

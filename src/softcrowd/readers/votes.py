@@ -1,7 +1,7 @@
 """Files of votes to one tidy table, with a line for each that says how it was read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -12,10 +12,13 @@ from softcrowd.readers.checks.registry import warn_of_doubts
 from softcrowd.readers.checks.rounds import check_one_name, check_same_question
 from softcrowd.readers.classes import settle_classes
 from softcrowd.readers.formats.sources import Source
-from softcrowd.readers.merging import merge
+from softcrowd.readers.merging import match_items, merge
+from softcrowd.readers.names import plain
+from softcrowd.readers.offsets import to_tokens
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.parts import Part, parts_of
 from softcrowd.readers.reading import Reading
+from softcrowd.readers.sheet import UnknownColumn, bare
 from softcrowd.readers.single_file import NoVotes, read_part
 from softcrowd.readers.tidy import check_ids
 from softcrowd.schemes.scheme import Scheme
@@ -59,12 +62,34 @@ class Votes:
 
 def read_votes(paths: Sequence[Source], options: ReadOptions, *, pool: str | None = None) -> Votes:
     """Later files are later rounds. ``pool`` names a column to keep beside each vote, under that word."""
+    if options.questions:
+        raise InputError(f"This takes one question. Pick it with {option('label')}, not {option('questions')}.")
     parts = parts_of(paths, options)
-    readings = _readings(parts, options, pool)
+    options = for_one_question(options)
+    return votes_of(parts, readings_of(parts, options, pool), options)
+
+
+def for_one_question(options: ReadOptions) -> ReadOptions:
+    """A scheme that is given by its question's name also picks that question."""
+    named = [question for question in options.schemes if question]
+    if not named:
+        return options
+    label = options.label or named[0]
+    if others := [question for question in named if plain(question) != plain(bare(label))]:
+        raise InputError(f"{option('scheme')} names {quoted(others)}, but only {label!r} is read. Drop that.")
+    return replace(options, label=label, scheme=options.schemes[named[0]].name)
+
+
+def votes_of(parts: list[Part], readings: list[Reading], options: ReadOptions) -> Votes:
+    for reading in readings:
+        warn_of_doubts(reading)
     names = list(dict.fromkeys(reading.sheet.name for reading in readings))
     check_same_question(readings, options)
     scheme, sentences = readings[0].scheme, None
-    votes, inputs = merge(readings, options.join_on)
+    match_items(readings, options.join_on)
+    if scheme.of_tokens:
+        to_tokens(readings)
+    votes, inputs = merge(readings)
     anonymous = any(reading.anonymous for reading in readings)
     if anonymous:
         _name_the_anonymous(votes, readings)
@@ -105,25 +130,45 @@ def read_votes(paths: Sequence[Source], options: ReadOptions, *, pool: str | Non
     return Votes(table, items, known, classes, said, names, keep, anonymous, replaced, scheme, sentences)
 
 
-def _readings(parts: list[Part], options: ReadOptions, pool: str | None) -> list[Reading]:
-    """A folder or an archive may have a file for someone who has not started."""
-    readings, unanswered = [], []
+def readings_of(parts: list[Part], options: ReadOptions, pool: str | None = None) -> list[Reading]:
+    """All in one scheme. A file in which nobody ticked twice, or marked anything, takes it from the others."""
+    readings, unanswered = _each_part(parts, options, pool)
+    stated = list(dict.fromkeys(reading.scheme for reading in readings if reading.scheme is not SINGLE))
+    if len(stated) > 1:
+        files = [next(one.sheet.name for one in readings if one.scheme is scheme) for scheme in stated]
+        raise InputError(
+            f"{quoted(files)} hold answers of different schemes, {quoted(stated)}. Read them one by one, or name one "
+            f"scheme for all with {option('scheme')}."
+        )
+    if stated and not options.scheme and (len(parts) > 1 or readings[0].rows is None):
+        readings, unanswered = _each_part(parts, replace(options, scheme=stated[0].name), pool)
+    for part, error in unanswered:
+        if not readings or (not part.bundled and not options.questions):
+            raise error
+    if unanswered:
+        warn(f"Files without votes are left out: {quoted((part.tables[0].name for part, _ in unanswered), 5)}.")
+    for number, reading in enumerate(readings, start=1):
+        if reading.numbered_annotators and len(readings) > 1:
+            reading.votes["annotator"] += f" (file {number})"
+    return readings
+
+
+def _each_part(
+    parts: list[Part], options: ReadOptions, pool: str | None
+) -> tuple[list[Reading], list[tuple[Part, InputError]]]:
+    """A folder or an archive may have a file for someone who has not started, or who was not asked this question."""
+    readings: list[Reading] = []
+    unanswered: list[tuple[Part, InputError]] = []
     for part in parts:
         try:
             readings += read_part(part, options, pool)
         except NoVotes as error:
-            if not part.bundled:
+            unanswered.append((part, error))
+        except UnknownColumn as error:
+            if not options.questions or error.wanted != options.label:
                 raise
-            unanswered.append((part.tables[0].name, error))
-    if not readings:
-        raise unanswered[0][1]
-    if unanswered:
-        warn(f"Files without votes are left out: {quoted((name for name, _ in unanswered), 5)}.")
-    for number, reading in enumerate(readings, start=1):
-        warn_of_doubts(reading)
-        if reading.numbered_annotators and len(readings) > 1:
-            reading.votes["annotator"] += f" (file {number})"
-    return readings
+            unanswered.append((part, error))
+    return readings, unanswered
 
 
 def _name_the_anonymous(votes: pd.DataFrame, readings: list[Reading]) -> None:
@@ -142,7 +187,8 @@ def _counts(votes: pd.DataFrame, scheme: Scheme, anonymous: bool) -> str:
     ]
     if scheme.has_classes:
         used = {name for label in votes["label"].unique() for name in scheme.names(label)}
-        counts.append(f"{len(used):,} {'types' if scheme.of_tokens else 'classes'}")
+        kinds = "classes" if not scheme.of_tokens else "type" if len(used) == 1 else "types"
+        counts.append(f"{len(used):,} {kinds}")
     if empty := (votes["label"] == "").sum():
         counts.append(f"{empty:,} votes for none")
     return ", ".join(counts)

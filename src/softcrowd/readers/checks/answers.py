@@ -34,9 +34,14 @@ def check_class_names(reading: Reading, options: ReadOptions) -> None:
         reading.doubt(f"the labels, such as {examples}, look like dates or times. {fix}", grave=not options.label)
     elif _are_packed(found.iloc[:1000].tolist()):
         lists = f"If each is an item's votes, pass {option('layout', 'lists')} and name it with {option('label')}."
-        reading.doubt(f"the labels, such as {examples}, look like lists. {choices.LIMIT} {lists} {fix}", grave=True)
+        reading.doubt(
+            f"the labels, such as {examples}, look like lists. {choices.for_several_labels()} {lists} {fix}", grave=True
+        )
     elif len(found) > 5 and cells.are_numbers(found):
-        _check_numbers(reading, found, f"{len(found):,} different labels, such as {examples},", fix)
+        subject = f"{len(found):,} different labels, such as {examples},"
+        _check_numbers(
+            reading, found, subject, f"For votes that are numbers, pass {option('scheme', 'numeric')}. {fix}"
+        )
 
 
 def _are_packed(found: list[str]) -> bool:

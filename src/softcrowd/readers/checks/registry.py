@@ -1,14 +1,15 @@
 """Run the checks on a reading, and turn its doubts into an error or warnings."""
 
 from softcrowd.errors import InputError, warn
-from softcrowd.readers.checks import answers, repeats
+from softcrowd.readers.checks import answers, repeats, schemes
 from softcrowd.readers.options import ReadOptions
-from softcrowd.readers.reading import Reading
+from softcrowd.readers.reading import Reading, SeveralQuestions
 
 CHECKS = (
     answers.check_class_names,
     answers.check_questions,
     answers.check_gold,
+    schemes.suggest_scheme,
 )
 
 
@@ -17,11 +18,12 @@ def check(reading: Reading, options: ReadOptions) -> None:
     own, reading.doubts = reading.doubts, []
     repeats.check_repeats(reading, options)
     reading.doubts += own
-    for one in CHECKS if reading.scheme.picks_one else ():
+    for one in CHECKS if reading.scheme.picks_one else (schemes.check_tag_lists,):
         one(reading, options)
     for doubt in reading.doubts:
         if doubt.grave and not options.layout:
-            raise InputError(_worded(reading, doubt.message))
+            message = _worded(reading, doubt.message)
+            raise SeveralQuestions(message, doubt.questions) if doubt.questions else InputError(message)
 
 
 def warn_of_doubts(reading: Reading) -> None:

@@ -6,7 +6,7 @@ from softcrowd.callers import option
 from softcrowd.errors import quoted
 from softcrowd.readers import cells, choices, names
 from softcrowd.readers.options import ReadOptions
-from softcrowd.readers.reading import Reading
+from softcrowd.readers.reading import Doubt, Reading
 from softcrowd.readers.selection import columns_hint
 from softcrowd.schemes.single import SINGLE
 
@@ -41,11 +41,12 @@ def check_repeats(reading: Reading, options: ReadOptions) -> None:
         key = columns_hint("item", [*reading.roles.get("item", "").split(" + "), column])
         if len(values) <= _MOST_QUESTIONS and (is_named or differ):
             also = "" if differ else f" If they are one question on different things, pass {key}."
-            reading.doubt(
+            message = (
                 f"it has several questions, {quoted(values)}, named by the column {column!r}. "
-                f"Read one at a time, as with {pick}.{also}{shown}",
-                grave=True,
+                f"Read one at a time, as with {pick}.{also}{shown}"
             )
+            ways = {value: {"where": (*options.where, f"{column}={value}")} for value in values}
+            reading.doubts.append(Doubt(message, grave=True, questions=ways))
             return
         if not options.keep_repeats and lost >= 0.25:
             also = f" To read the rows of one value, pass {pick}." if len(values) <= _MOST_QUESTIONS else ""
@@ -95,7 +96,7 @@ def _are_ticks(reading: Reading, votes: pd.DataFrame, shown: str) -> bool:
     several = len(votes.loc[again.to_numpy(), _PAIR].drop_duplicates())
     reading.doubt(
         f"{several:,} of {answers:,} answers have several rows, each with another label. That looks like multi-label "
-        f"data with a row a tick. {choices.LIMIT} If later rows correct earlier ones, pass "
+        f"data with a row a tick. {choices.for_several_labels()} If later rows correct earlier ones, pass "
         f"{option('layout', 'long')}, and the last counts.{shown}",
         grave=bool(follows.sum() == again.sum() and several >= 0.2 * answers),
     )

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from softcrowd.readers.sheet import SPACES, Sheet, cell_text, distinct_names, trimmed
+from softcrowd.readers.sheet import SPACES, Padding, Sheet, cell_text, distinct_names, trimmed
 
 _NOT_TEXT = (list, tuple, dict, bytes, np.ndarray)
 
@@ -23,8 +23,9 @@ def read_frame(frame: pd.DataFrame, name: str = "the DataFrame") -> Sheet:
             raw[title] = [_plain(value) for value in values]
         else:
             columns[title] = pd.Series([cell_text(value) for value in values], places, dtype=object)
-    text = trimmed(pd.DataFrame(columns, places))
-    return Sheet(name, "in memory", text.reindex(places, fill_value="") if raw else text, raw=raw)
+    padding: Padding = {}
+    text = trimmed(pd.DataFrame(columns, places), padding)
+    return Sheet(name, "in memory", text.reindex(places, fill_value="") if raw else text, raw=raw, padding=padding)
 
 
 def with_index_as_column(frame: pd.DataFrame) -> pd.DataFrame:

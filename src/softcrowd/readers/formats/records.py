@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -12,7 +12,7 @@ from softcrowd.errors import InputError
 from softcrowd.readers import names
 from softcrowd.readers.formats import studio_json
 from softcrowd.readers.limits import MAX_DEPTH, check_shape, too_deep
-from softcrowd.readers.sheet import SPACES, Sheet, cell_text, trimmed
+from softcrowd.readers.sheet import SPACES, Padding, Sheet, cell_text, trimmed
 
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 _GAP = re.compile(r"[\s\ufeff]*")
@@ -36,6 +36,7 @@ class Records:
     places: list[Any]
     files: list[str]
     headed: bool = True
+    padding: Padding = field(default_factory=dict)
 
 
 def read_json(text: str, name: str, encoding: str) -> Sheet:
@@ -83,8 +84,9 @@ def flattened(records: Records, rows_of: RowsOf | None = None) -> Sheet:
         rows += found
         index += [place] * len(found)
     check_shape(len(rows), len({key for row in rows for key in row}), records.name)
-    table = trimmed(pd.DataFrame(rows, index=index, dtype=object))
-    return Sheet(records.name, records.form, table, records.unit, headed=records.headed)
+    padding = dict(records.padding)
+    table = trimmed(pd.DataFrame(rows, index=index, dtype=object), padding)
+    return Sheet(records.name, records.form, table, records.unit, headed=records.headed, padding=padding)
 
 
 def flat(record: Record) -> dict[str, str]:

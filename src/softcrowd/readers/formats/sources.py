@@ -16,12 +16,13 @@ from softcrowd.errors import InputError, quoted
 from softcrowd.files import PathLike
 from softcrowd.readers import limits
 from softcrowd.readers.formats.archives import ZIP, Member, members
+from softcrowd.readers.formats.conll import read_conll
 from softcrowd.readers.formats.delimited import read_delimited
 from softcrowd.readers.formats.frames import read_frame
 from softcrowd.readers.formats.records import Records, as_sheet, parse_json
 from softcrowd.readers.formats.workbooks import FORMATS, read_workbook
 from softcrowd.readers.options import ReadOptions
-from softcrowd.readers.sheet import SPACES, Sheet, cell_text, distinct_names, trimmed
+from softcrowd.readers.sheet import SPACES, Padding, Sheet, cell_text, distinct_names, trimmed
 
 _BOMS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -64,6 +65,8 @@ def read_tables(file: Member, options: ReadOptions) -> list[Sheet | Records]:
         elif not options.separator and (title := _TITLED_JSON.match(text[:10_000])):
             body = "\n" * title[0].count("\n") + text[title.end() :].rstrip().removesuffix("```")
             tables = [parse_json(body, name, encoding)]
+        elif any(scheme.of_tokens for scheme in options.schemes.values()) and (conll := read_conll(text, name)):
+            tables = [conll]
         else:
             tables = [read_delimited(text, name, encoding, options.separator)]
     if not (tables := [one for one in tables if len(one.values if isinstance(one, Records) else one.table)]):
@@ -134,5 +137,6 @@ def _parquet(data: bytes, name: str) -> Sheet:
         else:
             columns[title] = pd.Series([cell_text(value) for value in column.to_pylist()], dtype=object)
     cells = pd.DataFrame(columns, index=range(len(table))).set_axis(range(1, len(table) + 1))
-    text = trimmed(cells)
-    return Sheet(name, "Parquet", text.reindex(cells.index, fill_value="") if raw else text, raw=raw)
+    padding: Padding = {}
+    text = trimmed(cells, padding)
+    return Sheet(name, "Parquet", text.reindex(cells.index, fill_value="") if raw else text, raw=raw, padding=padding)

@@ -42,7 +42,8 @@ def rows_of(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
         for result in annotation["result"]:
             value = result.get("value") if isinstance(result, dict) else None
             if isinstance(value, dict) and result.get("type") != "textarea":
-                row.setdefault(f"{ANSWER}{result.get('from_name')}", []).extend(chosen(value))
+                picks = [value] if value.keys() in ({"rating"}, {"number"}) else chosen(value)  # those name a scheme
+                row.setdefault(f"{ANSWER}{result.get('from_name')}", []).extend(picks)
         yield row
 
 

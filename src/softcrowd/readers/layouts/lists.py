@@ -8,7 +8,7 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
-from softcrowd.readers import cells, choices, names
+from softcrowd.readers import cells, names
 from softcrowd.readers.formats.records import flat
 from softcrowd.readers.layouts import long, sharing
 from softcrowd.readers.layouts.by_item import from_cells
@@ -98,7 +98,7 @@ def _read_objects(sheet: Sheet, found: list[str], options: ReadOptions) -> Readi
     inner = inner.rename(columns=titles)
     if not annotator and not names.matching(inner, names.ANNOTATOR):
         fields = replace(sheet, table=inner)
-        label = fields.find(label, option("label")) if label else one_question(fields, list(inner))
+        label = fields.find(label, option("label")) if label else one_question(fields, list(inner), sure=False)
         return _anonymous(sheet, column, [len(listed) for listed in votes], inner[label].tolist(), options)
     return _as_long(sheet, [column], inner, votes, replace(options, annotator=annotator, label=label))
 
@@ -160,7 +160,7 @@ def _read_parallel(sheet: Sheet, annotators: str, options: ReadOptions) -> Readi
     else:
         usual = [column for column in found if _is_named(column, None, names.LABEL + names.VOTE_LISTS)]
         plain = [column for column in found if not names.is_metadata(names.leaf(column))]
-        label = one_question(sheet, usual or plain or found)
+        label = one_question(sheet, usual or plain or found, sure=bool(usual or plain))
     inner = {}
     for column in dict.fromkeys([annotators, label, *found]):
         listed = _lists(sheet, column)
@@ -235,7 +235,8 @@ def _read_anonymous(sheet: Sheet, options: ReadOptions) -> Reading:
     words = names.first(sheet.table, names.TOKENS)
     numbers = pd.to_numeric(pd.Series(labels), errors="coerce").to_numpy(float)
     if words and [len(listed) for listed in _lists(sheet, words)] == [len(listed) for listed in lists]:
-        reading.doubt(f"{column!r} has a tag for each of the {words!r}. {choices.LIMIT} {anyway}", grave=True)
+        spans = f"For spans, pass {option('scheme', 'spans')}, and say who tagged them."
+        reading.doubt(f"{column!r} has a tag for each of the {words!r}. {spans} {anyway}", grave=True)
     elif len({len(listed) for listed in lists}) == 1 and _add_up_evenly(numbers.reshape(len(lists), -1)):
         counts = f"{option('layout', 'counts')} {option('label', column)}"
         reading.doubt(
@@ -246,7 +247,7 @@ def _read_anonymous(sheet: Sheet, options: ReadOptions) -> Reading:
     elif all(len(set(map(cell_text, listed))) == len(listed) for listed in lists):
         reading.doubt(
             f"no list in {column!r} has a label twice, so each looks like several labels by one annotator. "
-            f"{choices.LIMIT} {anyway}",
+            f"Multi-label data must say who voted, as with {option('annotator_from_file', True)}. {anyway}",
             grave=True,
         )
     return reading

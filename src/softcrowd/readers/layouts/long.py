@@ -7,20 +7,23 @@ import pandas as pd
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
 from softcrowd.readers import cells, choices, names, ticks
-from softcrowd.readers.layouts import sharing
+from softcrowd.readers.layouts import marks, sharing
 from softcrowd.readers.layouts.gold import gold_column
 from softcrowd.readers.layouts.layout import Layout
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Doubt, Reading, from_rows, item_as_input, one_question, per_vote, varying
 from softcrowd.readers.selection import columns_hint, joined_key, listed_columns, with_item_key
 from softcrowd.readers.sheet import Sheet
+from softcrowd.schemes.multilabel import MULTILABEL
 
 VAGUE_IDS = ("id", "idx", "index", "key", "uid", "uuid")
 _ITEM_NAMES = names.ITEM + names.TEXT + names.IMAGE + ("url", "word", "token")
 _NO_VOTE = ["rejected", "skipped", "draft", "discarded"]
 _MOST_OPTIONS = 50
+_NAMELESS = " / "  # joins the columns of a question that has no name of its own
 _SAMPLE_ROWS, _ENOUGH_PAIRS = 20_000, 90
 _CHANCE, _MARGIN = 0.1, 0.15  # of kappa
+_VOTES_EACH = 3  # with fewer, an annotator may give one answer throughout by chance
 _ENOUGH_ITEMS = 5  # with several votes, to be surprised that all agree
 
 
@@ -46,7 +49,10 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     sheet, item, key = with_item_key(sheet, options.item)
     annotator = sheet.find(options.annotator, option("annotator")) if options.annotator else None
     gold = gold_column(sheet, options)
-    sheet, label = _with_ticks_joined(sheet, options, [item, annotator, gold, *key])
+    scheme = options.named_scheme
+    has_ticks = scheme is not None and scheme.empty_is_vote and not scheme.of_tokens
+    unread, sheet = sheet, marks.with_ticks_as_digits(sheet) if has_ticks else sheet
+    sheet, label = _with_ticks_joined(sheet, options, [item, annotator, gold, *key], one_hot=not has_ticks)
     table = sheet.table
     free = [column for column in table if column not in (item, annotator, label, *key)]
     annotator = annotator or _annotator(sheet, free)
@@ -56,17 +62,27 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     roles = {"item": item, "annotator": annotator, "gold": gold}
     roles["seconds"], status = names.first(free, names.SECONDS), names.first(free, names.STATUS)
     rest = [column for column in free if column not in (*roles.values(), status)]
+    sheet, label = marks.with_rows_joined(sheet, item, annotator, label, rest, options)
+    if has_ticks and not label and not names.matching(rest, ["label", "labels"]):
+        sheet, label = _as_one_question(sheet, marks.tick_columns(table, item, rest))
+    table = sheet.table
+    rest = [column for column in rest if column in table]
     of_votes = per_vote(table, item, rest)
     doubts: list[Doubt] = []
     is_unique = bool(rest) and table[item].iloc[:1000].is_unique and table[item].is_unique
     if is_unique and not options.annotator_from_file:
         if better := _better_key(table, annotator, [column for column in rest if column != label]):
-            doubts.append(_row_number(sheet, item, better, [] if label else rest, options))
+            doubt = _row_number(sheet, item, better, [] if label else rest, options)
+            if doubt.grave and not options.layout and _hold_a_text(table, better):
+                return _by_its_inputs(unread, item, better, options)
+            doubts.append(doubt)
         elif not label:
             doubts += _other_voters(table, annotator, rest)
+    if not (label or scheme or doubts) and _are_all_ticks(table, rest, of_votes):
+        return read(unread, replace(options, scheme=MULTILABEL.name))
     if not label:
         try:
-            label, more = _label(sheet, item, rest, of_votes)
+            label, more = _label(sheet, item, annotator, rest, of_votes)
         except InputError:
             if doubts and not options.layout:
                 raise InputError(f"{sheet.name}: {doubts[0].message}") from None
@@ -74,9 +90,62 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
         doubts += more
     inputs = [*item_as_input(item), *key, *(column for column in rest if column not in (*of_votes, label))]
     reading = from_rows(sheet, "long table", {"item": item, "annotator": annotator, "label": label} | roles, inputs)
-    reading.doubts = doubts
+    reading.doubts, reading.scheme = doubts, scheme or reading.scheme
+    if not scheme and label in sheet.options:
+        _weigh_empty_rows(reading, options)
     if status:
         reading.leave_out(table[status].str.casefold().isin(_NO_VOTE), "rejected or skipped")
+    return reading
+
+
+def _weigh_empty_rows(reading: Reading, options: ReadOptions) -> None:
+    """Columns that many rows leave empty are ticks, though no row has two. Beside other questions, that is sure."""
+    labels = reading.votes["label"]
+    if (labels == "").mean() <= 1 - ticks.ANSWERED or choices.problem(labels):
+        return
+    if options.questions:
+        reading.scheme = MULTILABEL
+    else:
+        reading.notes.append(
+            f"{(labels == '').sum():,} rows tick no column of {reading.question!r}, and are left out. "
+            f"To count them as votes for none, pass {option('scheme', 'multilabel')}."
+        )
+
+
+def _are_all_ticks(table: pd.DataFrame, rest: list[str], of_votes: list[str]) -> bool:
+    """Whether the answers are three or more 0/1 columns. One-hot columns have been joined by now."""
+    if names.matching(rest, names.LABEL):
+        return False
+    inputs = names.TEXT + names.TEXT_PAIR + names.IMAGE
+    answers = [c for c in of_votes or rest if cells.may_be_classes(table[c]) and not names.matching([c], inputs)]
+    answers = [column for column in answers if not names.is_metadata(column)]
+    return len(answers) > 2 and all(ticks.is_ticks(table[column]) for column in answers)
+
+
+def _as_one_question(sheet: Sheet, columns: list[str]) -> tuple[Sheet, str | None]:
+    if len(columns) < 2:
+        return sheet, None
+    question, classes = ticks.split_names(columns)
+    question = question if question and question not in sheet.table else _NAMELESS.join(columns)
+    return _joined(sheet, question, classes), question
+
+
+def _joined(sheet: Sheet, question: str, classes: dict[str, str]) -> Sheet:
+    options = sheet.options | {question: list(classes.values())}
+    return replace(sheet, table=ticks.joined(sheet.table, question, classes), options=options)
+
+
+def _hold_a_text(table: pd.DataFrame, key: list[str]) -> bool:
+    """Rows that show the same text, and agree in every other input, are one item beyond doubt."""
+    return len(key) > 1 and any(cells.are_prose(table[column].drop_duplicates()) for column in key)
+
+
+def _by_its_inputs(sheet: Sheet, row_number: str, key: list[str], options: ReadOptions) -> Reading:
+    reading = read(replace(sheet, table=sheet.table.drop(columns=row_number)), replace(options, item=tuple(key)))
+    reading.notes.append(
+        f"{row_number!r} is a row number, so rows with the same {quoted(key)} are one item. "
+        f"If each row is an item, pass {option('item', row_number)}."
+    )
     return reading
 
 
@@ -92,7 +161,9 @@ def _unnamed(sheet: Sheet, role: str, annotator: str | None) -> InputError:
     return InputError(message)
 
 
-def _with_ticks_joined(sheet: Sheet, options: ReadOptions, taken: list[str | None]) -> tuple[Sheet, str | None]:
+def _with_ticks_joined(
+    sheet: Sheet, options: ReadOptions, taken: list[str | None], *, one_hot: bool
+) -> tuple[Sheet, str | None]:
     """The sheet with a column for each answer that had a column an option, and the column that ``label`` names."""
     table = sheet.table
     if options.label:
@@ -102,27 +173,27 @@ def _with_ticks_joined(sheet: Sheet, options: ReadOptions, taken: list[str | Non
         columns = [c for c in table if c.casefold().startswith(options.label.casefold()) and c[start] in "._:= "]
         classes = {column: column[start + 1 :] for column in columns if ticks.is_ticks(table[column])}
         if len(classes) < 2:
-            columns = listed_columns(sheet, options.label, "label")
+            joined = options.label.split(_NAMELESS)
+            columns = joined if set(joined) <= set(table) else listed_columns(sheet, options.label, "label")
             if len(columns) == 1:
                 return sheet, columns[0]
             if not all(ticks.is_ticks(table[column]) for column in columns):
-                raise InputError(
+                message = (
                     f"{sheet.name}: {option('label')} takes one question, or the 0/1 columns of its options, not "
-                    f"{quoted(columns)}. Read each question on its own."
+                    f"{quoted(columns)}. For several questions, pass {option('questions', columns)}."
                 )
+                raise InputError(message)
             classes = ticks.split_names(columns)[1]
-        return replace(sheet, table=ticks.joined(table, options.label, classes)), options.label
+        return _joined(sheet, options.label, classes), options.label
     if names.matching(table, ["label"]):
         return sheet, None
     usual = names.ITEM + names.ANNOTATOR
     columns = [c for c in table if c not in taken and not names.matching([c], usual) and ticks.is_ticks(table[c])]
     groups = list(sharing.nested_families(columns).values())
     loose = [column for column in columns if not any(column in group for group in groups)]
-    for group in groups + ticks.one_hot_runs(table, loose):
-        question, classes = ticks.split_names(group)
-        question = question if question and question not in table else " / ".join(group)
-        table = ticks.joined(table, question, classes)
-    return replace(sheet, table=table), None
+    for group in groups + (ticks.one_hot_runs(table, loose) if one_hot else []):
+        sheet, _ = _as_one_question(sheet, group)
+    return sheet, None
 
 
 def _annotator(sheet: Sheet, columns: list[str]) -> str | None:
@@ -217,7 +288,7 @@ def _describes_a_vote(column: str) -> bool:
     return names.is_metadata(column) and names.words(column)[-1:] != ["id"]
 
 
-def _label(sheet: Sheet, item: str, rest: list[str], of_votes: list[str]) -> tuple[str, list[Doubt]]:
+def _label(sheet: Sheet, item: str, annotator: str, rest: list[str], of_votes: list[str]) -> tuple[str, list[Doubt]]:
     """The column of answers: by its name, or else because it differs between an item's votes."""
     table, usual = sheet.table, names.matching(rest, names.LABEL)
     differing = [column for column in usual if column in of_votes]
@@ -230,11 +301,14 @@ def _label(sheet: Sheet, item: str, rest: list[str], of_votes: list[str]) -> tup
         steady = [c for c in rest if cells.may_be_classes(table[c]) and not names.matching([c], inputs)]
         found = likely or possible or steady or of_votes or rest
         single = [column for column in found if not choices.problem(table[column])]
-        return _one_answer(sheet, single or found), _chosen_among(single, of_votes or rest, table)
-    label = one_question(sheet, [column for column in differing if column in possible] or differing or usual[:1])
+        asked = _asked(table, annotator, of_votes)
+        return _among(sheet, single or found, asked), _chosen_among(single, of_votes or rest, table)
+    named = [column for column in differing if column in possible] or differing or usual[:1]
+    label = _among(sheet, named, _asked(table, annotator, of_votes) if len(named) > 1 else [])
     if not (others := [column for column in likely if column != label and table[column].nunique() <= _MOST_OPTIONS]):
         return label, []
     fix = f"If {others[0]!r} holds the votes, pass {option('label', others[0])}. Else pass {option('label', label)}."
+    fix += f" To read them together, pass {option('questions', [label, *others])}."
     if differing:
         top = table.iloc[:_SAMPLE_ROWS]
         better = max(others, key=lambda column: _agreement(top, item, column))
@@ -263,14 +337,23 @@ def _agreement(table: pd.DataFrame, item: str, column: str) -> float:
     return float(((same * (same - 1)).sum() / pairs - chance) / (1 - chance))
 
 
-def _one_answer(sheet: Sheet, found: list[str]) -> str:
-    if len(found) > 2 and all(ticks.is_ticks(sheet.table[column]) for column in found):
-        raise choices.refusal(
-            sheet.name,
-            f"{quoted(found)} are ticks, and a row may have several",
-            f"Read one as a question of yes or no, as with {option('label', found[0])}.",
-        )
-    return one_question(sheet, found)
+def _asked(table: pd.DataFrame, annotator: str, of_votes: list[str]) -> list[str]:
+    """The columns that surely hold answers. One that describes the annotator has a single value for each."""
+    answers = [
+        column
+        for column in of_votes
+        if not names.is_metadata(column) and (cells.may_be_classes(table[column]) or cells.holds(table[column], list))
+    ]
+    if len(table) >= _VOTES_EACH * table[annotator].nunique():
+        answers = varying(table, annotator, answers)
+    return [column for column in answers if not choices.unreadable(table[column])]
+
+
+def _among(sheet: Sheet, found: list[str], asked: list[str]) -> str:
+    """The one column that was ``found``. If there are more, all that were ``asked`` are questions."""
+    if len(found) > 1 and len(asked) > 1:
+        return one_question(sheet, asked)
+    return one_question(sheet, found, sure=False)
 
 
 def _chosen_among(chosen: list[str], columns: list[str], table: pd.DataFrame) -> list[Doubt]:
@@ -279,7 +362,8 @@ def _chosen_among(chosen: list[str], columns: list[str], table: pd.DataFrame) ->
     others = [column for column in others if cells.holds(table[column], list) and choices.problem(table[column])]
     if len(chosen) != 1 or not others:
         return []
-    return [Doubt(f"the votes are taken from {chosen[0]!r}. {quoted(others)} is multi-label, and is left out.")]
+    message = f"the votes are taken from {chosen[0]!r}. {quoted(others)} is multi-label, and is left out."
+    return [Doubt(f"{message} To read all, pass {option('questions', [*chosen, *others])}.")]
 
 
 LAYOUT = Layout(read, fits)

@@ -16,7 +16,7 @@ LAYOUTS = {
 
 def read_plain(sheet: Sheet, options: ReadOptions) -> Reading:
     scheme = options.named_scheme
-    if scheme and scheme.of_tokens and token_rows.word_column(sheet):
+    if scheme and scheme.of_tokens and token_rows.fits(sheet):
         return token_rows.read(sheet, options)
     if options.layout == "long" and lists.has_listed_objects(sheet, options):
         return lists.read(sheet, options)

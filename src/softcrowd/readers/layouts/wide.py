@@ -13,6 +13,7 @@ from softcrowd.readers.layouts.by_item import from_cells
 from softcrowd.readers.layouts.gold import gold_column
 from softcrowd.readers.layouts.layout import Layout
 from softcrowd.readers.layouts.wide_columns import choose_annotators
+from softcrowd.readers.missing import OFTEN_MISSING
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
 from softcrowd.readers.selection import with_item_key
@@ -31,13 +32,13 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     annotators = list(dict.fromkeys(annotators)) or sharing.named_family(rest, options.label)
     scheme = options.named_scheme
     if scheme and not scheme.has_classes and not annotators:  # measurements may never be the same twice
-        annotators = [name for name in rest if cells.are_numbers(table[name]) and not names.is_metadata(name)]
+        annotators = [name for name in rest if _are_measured(table[name]) and not names.is_metadata(name)]
         annotators = _named_alike(annotators)
-    doubts = (
-        []
-        if options.layout or (scheme and not scheme.picks_one)
-        else counts.doubts(sheet, annotators or rest, listed=bool(options.annotators))
-    )
+    if scheme and scheme.empty_is_vote and not annotators:  # nor may lists of spans
+        listing = [name for name in rest if cells.holds(table[name], list) and not names.is_metadata(name)]
+        annotators = _named_alike(listing) if len(listing) > 1 else []
+    may_be_counts = not options.layout and (scheme is None or scheme.picks_one)
+    doubts = counts.doubts(sheet, annotators or rest, listed=bool(options.annotators)) if may_be_counts else []
     if not annotators:
         annotators, more = choose_annotators(sheet, rest, has_ids=bool(item))
         doubts += more
@@ -70,6 +71,10 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
             )
     reading.doubts += doubts
     return reading
+
+
+def _are_measured(column: pd.Series) -> bool:
+    return cells.are_numbers(column[~column.str.casefold().isin(OFTEN_MISSING)])
 
 
 def _named_alike(columns: list[str]) -> list[str]:

@@ -11,7 +11,7 @@ from softcrowd.callers import option
 from softcrowd.errors import quoted
 from softcrowd.readers import cells, names
 from softcrowd.readers.layouts import sharing
-from softcrowd.readers.reading import Doubt
+from softcrowd.readers.reading import Doubt, by_label
 from softcrowd.readers.selection import columns_hint
 from softcrowd.readers.sheet import Sheet
 
@@ -48,7 +48,7 @@ def _by_name(table: pd.DataFrame, found: list[str]) -> tuple[list[str], list[Dou
     listing = [prefix for prefix in objects if names.words(prefix)[-1:] and names.words(prefix)[-1] in usual]
     if len(listing) > 1:
         message = f"it has several questions, {quoted(listing)}. Pick one, as with {option('label', listing[0])}."
-        return objects[listing[0]], [Doubt(message, grave=True)]
+        return objects[listing[0]], [Doubt(message, grave=True, questions=by_label(listing))]
     if listing:
         return objects[listing[0]], []
     kept = [column for column in found if not names.is_metadata(column)]

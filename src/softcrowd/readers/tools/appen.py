@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 
+import pandas as pd
+
 from softcrowd.callers import option
 from softcrowd.errors import InputError
-from softcrowd.readers import cells, names
+from softcrowd.readers import cells, choices, names
 from softcrowd.readers.formats.records import Record
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading, per_vote
@@ -13,6 +15,7 @@ from softcrowd.readers.sheet import Sheet
 from softcrowd.readers.tools.common import REMARKS, as_lists, folded_cells, question_column, read_rows, with_columns
 from softcrowd.readers.tools.tool import Tool
 
+_SAMPLE_ROWS = 5_000
 _TIME = "%m/%d/%Y %H:%M:%S"
 _OWN = re.compile(r"^_|^orig__|_gold$|_gold_reason$")
 
@@ -47,7 +50,7 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     with_gold = [column for column in free if f"{column.casefold()}_gold" in folded]
     # The report does not say which columns are answers. Each question has a column for gold, and an input has none.
     answers = per_vote(table, own["unitid"], free) or with_gold or names.matching(free, names.LABEL)
-    ticks = {name: as_lists(table[name], "\n") for name in answers if not cells.are_prose(table[name])}
+    ticks = {name: as_lists(table[name], "\n") for name in answers if not _is_prose(table[name])}
     sheet = with_columns(sheet, ticks)
     label = question_column(sheet, options, answers, REMARKS)
 
@@ -58,6 +61,9 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     if gold_name:
         gold = table[gold_name].where(folded_cells(sheet, "golden") != "false", "")
         is_open = gold.str.contains("\n")  # a test question may accept several answers
+        scheme = options.named_scheme or choices.stated_scheme(sheet.table[label])
+        if scheme and scheme.empty_is_vote:  # there they are the right ticks
+            gold, is_open = as_lists(gold, "\n"), is_open & False
         columns[gold_name], several = gold.mask(is_open, ""), table[own["unitid"]][is_open].nunique()
     reading = read_rows(
         with_columns(sheet, columns),
@@ -78,6 +84,11 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
             f"{option('gold')} can give them one."
         )
     return reading
+
+
+def _is_prose(column: pd.Series) -> bool:
+    """Among many options, few answers have the very same ticks. The single ticks recur, though."""
+    return cells.are_prose(column.iloc[:_SAMPLE_ROWS].str.split("\n").explode().astype("str"))
 
 
 TOOL = Tool(read, [{"unitid", "workerid"}, {"unitid", "trustedjudgments"}], recognises, owns, rows_of)

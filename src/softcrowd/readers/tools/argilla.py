@@ -12,6 +12,7 @@ from softcrowd.readers.reading import Reading
 from softcrowd.readers.sheet import Sheet, cell_text
 from softcrowd.readers.tools.common import beside, folded_cells, read_answers, with_columns
 from softcrowd.readers.tools.tool import Tool
+from softcrowd.schemes.multilabel import MULTILABEL
 
 _USERS = ".responses.users"
 _OWN = ("id", "external_id", "_server_id", "status", "inserted_at", "updated_at", "metadata", "vectors")
@@ -91,6 +92,8 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
         sheet = with_columns(sheet, {"id": (table.index.factorize()[0] + 1).astype(str)})
     reading = read_answers(sheet, "Argilla", options, ["status"], item="id", annotator="user_id")
     reading.has_ids = has_ids or bool(options.item)
+    if reading.votes["label"].str.startswith("[").any():  # one choice is never written as a list
+        reading.scheme = MULTILABEL
     status = folded_cells(sheet, "status").str.removeprefix("responsestatus.")
     reading.leave_out(status.isin(["draft", "discarded", "pending", "unanswered"]), "drafts, discarded or unanswered")
     return reading

@@ -44,18 +44,26 @@ def as_lists(column: pd.Series, joiner: str) -> pd.Series:
 
 
 def question_column(sheet: Sheet, options: ReadOptions, answers: Sequence[str], remarks: Sequence[str] = ()) -> str:
-    """The one single-choice question among ``answers``. Free text is none, nor is a column named in ``remarks``."""
+    """The one question among ``answers``. Free text is none, nor is a column named in ``remarks``.
+
+    A lone single choice goes before lists of ticks or spans, unless the user has named their scheme.
+    """
     if options.label:
         meant = [name for name in answers if names.plain(options.label) in (names.plain(bare(name)), _stem(name))]
         return meant[0] if len(meant) == 1 else sheet.find(options.label, option("label"))
-    used = [name for name in answers if (sheet.table[name] != "").any()]
+    table = sheet.table
+    used = [name for name in answers if (table[name] != "").any()]
     used = [name for name in used if names.plain(bare(name)) not in remarks] or used
-    used = [name for name in used if not is_note(name, sheet.table[name])] or used
-    problems = {name: found for name in used if (found := choices.problem(sheet.table[name]))}
+    used = [name for name in used if not is_note(name, table[name])] or used
+    problems = {name: found for name in used if (found := choices.unreadable(table[name]))}
     if used and len(problems) == len(used):
         said = (f"{bare(name)!r} holds {what} ({sheet.unit} {place})" for name, (place, what) in problems.items())
         raise choices.refusal(sheet.name, "; ".join(said))
-    return one_question(sheet, [name for name in used if name not in problems])
+    used = [name for name in used if name not in problems]
+    scheme = options.named_scheme
+    stated = [name for name in used if scheme and choices.stated_scheme(table[name]) is scheme]
+    single = [name for name in used if not choices.problem(table[name])]
+    return one_question(sheet, stated or (single if len(single) == 1 else used))
 
 
 def is_note(name: str, column: pd.Series) -> bool:
@@ -94,13 +102,16 @@ def read_rows(
     inputs = [name for name in (*inputs, *key, *item_as_input(roles["item"])) if name != roles["annotator"]]
     reading = from_rows(sheet, f"{tool} export", roles, inputs)
     others = [name for name in answers if name != roles["label"] and (sheet.table[name] != "").any()]
+    others = [name for name in others if bare(name) not in options.questions]
     if others:
         reading.columns += f", answers not read={quoted(map(bare, others))}"
     several = [name for name in others if choices.problem(sheet.table[name])]
     if several and not options.label:
+        readable = [bare(name) for name in several if not choices.unreadable(sheet.table[name])]
+        fix = f" To read all, pass {option('questions', [reading.question, *readable])}." if readable else ""
         reading.doubt(
-            f"the votes are the answers to {bare(str(roles['label']))!r}. {quoted(map(bare, several))} is multi-label "
-            "or span data, and is left out."
+            f"the votes are the answers to {reading.question!r}. {quoted(map(bare, several))} is multi-label "
+            f"or span data, and is left out.{fix}"
         )
     return reading
 

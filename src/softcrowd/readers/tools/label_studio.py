@@ -1,8 +1,11 @@
 """Label Studio's exports: CSV, JSON, JSON-MIN, and the file an annotation that it writes to cloud storage."""
 
+import re
 from dataclasses import replace
 
-from softcrowd.readers import cells, names
+import pandas as pd
+
+from softcrowd.readers import cells, choices, names
 from softcrowd.readers.formats import studio_json
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading, per_vote
@@ -21,11 +24,12 @@ from softcrowd.readers.tools.tool import Tool
 
 _FLAT_FIELDS = {"id", "annotator", "annotationid", "createdat", "updatedat", "leadtime", "agreement"}
 _FLAT_FIELDS |= {"wascancelled", "groundtruth", "reviews", "state"}
+_MARKS = re.compile(r'"(taxonomy|choices|labels|rating|number)": ?')
 
 
 def read(sheet: Sheet, options: ReadOptions) -> Reading:
     sheet = _with_choices_joined(sheet)
-    answers = prefixed(sheet, studio_json.ANSWER)
+    answers = sorted(prefixed(sheet, studio_json.ANSWER))  # as its CSV has them
     if answers:
         others = [column for column in sheet.table if column not in studio_json.OWN_COLUMNS]
     else:
@@ -38,7 +42,11 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     if item and not answers:
         answers = _answers(sheet, item, [column for column in others if column != item])
     label = question_column(sheet, options, answers) if item else None
-    truth = table[label].where(folded_cells(sheet, "groundtruth") == "true", "") if label else None
+    truth = (
+        table[label].replace("", choices.NOTHING).where(folded_cells(sheet, "groundtruth") == "true", "")
+        if label
+        else None
+    )
     has_truth = truth is not None and (truth != "").any()
     sheet = with_columns(sheet, {"ground_truth": truth}) if has_truth else sheet
     reading = read_rows(
@@ -53,6 +61,7 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
         label=label,
         gold="ground_truth" if has_truth else None,
     )
+    reading.gold_is_a_vote = has_truth
     reading.leave_out(folded_cells(sheet, "wascancelled") == "true", "skipped")
     if reading.rows is not None and (time := usual_column(sheet, "updatedat", "createdat")):
         reading.order_by(cells.as_times(reading.rows[time]))
@@ -79,10 +88,17 @@ def _with_choices_joined(sheet: Sheet) -> Sheet:
     return replace(sheet, table=table)
 
 
+def _is_marked(column: pd.Series) -> bool:
+    """Whether the cells are in a form that only the tool's own answers have."""
+    return any(cell.startswith(("[{", "{")) and _MARKS.search(cell) for cell in cells.sample(column)[:20])
+
+
 def _answers(sheet: Sheet, item: str, others: list[str]) -> list[str]:
     """The CSV does not say which columns are answers: those that differ within a task, or else recur across tasks."""
     table = sheet.table
-    differing = per_vote(table, item, others)
+    marked = [column for column in others if _is_marked(table[column])]
+    varied = per_vote(table, item, others)
+    differing = [column for column in others if column in (*marked, *varied)]
     if any(not is_note(column, table[column]) for column in differing):
         return differing
     steady = [column for column in others if column not in differing]
