@@ -10,7 +10,8 @@ from softcrowd import soft_labels
 from softcrowd.callers import Shell, called_from
 from softcrowd.labels.crowd import index_votes
 from softcrowd.labels.objections import overruled_majorities
-from softcrowd.labels.registry import METHODS, estimate, needs_model
+from softcrowd.labels.registry import estimate, methods_for, needs_model
+from softcrowd.schemes.single import SINGLE
 
 RARE = simulate(1500, 20, 3, 2, 0.97, prior=[0.95, 0.05])[0]
 
@@ -21,7 +22,7 @@ def warned(votes, method, **options):
     return [str(warning.message) for warning in caught]
 
 
-@pytest.mark.parametrize("method", ["agg", *(name for name in METHODS if not needs_model(name))])
+@pytest.mark.parametrize("method", ["agg", *(name for name in methods_for(SINGLE) if not needs_model(name))])
 def test_a_balanced_crowd_draws_no_warning(method):
     assert warned(simulate(300, 8, 3)[0], method) == []
 

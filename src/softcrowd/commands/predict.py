@@ -26,7 +26,7 @@ def run(arguments: Namespace) -> None:
         nonlocal written
         with shown() as progress:
             for ids, probs in model.stream(items, arguments.columns, progress):
-                yield SCHEMES[about.scheme].decode(ids, about.classes, probs)
+                yield SCHEMES[about.scheme].decode(ids.to_frame("item"), about.classes, probs)
                 written += len(ids)
 
     if out:

@@ -15,7 +15,7 @@ from softcrowd.labels.candidates import Candidates
 from softcrowd.labels.crowd import Crowd
 from softcrowd.labels.held_out import with_head
 from softcrowd.labels.orientation import orient
-from softcrowd.labels.registry import METHODS, estimate_quietly, needs_model
+from softcrowd.labels.registry import METHODS, estimate_quietly, methods_for, needs_model
 from softcrowd.progress import Progress, silent
 
 # A lead is clear when luck would give it this seldom. A dozen methods get a try, but they err on much the same items.
@@ -77,8 +77,8 @@ def labels_by_method(crowd: Crowd, items: np.ndarray, seed: int, progress: Progr
     """The soft labels of the ``items``, by every method that applies to this crowd."""
     names = [
         name
-        for name, method in METHODS.items()
-        if not (crowd.anonymous and method.needs_annotators) and not (crowd.probs is None and needs_model(name))
+        for name in methods_for(crowd.scheme)
+        if not (crowd.anonymous and METHODS[name].needs_annotators) and not (crowd.probs is None and needs_model(name))
     ]
     soft = {}
     for name in names:

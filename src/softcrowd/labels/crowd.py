@@ -8,10 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted, warn
 from softcrowd.ids import encode, positions, texts
 from softcrowd.labels.cells import Cells
 from softcrowd.labels.content import Content
+from softcrowd.schemes.scheme import Scheme
+from softcrowd.schemes.single import SINGLE
 
 COLUMNS = ("item", "annotator", "label")
 CROWDKIT_COLUMNS = ("task", "worker", "label")
@@ -27,6 +30,7 @@ class Crowd:
     ``probs`` (items, classes) holds a model's held-out predictions, and ``content`` the items' features, for
     methods that use them.
     In an ``anonymous`` crowd, the annotators are placeholders: the source did not say who voted.
+    The ``scheme`` is single, or ordinal if the classes are the steps of a scale.
     """
 
     item: np.ndarray
@@ -40,6 +44,7 @@ class Crowd:
     probs: np.ndarray | None = None
     anonymous: bool = False
     content: Content | None = None
+    scheme: Scheme = SINGLE
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -138,8 +143,8 @@ def index_votes(votes: pd.DataFrame, classes: Iterable[object] | None = None, *,
         (item, items), (annotator, annotators) = encode(votes[names[0]]), encode(votes[names[1]])
     except (TypeError, NotImplementedError):
         raise InputError(
-            "The votes hold lists or other nested values. Give one item, annotator and label a row: "
-            "multi-label and span data are not supported."
+            "The votes hold lists or other nested values. Give one item, annotator and label a row, "
+            f"or, for several classes an answer, pass {option('scheme', 'multilabel')}."
         ) from None
     if not len(label):
         raise InputError("There are no votes: the table is empty, or every label is missing.")

@@ -81,7 +81,8 @@ def crowd_of(votes: Votes, gold: GoldSource | None, probs: Source | None, *, dec
             warn(f"{name} has {quoted(unvoted)}, which nobody voted for. It is added to the classes.")
             classes = list(encode(pd.Series(classes + unvoted))[1])
     crowd = index_votes(votes.votes, classes, keep_repeats=votes.keep_repeats)
-    return _with_probs(with_gold(replace(crowd, anonymous=votes.anonymous), known, name), probs)
+    crowd = replace(crowd, anonymous=votes.anonymous, scheme=votes.scheme if votes.scheme.picks_one else crowd.scheme)
+    return _with_probs(with_gold(crowd, known, name), probs)
 
 
 def default_method(crowd: Crowd, usual: str) -> str:

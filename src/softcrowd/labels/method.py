@@ -16,6 +16,9 @@ class Method:
     probabilities. With ``needs_features``, it carries the items' content, and the probabilities of a head that was
     fitted on that. One that ``needs_annotators`` must know who cast each vote.
 
+    A method with ``schemes`` is made for those alone. In place of the crowd, it takes numbers, ticks or tags as
+    ``answers`` holds them. One without is for single choices, to which any scheme with classes can be reduced.
+
     Raise ``revision`` when a change alters the results: studies then redo all that used the method, the methods
     that need it included. ``title`` is its name in figures and tables.
     """
@@ -28,6 +31,7 @@ class Method:
     needs_annotators: bool = True
     in_crowdkit: bool = False
     needs_features: bool = False
+    schemes: tuple[str, ...] = ()
 
     @property
     def parameters(self) -> dict[str, inspect.Parameter]:

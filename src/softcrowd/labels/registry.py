@@ -17,14 +17,21 @@ from softcrowd.labels.methods import (
     ds,
     ebcc,
     glad,
+    graded,
     joint,
     mace,
     majority,
+    mean,
+    median,
+    robust,
+    segments,
     softmax,
     standard,
+    ticks,
     wawa,
     zbs,
 )
+from softcrowd.schemes.scheme import Scheme
 
 METHODS = {
     "majority": majority.METHOD,
@@ -40,6 +47,12 @@ METHODS = {
     "calibrated": calibrated.METHOD,
     "crowdlab": crowdlab.METHOD,
     "joint": joint.METHOD,
+    "graded": graded.METHOD,
+    "median": median.METHOD,
+    "robust": robust.METHOD,
+    "mean": mean.METHOD,
+    "ticks": ticks.METHOD,
+    "segments": segments.METHOD,
 }
 ENGINES = ("native", "crowdkit")
 
@@ -50,6 +63,29 @@ def check_names(name: str, engine: str = "native") -> None:
     for part in members(str(name)):
         if part not in METHODS:
             raise InputError(unknown("method", part, [*METHODS, "agg"]))
+
+
+def methods_for(scheme: Scheme) -> list[str]:
+    """The methods that suit a scheme: its own, and those for single choices if it has classes.
+
+    A model of the items gives one class an item, so the methods that rest on one need such votes.
+    """
+    own = [name for name, method in METHODS.items() if scheme.name in method.schemes]
+    usual = [name for name, method in METHODS.items() if scheme.has_classes and not method.schemes]
+    return own + [name for name in usual if scheme.picks_one or not needs_model(name)]
+
+
+def check_suits(name: str, scheme: Scheme) -> None:
+    check_names(name)
+    suited = methods_for(scheme)
+    for part in members(name):
+        if part not in suited:
+            made_for = METHODS[part].schemes
+            hint = f" If the votes are {made_for[0]}, pass {option('scheme', made_for[0])}." if made_for else ""
+            raise InputError(
+                f"The method {name!r} cannot take votes of the scheme {scheme.name!r}. Leave out {option('method')} "
+                f"for {scheme.labels_method!r}, or choose from {quoted(suited, 30)}.{hint}"
+            )
 
 
 def foundations(name: str) -> list[str]:
@@ -82,11 +118,16 @@ def uses_content(name: str, *, asked: bool, has_probs: bool) -> bool:
 
 
 def check_annotators(crowd: Crowd, name: str) -> None:
-    if crowd.anonymous and any(METHODS[part].needs_annotators for part in members(name)):
-        usable = [known for known, method in METHODS.items() if not method.needs_annotators]
+    if crowd.anonymous:
+        check_needs_no_annotators(name, crowd.scheme)
+
+
+def check_needs_no_annotators(name: str, scheme: Scheme) -> None:
+    if any(METHODS[part].needs_annotators for part in members(name)):
+        usable = [known for known in methods_for(scheme) if not METHODS[known].needs_annotators]
         raise InputError(
             f"The method {name!r} must know who cast each vote, and these votes do not say. "
-            f"Choose one of {quoted(usable)}, such as {option('method', 'standard')}."
+            f"Choose one of {quoted(usable)}, such as {option('method', scheme.anonymous_method)}."
         )
 
 
@@ -116,6 +157,7 @@ def estimate_quietly(crowd: Crowd, name: str, *, seed: int = 0) -> np.ndarray:
 def _parts(crowd: Crowd, name: str, engine: str, given: Mapping[str, Any]) -> Iterator[tuple[str, np.ndarray]]:
     """Each method that ``name`` averages, with its soft labels."""
     check_names(name, engine)
+    check_suits(name, crowd.scheme)
     check_annotators(crowd, name)
     for part in members(name):
         method = METHODS[part]

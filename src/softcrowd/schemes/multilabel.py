@@ -1,23 +1,27 @@
 """Any number of classes an answer. A label is the ticked classes joined by a bar, and "" is a vote for none."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
+from softcrowd.evaluation.predictions import LEAST_PROBABILITY, Predictions, TickPredictions
+from softcrowd.evaluation.ties import TIE_TOLERANCE
 from softcrowd.ids import as_text, texts
 from softcrowd.schemes.scheme import Scheme
 
 JOINER = "|"
 _IN_A_NAME = "\u00a6"  # a broken bar stands for a bar inside the name of a class
+_EVEN = 0.5
 
 
 class Multilabel(Scheme):
     name = "multilabel"
-    labels_method = fit_method = "standard"
-    metrics = ("f1", "cll")
+    labels_method = fit_method = "ticks"
+    metrics = ("f1", "nll", "cll", "ece")
+    no_label = np.nan  # a row of zeros is a label: none of the classes
     empty_is_vote = True
 
     def parse(self, picks: Sequence[Any]) -> str:
@@ -41,17 +45,54 @@ class Multilabel(Scheme):
             table[row, [place[name] for name in self.names(label)]] = True
         return table[codes]
 
-    def decode(self, items: Iterable[object], classes: Iterable[object], soft: np.ndarray) -> pd.DataFrame:
+    def decode(self, items: pd.DataFrame, classes: Sequence[str], soft: np.ndarray) -> pd.DataFrame:
         names = np.array(texts(classes), object)
-        head = pd.DataFrame({"item": texts(items), "label": [names[row].tolist() for row in soft > 0.5]})
+        labels = pd.Series([names[row].tolist() for row in soft > _EVEN + TIE_TOLERANCE], dtype=object)
+        head = pd.DataFrame({"item": texts(items["item"]), "label": labels})
         return pd.concat([head, pd.DataFrame(soft, columns=[f"p_{name}" for name in names])], axis=1)
+
+    def codes(self, labels: pd.Series, classes: Sequence[str]) -> np.ndarray:
+        return np.where(labels.isna().to_numpy()[:, None], -1, self.ticks(labels.fillna(""), classes))
+
+    def targets(self, codes: np.ndarray, classes: int) -> np.ndarray:
+        return np.where(codes < 0, np.nan, codes)
+
+    def has_label(self, targets: np.ndarray) -> np.ndarray:
+        return ~np.isnan(targets).all(axis=1)
+
+    def is_known(self, codes: np.ndarray) -> np.ndarray:
+        return (codes >= 0).all(axis=1)
+
+    def clear_codes(self, soft: np.ndarray, classes: Sequence[str], sentences: np.ndarray) -> np.ndarray:
+        """A tie on one class is no tick. Among many classes, most items would otherwise go unscored."""
+        return np.where(np.isnan(soft), -1, soft > _EVEN + TIE_TOLERANCE)
+
+    def strata(self, codes: np.ndarray) -> np.ndarray:
+        """Each item's rarest tick, or -1 for none."""
+        ticked = codes == 1
+        return np.where(ticked.any(axis=1), np.where(ticked, ticked.sum(axis=0), np.inf).argmin(axis=1), -1)
+
+    def shares(self, codes: np.ndarray, classes: int) -> np.ndarray:
+        return ((codes == 1).sum(axis=0) + 0.5) / ((codes >= 0).sum(axis=0) + 1)
+
+    def choices(self, logits: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return np.c_[np.zeros(logits.size), logits.ravel()], codes.ravel()
+
+    def predictions(
+        self, logits: np.ndarray, gold: np.ndarray, halves: np.ndarray, classes: Sequence[str], sentences: np.ndarray
+    ) -> Predictions:
+        return TickPredictions(logits, gold, halves)
+
+    def logits(self, probs: np.ndarray) -> np.ndarray:
+        return special.logit(probs.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY))
 
     def probabilities(self, logits: np.ndarray) -> np.ndarray:
         return special.expit(np.asarray(logits, float))
 
     def loss(self, logits: np.ndarray, targets: np.ndarray) -> tuple[float, np.ndarray]:
-        """Here a row of zeros is a label: none of the classes."""
-        return float((np.logaddexp(0, logits) - targets * logits).sum(dtype=float)), special.expit(logits) - targets
+        known = ~np.isnan(targets)
+        losses = np.logaddexp(0, logits) - targets * logits
+        return float(losses.sum(dtype=float, where=known)), np.where(known, special.expit(logits) - targets, 0)
 
 
 MULTILABEL = Multilabel()

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,9 @@ _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 class Numeric(Scheme):
     name = "numeric"
-    labels_method = fit_method = "mean"
+    labels_method = fit_method = "robust"
+    anonymous_method = plain_method = "mean"
+    no_label = np.nan
     metrics = ()
     has_classes = False
     is_scale = True
@@ -38,9 +40,12 @@ class Numeric(Scheme):
     def respelt(self, label: str, spelling: Mapping[str, str], classes: Sequence[str]) -> str:
         return label
 
-    def decode(self, items: Iterable[object], classes: Iterable[object], soft: np.ndarray) -> pd.DataFrame:
+    def decode(self, items: pd.DataFrame, classes: Sequence[str], soft: np.ndarray) -> pd.DataFrame:
         """``soft`` has two columns, the estimate and its standard deviation."""
-        return pd.DataFrame({"item": texts(items), "label": soft[:, 0], "sd": soft[:, 1]})
+        return pd.DataFrame({"item": texts(items["item"]), "label": soft[:, 0], "sd": soft[:, 1]})
+
+    def check_trainable(self) -> None:
+        raise _no_model()
 
     def probabilities(self, logits: np.ndarray) -> np.ndarray:
         raise _no_model()
@@ -51,7 +56,8 @@ class Numeric(Scheme):
 
 def _no_model() -> InputError:
     return InputError(
-        f"A model cannot be trained on numeric votes. If they are steps of a scale, pass {option('scheme', 'ordinal')}."
+        f"A model cannot be trained on numeric votes. For steps of a scale pass {option('scheme', 'ordinal')}, "
+        f"and for classes {option('scheme', 'single')}."
     )
 
 

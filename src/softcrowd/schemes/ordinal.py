@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from softcrowd.errors import quoted
 from softcrowd.schemes.single import Single
@@ -15,6 +16,9 @@ _FORMS = (re.compile(rf"{_NUMBER}\D*"), re.compile(rf"\D*?(?<![^\W\d])(?<![^\W\d
 
 class Ordinal(Single):
     name = "ordinal"
+    labels_method = fit_method = "graded"
+    plain_method = "median"
+    metrics = (*Single.metrics, "mae", "rps")
     is_scale = True
 
     def in_order(self, names: Sequence[str]) -> list[str]:
@@ -29,6 +33,9 @@ class Ordinal(Single):
         if numbers is None or len(set(np.sign(np.diff(numbers)))) > 1:
             return np.arange(1.0, len(classes) + 1)
         return numbers
+
+    def decode(self, items: pd.DataFrame, classes: Sequence[str], soft: np.ndarray) -> pd.DataFrame:
+        return super().decode(items, classes, soft).assign(mean=soft @ self.values(classes))
 
 
 def _numbers(names: Sequence[str]) -> np.ndarray | None:

@@ -1,25 +1,33 @@
 """What a form of answer must know, so that nothing else has to branch on it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from softcrowd.evaluation.predictions import LEAST_PROBABILITY, Predictions
+from softcrowd.evaluation.ties import leaders
 from softcrowd.ids import natural_order
 
 
 class Scheme(ABC):
-    """``labels_method`` is the default of `labels`, and ``fit_method`` that of `fit`. ``metrics`` holds names.
+    """``labels_method`` is the default of `labels`, ``fit_method`` that of `fit`, and ``anonymous_method`` that for
+    votes without annotators. ``plain_method`` is the baseline. ``metrics`` holds names.
 
-    A vote's label is text. It is made of ``names``: a class, several ticks, or the type of a span.
+    A vote's label is text. It is made of ``names``: a class, several ticks, or the type of a span. *Codes* are labels
+    as an array: a class number an item, or for ticks a 0 or 1 for each item and class. In both, -1 is not known.
+    ``sentences`` numbers each item's sentence, and matters only for tokens.
     """
 
     name: str
     labels_method: str
     fit_method: str
+    anonymous_method = "standard"
+    plain_method = "majority"
     metrics: tuple[str, ...]
+    no_label = 0.0  # what fills the soft label of an item without votes
     has_classes = True
     picks_one = False  # an answer is exactly one of the classes
     is_scale = False  # answers have an order
@@ -50,8 +58,53 @@ class Scheme(ABC):
         return list(names)
 
     @abstractmethod
-    def decode(self, items: Iterable[object], classes: Iterable[object], soft: np.ndarray) -> pd.DataFrame:
-        """The table of a result, with a row an item."""
+    def decode(self, items: pd.DataFrame, classes: Sequence[str], soft: np.ndarray) -> pd.DataFrame:
+        """The table of a result, with a row for each of ``items``: an item, or a sentence, position and token."""
+
+    def check_trainable(self) -> None:  # noqa: B027
+        """Raise an ``InputError`` if no model can learn such labels."""
+
+    def codes(self, labels: pd.Series, classes: Sequence[str]) -> np.ndarray:
+        return pd.Index(classes).get_indexer(labels)
+
+    def targets(self, codes: np.ndarray, classes: int) -> np.ndarray:
+        """The soft labels that are sure of the ``codes``."""
+        return (codes[:, None] == np.arange(classes)).astype(float)
+
+    def has_label(self, targets: np.ndarray) -> np.ndarray:
+        return targets.any(axis=1)
+
+    def is_known(self, codes: np.ndarray) -> np.ndarray:
+        """For each item, whether its whole label is known."""
+        return codes >= 0
+
+    def clear_codes(self, soft: np.ndarray, classes: Sequence[str], sentences: np.ndarray) -> np.ndarray:
+        """The likeliest labels, or -1 for a tie or no label."""
+        top = leaders(soft)
+        return np.where(top.sum(axis=1) == 1, top.argmax(axis=1), -1)
+
+    def strata(self, codes: np.ndarray) -> np.ndarray:
+        """A number an item, by which a sample keeps the classes in proportion."""
+        return codes
+
+    def shares(self, codes: np.ndarray, classes: int) -> np.ndarray:
+        """How common each class is. With half an item more for each, so that none is impossible."""
+        counts = np.bincount(codes[codes >= 0], minlength=classes) + 0.5
+        return counts / counts.sum()
+
+    def choices(self, logits: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The logits and the true class of each choice of one class that is made, as a temperature needs them."""
+        return logits, codes
+
+    def predictions(
+        self, logits: np.ndarray, gold: np.ndarray, halves: np.ndarray, classes: Sequence[str], sentences: np.ndarray
+    ) -> Predictions:
+        """What the metrics take. ``gold`` holds codes, all known."""
+        return Predictions(logits, gold, halves)
+
+    def logits(self, probs: np.ndarray) -> np.ndarray:
+        """Outputs that mean these probabilities."""
+        return np.log(probs.clip(LEAST_PROBABILITY))
 
     @abstractmethod
     def probabilities(self, logits: np.ndarray) -> np.ndarray:
@@ -59,4 +112,4 @@ class Scheme(ABC):
 
     @abstractmethod
     def loss(self, logits: np.ndarray, targets: np.ndarray) -> tuple[float, np.ndarray]:
-        """The training loss summed over the items, and its gradient. A row of zeros in ``targets`` is no label."""
+        """The training loss summed over the items, and its gradient. ``no_label`` in ``targets`` adds nothing."""

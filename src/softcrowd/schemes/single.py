@@ -17,7 +17,7 @@ class Single(Scheme):
     name = "single"
     labels_method = "agg"
     fit_method = "calibrated"
-    metrics = ("accuracy", "f1", "nll", "cll", "ece")
+    metrics: tuple[str, ...] = ("accuracy", "f1", "nll", "cll", "ece")
     picks_one = True
 
     def parse(self, picks: Sequence[Any]) -> Any:
@@ -27,8 +27,8 @@ class Single(Scheme):
             raise ValueError(f"several labels ({quoted(picks, 3)})")
         return picks[0] if picks else None
 
-    def decode(self, items: Iterable[object], classes: Iterable[object], soft: np.ndarray) -> pd.DataFrame:
-        return label_table(items, classes, soft)
+    def decode(self, items: pd.DataFrame, classes: Sequence[str], soft: np.ndarray) -> pd.DataFrame:
+        return label_table(items["item"], classes, soft)
 
     def probabilities(self, logits: np.ndarray) -> np.ndarray:
         return special.softmax(np.asarray(logits, float), axis=1)

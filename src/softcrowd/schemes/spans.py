@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from softcrowd.evaluation.predictions import Predictions, SpanPredictions
 from softcrowd.schemes.single import Single
 
 OUTSIDE = "O"
@@ -17,10 +18,12 @@ OUTSIDE = "O"
 _TAG = re.compile(r"([BIESLU])[-_](.+)|([BI])", re.IGNORECASE)
 _BEGINS = ("B", "S", "U")
 _UNTYPED = "span"
+_LONE_INSIDE = 1e-9  # lent by each I- to its B-, so that a sure I- that follows nothing begins a span
 
 
 class Spans(Single):
     name = "spans"
+    labels_method = fit_method = "segments"
     picks_one = False
     empty_is_vote = True
     of_tokens = True
@@ -45,6 +48,55 @@ class Spans(Single):
 
     def classes(self, names: Sequence[str]) -> list[str]:
         return [OUTSIDE, *(f"{place}-{name}" for name in names for place in "BI")]
+
+    def decode(self, items: pd.DataFrame, classes: Sequence[str], soft: np.ndarray) -> pd.DataFrame:
+        """A token without a label is outside every span, and has no probabilities."""
+        tags = self.clear_codes(soft, classes, pd.factorize(items["sentence"])[0])
+        soft = np.where(tags[:, None] < 0, np.nan, soft)
+        head = items[["sentence", "position", "token"]].reset_index(drop=True)
+        head = head.assign(label=pd.Index([*classes, OUTSIDE])[tags], confidence=soft[np.arange(len(soft)), tags])
+        return pd.concat([head, pd.DataFrame(soft, columns=[f"p_{name}" for name in classes])], axis=1)
+
+    def clear_codes(self, soft: np.ndarray, classes: Sequence[str], sentences: np.ndarray) -> np.ndarray:
+        """Valid tags. They have no ties, as a span needs all its tokens."""
+        labelled = self.has_label(soft)
+        # No span may cross a token without a label.
+        stretches = np.cumsum(np.append(False, (np.diff(sentences) != 0) | ~labelled[:-1]))
+        tags, chances = np.full(len(soft), -1), soft[labelled]
+        chances[:, 1::2] += _LONE_INSIDE * chances[:, 2::2]
+        tags[labelled] = best_tags(self.logits(chances), classes, stretches[labelled])
+        return tags
+
+    def predictions(
+        self, logits: np.ndarray, gold: np.ndarray, halves: np.ndarray, classes: Sequence[str], sentences: np.ndarray
+    ) -> Predictions:
+        return SpanPredictions(logits, gold, halves, best_tags(logits, classes, sentences), classes, sentences)
+
+
+def best_tags(scores: np.ndarray, classes: Sequence[str], sentences: np.ndarray) -> np.ndarray:
+    """The valid tags with the highest sum of ``scores``, which has shape (tokens, classes), by Viterbi's algorithm.
+
+    An I- tag must follow the B- or I- of its type in the same sentence. Ties go to the first class.
+    """
+    if not len(scores):
+        return np.empty(0, int)
+    inner = np.flatnonzero([name.startswith("I-") for name in classes])
+    begins = np.array([list(classes).index(f"B-{classes[tag][2:]}") for tag in inner], int)
+    starts = np.flatnonzero(np.append(True, sentences[1:] != sentences[:-1]))
+    position = np.arange(len(scores)) - np.repeat(starts, np.diff(starts, append=len(scores)))
+    steps = np.split(np.argsort(position, kind="stable"), np.cumsum(np.bincount(position))[:-1])[1:]
+
+    best, before = np.array(scores, float), np.zeros(scores.shape, np.int32)
+    best[starts[:, None], inner] = -np.inf
+    for rows in steps:  # all sentences move in step
+        last = best[rows - 1]
+        before[rows] = last.argmax(axis=1)[:, None]
+        before[rows[:, None], inner] = np.where(last[:, begins] >= last[:, inner], begins, inner)
+        best[rows] += np.take_along_axis(last, before[rows], axis=1)
+    tags = best.argmax(axis=1)
+    for rows in reversed(steps):
+        tags[rows - 1] = before[rows, tags[rows]]
+    return tags
 
 
 def is_tag(label: str) -> bool:

@@ -1,0 +1,78 @@
+"""Votes that are not one class of one item, as arrays in a canonical order: numbers, ticks and tagged tokens."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from softcrowd.evaluation.spans import Spans, spans_of
+
+
+@dataclass(frozen=True)
+class Answers:
+    """``item`` and ``annotator`` have shape (votes,), and number from 0. Votes are sorted by item, then annotator."""
+
+    item: np.ndarray
+    annotator: np.ndarray
+
+    @cached_property
+    def item_votes(self) -> np.ndarray:
+        return np.bincount(self.item)
+
+    @cached_property
+    def annotator_votes(self) -> np.ndarray:
+        return np.bincount(self.annotator)
+
+
+@dataclass(frozen=True)
+class Ratings(Answers):
+    """Each vote's ``value``, and each item's ``gold`` or NaN. Every item has a vote."""
+
+    value: np.ndarray
+    gold: np.ndarray
+
+    def medians(self, values: np.ndarray) -> np.ndarray:
+        """Each item's median of ``values``, which has one a vote."""
+        return pd.Series(values).groupby(self.item).median().to_numpy()
+
+
+@dataclass(frozen=True)
+class Ticks(Answers):
+    """``ticked`` has shape (votes, classes), and ``gold`` (items, classes): 1, 0 or NaN. Every item has a vote."""
+
+    ticked: np.ndarray
+    gold: np.ndarray
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        """The share of each item's annotators who ticked each class."""
+        starts = np.cumsum(self.item_votes) - self.item_votes
+        return np.add.reduceat(self.ticked, starts, dtype=float) / self.item_votes[:, None]
+
+    def anchor(self, soft: np.ndarray) -> np.ndarray:
+        return np.where(np.isnan(self.gold), soft, self.gold)
+
+
+@dataclass(frozen=True)
+class Tags(Answers):
+    """An item is a token. ``tag`` and ``gold`` (or -1) index ``classes``: O, then B- and I- of each type.
+
+    ``words``, ``sentence`` and ``gold`` cover every token in reading order, those without votes too. An annotator
+    has at most one vote on a token.
+    """
+
+    tag: np.ndarray
+    classes: list[str]
+    words: np.ndarray
+    sentence: np.ndarray
+    gold: np.ndarray
+
+    @cached_property
+    def marks(self) -> tuple[Spans, np.ndarray]:
+        """The spans that the annotators marked, and who marked each."""
+        order = np.lexsort((self.item, self.annotator))
+        token, who = self.item[order], self.annotator[order]
+        breaks = (np.diff(token) != 1) | (np.diff(who) != 0) | (np.diff(self.sentence[token]) != 0)
+        found = spans_of(self.tag[order], self.classes, np.cumsum(np.append(False, breaks)))
+        return Spans(token[found.first], token[found.last], found.type), who[found.first]
