@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from softcrowd.datasets.kinds import KINDS, Kind, input_digests
 from softcrowd.evaluation.ties import leaders
@@ -98,8 +99,18 @@ class Task:
 
     @cached_property
     def gold(self) -> np.ndarray:
-        """Each item's class number, or -1 if it has no gold or is tied."""
-        return pd.Index(self.classes).get_indexer(self.items["gold"].mask(self.tied))
+        """Each item's gold in the scheme's codes: -1 if it has none or is tied."""
+        return self.scheme.codes(self.items["gold"].mask(self.tied), self.classes)
+
+    @cached_property
+    def sentences(self) -> np.ndarray:
+        """Numbers each item's example, which for a word is its sentence."""
+        return self.kind.units(self.items)
+
+    def majority(self, votes: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
+        """The majority of the ``votes`` on the items ``rows``, in the scheme's codes: -1 for a tie or no votes."""
+        shares = vote_shares(votes, self.ids(rows), self.classes, self.scheme)
+        return self.scheme.clear_codes(shares, self.classes, self.sentences[rows])
 
     @cached_property
     def tied(self) -> np.ndarray:
@@ -157,6 +168,15 @@ def vote_counts(votes: pd.DataFrame, items: pd.Series, classes: list[str]) -> np
     counts = np.zeros((len(items), len(classes)))
     np.add.at(counts, (rows[rows >= 0], positions(votes["label"], classes)[rows >= 0]), 1)
     return counts
+
+
+def vote_shares(votes: pd.DataFrame, items: pd.Series, classes: list[str], scheme: Scheme) -> np.ndarray:
+    """The share of each item's votes that hold each class, or the scheme's ``no_label``."""
+    rows, (label, distinct) = positions(votes["item"], items), pd.factorize(votes["label"])
+    given = sparse.coo_array((rows >= 0, (rows.clip(0), label)), (len(items), len(distinct)), dtype=float)
+    counts = given.tocsr() @ scheme.targets(scheme.codes(pd.Series(distinct), classes), len(classes))
+    totals = np.bincount(rows[rows >= 0], minlength=len(items))[:, None]
+    return np.where(totals > 0, counts / np.maximum(totals, 1), scheme.no_label)
 
 
 def majority_of(votes: pd.DataFrame, items: pd.Series, classes: list[str]) -> np.ndarray:
