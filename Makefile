@@ -1,4 +1,4 @@
-# make figures [STUDY=laptop] [CORES=8] | make test | make lint | make install
+# make figures [STUDY=laptop] [CORES=8] [VERBOSE=1] | make test | make lint | make install
 PYTHON ?= python3
 CORES ?= 8
 BIN := .venv/bin
@@ -7,7 +7,7 @@ INSTALLED := .venv/.installed
 .PHONY: figures install test lint
 
 figures: $(INSTALLED)
-	$(BIN)/snakemake --cores $(CORES) results/figures $(if $(STUDY),--configfile studies/$(STUDY).yaml)
+	@$(BIN)/softcrowd run --cores $(CORES) results/figures $(if $(VERBOSE),--verbose) $(if $(STUDY),--configfile studies/$(STUDY).yaml)
 
 install: $(INSTALLED)
 
@@ -23,5 +23,5 @@ lint: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml envs/constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --constraint envs/constraints.txt --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --constraint envs/constraints.txt --editable '.[dev]'
 	touch $@

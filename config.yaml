@@ -22,11 +22,9 @@ models:  # a Hugging Face name, name@revision, or a local folder
   image: facebook/dinov2-small
 max_length: 512  # tokens
 
-frozen:
-  epochs: 10
-  batch_size: 128
-  learning_rate: 0.05
-  weight_decay: 0.03
+# Each head chooses its penalty on the validation set. Any of epochs, batch_size, learning_rate and
+# weight_decay asks for a fixed recipe instead.
+frozen: {}
 
 finetune:
   epochs: 5

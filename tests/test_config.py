@@ -14,7 +14,7 @@ OWN = {"votes": "v.csv", "test": "t.csv"}
 
 def test_config_yaml_holds_every_default():
     written = yaml.safe_load((ROOT / "config.yaml").read_text())
-    assert written == Study().model_dump(mode="json")
+    assert written == Study().model_dump(mode="json") | {"frozen": {}}  # any key there would change the recipe
 
 
 def test_every_setting_is_documented():

@@ -46,7 +46,7 @@ def test_init_and_run_from_the_wheel(wheel, tmp_path):
     run(site / "bin/softcrowd", "init", study, **outside)
     command = (site / "bin/softcrowd", "run", "--config", "seeds=[0,1]", "methods=[standard,ds,mace]")
     run(*command, cwd=study, **outside)
-    assert len(list(study.glob("results/figures/digits_*/*.png"))) == 9
+    assert len(list(study.glob("results/figures/digits_*/*.png"))) == 13
     assert (study / "results/report.html").exists()
 
     install(wheel, site)

@@ -10,7 +10,7 @@ from softcrowd.evaluation import summaries
 from softcrowd.evaluation.calibration import Scaling, cll, halvings, reliability
 from softcrowd.evaluation.f1 import macro_f1
 from softcrowd.evaluation.metrics import excess_kurtosis, smoothed_nll, tvd
-from softcrowd.evaluation.significance import mann_whitney, mean_interval, outcome, paired_p, progress_marks, smallest_p
+from softcrowd.evaluation.significance import mann_whitney, mean_interval, outcome, progress_marks, smallest_p, wilcoxon
 
 
 def predictions(scale=3.0, signal=1.5, n=600, k=4):
@@ -92,8 +92,9 @@ def test_rank_tests():
     assert mann_whitney(np.ones(3), np.ones(3)) == mann_whitney(np.ones(0), np.ones(3)) == (1, 0)
     a, b = np.random.default_rng(0).normal(size=(2, 10))
     assert mann_whitney(a, b + 3) == (stats.mannwhitneyu(a, b + 3).pvalue, -1)
-    assert paired_p(np.arange(6.0)) == pytest.approx(2 / 2**5)
-    assert paired_p(a - b) == stats.wilcoxon(a, b).pvalue
+    assert wilcoxon(-np.arange(6.0)) == pytest.approx((2 / 2**5, -1))
+    for differences in (a - b, np.array([1, 1, -2, 3, 3, 4.0])):
+        assert wilcoxon(differences)[0] == pytest.approx(stats.wilcoxon(differences).pvalue)
     assert [outcome(0.005, -1, tests) for tests in (7, 56)] == [-1, 0]
     assert smallest_p(4) * 7 > 0.05 > smallest_p(10) * 56
     assert mean_interval(a)[1:] == pytest.approx(stats.ttest_1samp(a, 0).confidence_interval())
@@ -118,8 +119,9 @@ def test_significance_score_counts_only_the_heatmap_and_sums_to_zero():
     table = runs({"majority": 0.1, "ds": 0.5, "glad": 0.5, "agg": 0.7, "own": 0.9})
     soft = ["ds", "glad", "agg"]
     tests = summaries.significance(table, ["majority", *soft, "own"], soft, alpha=0.05, paired=True)
-    assert set(zip(tests["tests"], tests["tests_strict"], strict=True)) == {(2, 6)}
-    assert (tests[tests["method"] == "own"]["outcome"] == 1).all()
+    corrections = tests[["in_heatmap", "tests", "tests_strict"]].drop_duplicates().to_numpy().tolist()
+    assert corrections == [[False, 4, 20], [True, 2, 6]]
+    assert (tests[tests["method"] == "own"][["outcome", "outcome_paired"]] == 1).all(axis=None)
     score = summaries.significance_score(tests, soft)
     assert score["f1"].tolist() == score["cll"].tolist() == [-1, -1, 2]
 

@@ -95,7 +95,7 @@ EDITS = {
     "average": ("src/softcrowd/labels/averages.py", "total / count", "total * (1 / count)", {"labels/pos/agg", HEADS}),
     "the heads' seed": ("src/softcrowd/training/heads.py", "rng.normal(0, 0.1", "rng.normal(0, 0.2", {HEADS}),
     "a script": ("workflow/scripts/train_heads.py", "job.about)", "dict(job.about))", {HEADS}),
-    "a metric": ("src/softcrowd/evaluation/metrics.py", "1e-15", "1e-16", set()),
+    "a metric": ("src/softcrowd/evaluation/metrics.py", "SMOOTHING = 0.01", "SMOOTHING = 0.02", set()),
     "a template": ("src/softcrowd/reporting/templates/study.html", "<", " <", set()),
     "a revision of a method that another needs": (
         "src/softcrowd/labels/methods/ebcc.py",

@@ -12,6 +12,7 @@ from support import ROOT, planned, snakemake
 
 import softcrowd
 from softcrowd.config import load_study
+from softcrowd.datasets.task import Task
 from softcrowd.study import records
 from softcrowd.study.plan import Plan
 from softcrowd.study.steps import digest
@@ -51,6 +52,7 @@ def old_study(tmp_path):
 
 def test_a_stored_study_goes_on_without_fine_tuning(old_study):
     folder, config = old_study
+    config |= {"frozen": {"epochs": 10}}  # as in every folder that `softcrowd init` made then
     runs = {path: path.read_bytes() for path in folder.glob("results/runs/tuned/**/*.parquet")}
     before = pd.read_parquet(folder / "results/tables/runs.parquet")
     assert not [job for job in planned(folder, config) if job.startswith(COSTLY)]
@@ -58,6 +60,7 @@ def test_a_stored_study_goes_on_without_fine_tuning(old_study):
     assert len(runs) == 5
     assert all(path.read_bytes() == content for path, content in runs.items())
     pd.testing.assert_frame_equal(pd.read_parquet(folder / "results/tables/runs.parquet"), before, atol=1e-3)
+    assert not Task.load(folder / "results/data/tuned/items.parquet").scores_ties
 
     for name in ("tuned/finetune-tiny", "heads/frozen-tiny"):
         model = softcrowd.load(folder / "results/models" / name / "agg/seed-0")

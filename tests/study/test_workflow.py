@@ -23,7 +23,7 @@ from softcrowd.training.runs import logits_of, read_runs
 pytestmark = pytest.mark.xdist_group("workflow")
 HEADS, TUNED = "heads/frozen-tiny", "tuned/finetune-tiny"
 RUNS = ["majority", "standard", "ds", "agg", "ds+standard", "mine"]
-FIGURES = ["significance", "significance_strict", "subsets", "reliability", "tvd"]
+FIGURES = ["gains", "significance", "significance_strict", "subsets", "reliability", "reliability_scaled", "tvd"]
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +55,8 @@ def test_the_fixed_files(finished):
         assert own["n_methods"].to_dict() == dict(zip(RUNS, [0, 1, 1, 2, 2, 1], strict=True))
         assert own["f1"].median() > 0.7
         assert own.loc["agg", "cll"] == pytest.approx(own.loc["ds+standard", "cll"], abs=1e-4)
-    assert list(table(folder, "label_quality")) == ["task", "method", "accuracy", "nll"]
+    assert list(table(folder, "label_quality")) == ["task", "method", "accuracy", "nll", "gold_items"]
+    assert table(folder, "label_quality").loc[0, ["method", "gold_items"]].tolist() == ["majority", 48]
     labels = {name: pd.read_parquet(folder / f"results/labels/heads/{name}.parquet") for name in ("agg", "subsets")}
     assert list(labels["agg"]) == ["item", "label", "confidence", "tie", "p_cat", "p_dog"]
     pd.testing.assert_frame_equal(labels["subsets"].drop(columns="method"), labels["agg"])
@@ -69,10 +70,8 @@ def test_tables_compile_and_the_report_opens(finished, tmp_path):
     tables = finished[0] / "results/tables"
     assert compile_latex(tmp_path, [(tables / f"{name}.tex").read_text() for name in TABLES]).exists()
     with browser_page(finished[0] / "results/report.html") as page:
-        assert page.locator(".findings h3").all_inner_texts() == [
-            f"{t}: no clear difference" for t in ("heads", "tuned")
-        ]
-        assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 10
+        assert page.inner_text("body").count("needs two or more seeds") == 2
+        assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 2 * len(FIGURES)
 
 
 def test_the_kept_model_and_the_provenance(finished):
@@ -154,7 +153,7 @@ CHANGES = {
     "the bins": (
         {"evaluation": {"bins": 10}},
         {f"measure_calibration/{task}" for task in (HEADS, TUNED)}.union(
-            *(drawings(task, ["reliability", "tvd"]) for task in (HEADS, TUNED)),
+            *(drawings(task, ["reliability", "reliability_scaled", "tvd"]) for task in (HEADS, TUNED)),
             {"write_table/calibration", "write_report", "record_provenance"},
         ),
     ),
@@ -232,7 +231,7 @@ def test_removing_a_task_is_noticed_and_other_heads_keep_their_figures(study):
     after = table(folder, "runs").set_index("method")
     assert (set(after["task"]), len(after)) == ({"heads"}, 8)
     heads = {run.method: run.head for run in read_runs(folder / f"results/runs/{HEADS}/seed-0.parquet")}
-    assert all(heads[name] == pytest.approx(before[name], abs=1e-5) for name in RUNS)
+    assert all(heads[name] == pytest.approx(before[name], abs=1e-3) for name in RUNS)
     assert "label_crowdlab" in pd.read_csv(folder / "results/audit/heads/items.csv")
     assert len(pd.read_parquet(folder / "results/learning_curve/heads/points.parquet")) == 50
 

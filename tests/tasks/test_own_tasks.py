@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import frame, toy_task
+from support import frame, stored, toy_task
 
 import softcrowd
 from softcrowd import InputError, SoftcrowdWarning
@@ -9,9 +9,13 @@ from softcrowd.config import load_study
 from softcrowd.datasets import holdout
 from softcrowd.datasets.own import build
 from softcrowd.datasets.own_settings import OwnTask
+from softcrowd.datasets.tally import Tally, tally
 from softcrowd.labels.crowd import index_votes
 from softcrowd.labels.own import run_own
+from softcrowd.reporting.verdict_text import data_words
 from softcrowd.study.plan import Plan
+from softcrowd.training.judges import Judge
+from softcrowd.training.splits import bootstrap, study_split, validation_targets
 
 pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning")
 
@@ -176,3 +180,29 @@ def test_counts_take_only_methods_that_need_no_annotators(models):
         softcrowd.fit("counts.csv", "bare.csv", layout="counts", model=models["text"]).description.method == "standard"
     )
     assert len(softcrowd.soft_labels("counts.csv", layout="counts")) == 72
+
+
+def test_groups_stay_whole_in_validation_and_the_bootstrap(tmp_path):
+    pd.read_csv("items.csv").assign(site=np.arange(72) // 3).to_csv("items.csv", index=False)
+    task = stored(task_of({"by": "group", "column": "site"})[0], tmp_path)
+    site = task.items["item"].astype(int).to_numpy() // 3
+    assert len(set(zip(site, task.units, strict=True))) == len(set(task.units)) == 24
+    split, site = bootstrap(study_split(task, 0), task.units[task.voted], 0), site[task.voted]
+    assert not set(site[split.train]) & set(site[split.validation])
+    assert not (np.bincount(site[split.train]) % 3).any()
+
+
+def test_one_test_group_is_sampled_by_item():
+    task = task_of({"by": "group", "column": "site", "values": "s1"})[0]
+    assert (len(set(task.units[task.test])), len(set(task.units[task.voted]))) == (12, 5)
+    assert "one group" in data_words(tally(task))[-1]
+
+
+def test_tied_items_are_counted_and_not_scored(tmp_path):
+    votes = [(item, who, "dog" if item % 3 or who else "cat") for item in range(72) for who in (0, 1)]
+    frame(*votes, (1, 2, "cat")).to_csv("votes.csv", index=False)
+    task = stored(task_of({"by": "time", "column": "item", "share": 0.25}, items="bare.csv")[0], tmp_path)
+    is_tied = task.items["item"].astype(int).to_numpy() % 3 == 0
+    assert Judge.of_test(task, 1).gold.tolist() == [1] * 12
+    assert ((validation_targets(task) < 0) == is_tied[task.voted]).all()
+    assert tally(task) == Tally(voted=54, voted_ties=18, unjudged=18, test=18, test_ties=6, test_groups=0)

@@ -6,9 +6,9 @@ from pathlib import Path
 from softcrowd.config import Origin
 from softcrowd.datasets.registry import SOURCES
 from softcrowd.labels.registry import METHODS, needs_probs
-from softcrowd.reporting.captions import FIGURES, TABLES
+from softcrowd.reporting.captions import FIGURES, REPORTED, TABLES
 from softcrowd.study.plan import plan_study
-from softcrowd.study.records import begin, finish
+from softcrowd.study.records import finish
 from softcrowd.training.trainers.registry import TRAINERS
 
 ENV = f"{workflow.basedir}/envs/softcrowd.yaml"
@@ -26,6 +26,7 @@ def make_plan():
 
 
 PLAN = or_exit(make_plan)
+CONSOLE = open_console(PLAN)
 SEEDS, MAIN = sorted(PLAN.study.seeds), sorted(PLAN.study.main_methods)
 TASK_FOLDERS = [f"{task}/{spec.folder()}" for task, spec in PLAN.tasks.items()]
 WITH_MODEL = set(filter(needs_probs, METHODS)) - set(PLAN.study.own_methods)
@@ -115,6 +116,11 @@ def training_aids(wildcards):
     return PLAN.study.hardware.model_dump() | PLAN.model_facts(wildcards.task)
 
 
+@untracked
+def report_aids(wildcards):
+    return {"models": PLAN.report_aids()}
+
+
 def encoding_threads(wildcards):
     """On one machine, two encodings side by side hide each other's start-up."""
     if not pretrained(wildcards):
@@ -140,9 +146,9 @@ wildcard_constraints:
 
 
 onstart:
-    for notice in or_exit(lambda: begin(PLAN)):
-        logger.warning(notice)
+    or_exit(CONSOLE.start, CONSOLE.release)
 
 
 onsuccess:
     finish()
+    CONSOLE.succeeded = True

@@ -5,6 +5,7 @@ rule score_runs:
     """F1 and CLL of every run of one seed."""
     input:
         data="results/data/{task}/items.parquet",
+        votes="results/data/{task}/votes.parquet",
         runs=branch(
             is_paired,
             then=["results/runs/{task}/{model}/seed-{seed}.parquet"],
@@ -30,6 +31,7 @@ use rule score_runs as score_run with:
     # On request only: one fine-tuned run and its scores, without the rest of its seed.
     input:
         data="results/data/{task}/items.parquet",
+        votes="results/data/{task}/votes.parquet",
         runs=branch(
             is_paired,
             then=["results/runs/{task}/{model}/seed-{seed}.parquet"],
@@ -93,9 +95,10 @@ rule summarise_task:
 
 
 rule compare_methods:
-    """Each method against the baseline, by a paired bootstrap."""
+    """Each method against the baseline and the class shares, by a paired bootstrap."""
     input:
         data="results/data/{task}/items.parquet",
+        votes="results/data/{task}/votes.parquet",
         runs=branch(
             is_paired,
             then=expand("results/runs/{{task}}/{{model}}/seed-{seed}.parquet", seed=SEEDS),
@@ -103,7 +106,8 @@ rule compare_methods:
         ),
         features=branch(stores_heads, then="results/features/{task}/{model}/test.parquet"),
     output:
-        "results/evaluation/{task}/{model}/verdict.parquet",
+        verdict="results/evaluation/{task}/{model}/verdict.parquet",
+        class_shares="results/evaluation/{task}/{model}/class_shares.parquet",
     log:
         "results/logs/compare_methods/{task}/{model}.log",
     conda:

@@ -5,7 +5,7 @@ rule score_labels:
     """Tables 1 and 2."""
     input:
         data=expand("results/data/{task}/items.parquet", task=PLAN.tasks),
-        labels=expand("results/labels/{task}/{method}.parquet", task=PLAN.tasks, method=PLAN.study.main_methods[1:]),
+        labels=expand("results/labels/{task}/{method}.parquet", task=PLAN.tasks, method=PLAN.study.main_methods),
     output:
         parquet="results/tables/label_quality.parquet",
         md=report("results/tables/label_quality.md", caption=CAPTION, category="Tables"),
@@ -99,7 +99,8 @@ rule write_report:
     """The verdict, with the figures, in one page."""
     input:
         data=expand("results/data/{task}/items.parquet", task=PLAN.tasks),
-        tables=expand("results/tables/{name}.parquet", name=["performance", "verdict"]),
+        votes=expand("results/data/{task}/votes.parquet", task=PLAN.tasks),
+        tables=expand("results/tables/{name}.parquet", name=REPORTED),
         files=[f"results/figures/{task}/{name}.png" for task in PLAN.tasks for name in PLAN.figures(task)],
     output:
         report("results/report.html", caption=CAPTION, category="Verdict"),
@@ -112,6 +113,7 @@ rule write_report:
         runtime=growing(10),
     params:
         step=params_of(PLAN.write_report),
+        untracked=report_aids,
         caption="Which method to train on, for each task.",
     script:
         "../scripts/write_report.py"

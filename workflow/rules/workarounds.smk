@@ -1,7 +1,10 @@
 # All that works around Snakemake itself.
 
+import atexit
 import inspect
+import logging
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -13,7 +16,9 @@ if SOURCE.is_dir():
 
 from softcrowd.config_files import check_config_file
 from softcrowd.errors import InputError
+from softcrowd.study.console import Console, QuietConsole
 from softcrowd.study.job import usable_cpus
+from softcrowd.study.messages import is_quiet
 
 # More jobs than CPUs would only crowd the memory and make threads wait for each other. The executor is not
 # known yet, but only a cluster's has a limit on nodes (--jobs).
@@ -23,13 +28,52 @@ if ON_THIS_MACHINE and workflow.cores > usable_cpus():
     workflow.register_resource("_cores", usable_cpus())
 
 
-def or_exit(action):
+def or_exit(action, tidy=lambda: None):
     try:
         return action()
     except (InputError, OSError) as error:
+        tidy()
         print(f"Error: {error}", file=sys.stderr, flush=True)
     # Snakemake prints a traceback for any exception from a Snakefile, SystemExit included.
     os._exit(1)
+
+
+class Relay(logging.Handler):
+    """Tells a console how the run goes. No hook hears of single jobs, nor of a run with nothing to do."""
+
+    def __init__(self, console):
+        super().__init__()
+        self.console = console
+
+    def emit(self, record):
+        event = getattr(record, "event", None)
+        if event == "run_info" and hasattr(record, "stats"):
+            self.console.planned({rule: count for rule, count in record.stats.items() if rule != "total"})
+        elif event == "job_info":
+            self.console.job_started(record.jobid, record.rule_name, record.log)
+        elif event == "job_finished":
+            self.console.job_finished(record.job_id)
+        elif event == "job_error":
+            self.console.job_failed(record.log)
+        elif str(record.msg).startswith("Nothing to be done") and not workflow.dryrun:
+            self.console.succeeded = True
+
+
+def open_console(plan):
+    """It ends at exit, as Snakemake goes on printing after `onsuccess`."""
+    if not workflow.is_main_process:
+        return Console(plan)
+    console = QuietConsole(plan) if is_quiet() else Console(plan)
+    logger.addHandler(Relay(console))
+    atexit.register(console.close)
+
+    def interrupt(*_):
+        console.interrupted = True
+        raise KeyboardInterrupt
+
+    if is_quiet():
+        signal.signal(signal.SIGINT, interrupt)
+    return console
 
 
 def checked(config_file):

@@ -2,8 +2,8 @@ from softcrowd.datasets.task import Task
 from softcrowd.labels.stored import read_methods
 from softcrowd.study.job import Job
 from softcrowd.tables import read_matrix
-from softcrowd.training.heads import train_seed
 from softcrowd.training.runs import write_runs
+from softcrowd.training.seeds import train_seed
 
 with Job(snakemake) as job:
     task, features = Task.load(job.input["data"], job.input["votes"]), read_matrix(job.input["features"])

@@ -1,12 +1,20 @@
 from pathlib import Path
 
+from softcrowd.datasets.tally import tally
+from softcrowd.datasets.task import Task
 from softcrowd.reporting.captions import subject
-from softcrowd.reporting.study_report import write_report
+from softcrowd.reporting.study_report import Reported, write_report
 from softcrowd.study.job import Job
-from softcrowd.tables import read_about, read_table
+from softcrowd.study.shipping import ship_command
+from softcrowd.tables import read_table
 
 with Job(snakemake) as job:
-    notes = [read_about(path)["note"] for path in job.input["data"]]
-    subjects = {task["task"]: subject(task, note) for task, note in zip(job.settings["tasks"], notes, strict=True)}
+    methods, tasks = dict(job.settings["methods"]), []
+    for about, items, votes in zip(job.settings["tasks"], job.input["data"], job.input["votes"], strict=True):
+        name, task = about["task"], Task.load(items, votes)
+        facts, model = job.settings["shipping"][name], job.untracked["models"].get(name)
+        labels = {method: f"results/labels/{name}/{method}.parquet" for method in methods}
+        commands = {method: ship_command(name, task, method, facts, model) for method in methods}
+        tasks.append(Reported(name, subject(about, task.note), tally(task), labels, commands))
     tables = {Path(path).stem: read_table(path) for path in job.input["tables"]}
-    write_report(job.output[0], subjects, tables, job.input["files"])
+    write_report(job.output[0], tasks, tables, job.input["files"], methods)

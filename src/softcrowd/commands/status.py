@@ -7,6 +7,7 @@ from pathlib import Path
 
 from softcrowd.config import load_study
 from softcrowd.errors import InputError
+from softcrowd.progress import duration
 from softcrowd.study.plan import Plan
 from softcrowd.study.progress import Progress, failures, progress
 from softcrowd.study.records import SETTINGS
@@ -14,21 +15,13 @@ from softcrowd.study.records import SETTINGS
 _COLUMNS = ("done", "diverged", "failed", "started", "left")
 
 
-def _duration(seconds: float | None) -> str:
-    if seconds is None:
-        return "unknown"
-    amount, unit = next(
-        ((seconds / size, unit) for size, unit in ((3600, "h"), (60, "min")) if seconds >= 2 * size), (seconds, "s")
-    )
-    return f"{amount:,.0f} {unit}"
-
-
 def _lines(tasks: dict[str, Progress]) -> list[str]:
     width = max(map(len, [*tasks, "task"]))
     lines = [f"{'task':{width}}" + "".join(f"{name:>10}" for name in _COLUMNS) + "   training time left"]
     for task, state in tasks.items():
         counts = "".join(f"{state.runs[name]:>10,}" for name in _COLUMNS)
-        lines.append(f"{task:{width}}{counts}   {_duration(state.seconds_left)}")
+        left = "unknown" if state.seconds_left is None else duration(state.seconds_left)
+        lines.append(f"{task:{width}}{counts}   {left}")
     return lines
 
 

@@ -8,9 +8,18 @@ from pathlib import Path
 
 from softcrowd.config_files import check_config_file
 from softcrowd.errors import InputError
+from softcrowd.study.messages import QUIET_VARIABLE
 from softcrowd.study.sources import home
 
 _STARTERS = ("config.yaml", "studies", "examples", "profiles")
+# As `python -m snakemake`, but Ctrl-C during its imports shows no traceback.
+_LAUNCH = """
+import runpy
+try:
+    runpy.run_module("snakemake", run_name="__main__", alter_sys=True)
+except KeyboardInterrupt:
+    raise SystemExit(130)
+"""
 
 
 def init(arguments: Namespace) -> None:
@@ -47,5 +56,7 @@ def snakemake_arguments(given: list[str]) -> list[str]:
 
 
 def run(arguments: Namespace) -> None:
-    command = [sys.executable, "-m", "snakemake", *snakemake_arguments(arguments.rest)]
-    os.execv(sys.executable, command)
+    given = [word for word in arguments.rest if word != "--verbose"]
+    command = [sys.executable, "-c", _LAUNCH, *snakemake_arguments(given)]
+    quiet = "" if "--verbose" in arguments.rest else "1"
+    os.execve(sys.executable, command, {**os.environ, QUIET_VARIABLE: quiet})

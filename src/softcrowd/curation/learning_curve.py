@@ -6,11 +6,15 @@ import numpy as np
 from scipy import stats
 
 REACH = 100  # a power law is not trusted beyond this many times the data that it was fitted on
+_FLAT = 0.05  # at this slope, ten times the data takes only a tenth off the error
 
 
 @dataclass(frozen=True)
 class Curve:
-    """``outlook`` is reached, flat, out of reach or needs more. ``needed`` lies between ``low`` and ``high``."""
+    """``outlook`` is reached, flat, cannot tell, out of reach or needs more.
+
+    ``needed`` lies between ``low`` and ``high``.
+    """
 
     a: float
     a_low: float
@@ -45,8 +49,12 @@ def fit_curve(sizes: np.ndarray, errors: np.ndarray, target: float) -> Curve:
         needed, low, high = np.exp(np.clip([-gap / slope, *np.sort(roots.real)], -700, 700))
     if accuracy >= target:
         outlook = "reached"
+    elif falls:
+        outlook = "out of reach" if needed > REACH * size else "needs more"
     else:
-        outlook = "flat" if not falls else "out of reach" if needed > REACH * size else "needs more"
+        # Flat only if even the steepest slope that the repeats allow is slight, and would not get there.
+        hopeful = np.log(1 - accuracy) + (slope - margin) * np.log(REACH)
+        outlook = "cannot tell" if hopeful <= np.log(1 - target) or slope - margin < -_FLAT else "flat"
     return Curve(
         -slope, -slope - margin, -slope + margin, intercept, size, accuracy, target, outlook, needed, low, high
     )

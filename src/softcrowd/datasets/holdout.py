@@ -10,8 +10,9 @@ from softcrowd.errors import InputError, unknown
 
 def by_values(cells: pd.Series, values: Sequence[str], setting: str) -> np.ndarray:
     folded = cells.str.casefold()
+    present = set(folded)
     for value in values:
-        if not (folded == value.casefold()).any():
+        if value.casefold() not in present:
             raise InputError(f"{setting}: {unknown('value', value, cells.unique())}")
     return folded.isin([value.casefold() for value in values]).to_numpy()
 

@@ -1,7 +1,11 @@
 """Tests between the scores of two methods' runs."""
 
+from itertools import product
+
 import numpy as np
 from scipy import stats
+
+_MOST_ENUMERATED = 13
 
 
 def mann_whitney(first: np.ndarray, second: np.ndarray) -> tuple[float, int]:
@@ -17,10 +21,22 @@ def smallest_p(runs: int) -> float:
     return mann_whitney(np.arange(runs), np.arange(runs) + runs)[0]
 
 
-def paired_p(differences: np.ndarray) -> float:
-    """The two-sided Wilcoxon signed-rank p-value."""
+def wilcoxon(differences: np.ndarray) -> tuple[float, int]:
+    """The two-sided signed-rank p-value, and 1 if the ``differences`` tend above 0, -1 if below, else 0."""
     nonzero = differences[differences != 0]
-    return float(stats.wilcoxon(nonzero).pvalue) if len(nonzero) > 1 else 1.0
+    if len(nonzero) < 2:
+        return 1.0, 0
+    ranks = stats.rankdata(np.abs(nonzero))
+    lead = ranks @ np.sign(nonzero)
+    if len(ranks) > _MOST_ENUMERATED:
+        return float(stats.wilcoxon(nonzero).pvalue), int(np.sign(lead))
+    # SciPy gives the same, but with tied ranks it takes a thousand times as long.
+    leads = np.array(list(product((-1, 1), repeat=len(ranks)))) @ ranks
+    return float((np.abs(leads) >= abs(lead)).mean()), int(np.sign(lead))
+
+
+def smallest_paired_p(runs: int) -> float:
+    return wilcoxon(np.arange(1, runs + 1))[0]
 
 
 def outcome(p: float, direction: int, tests: int, alpha: float = 0.05) -> int:

@@ -11,9 +11,10 @@ from softcrowd.evaluation.significance import (
     mann_whitney,
     mean_interval,
     outcome,
-    paired_p,
     progress_marks,
     smallest_p,
+    smallest_paired_p,
+    wilcoxon,
 )
 
 SIGNS = {metric.name: metric.sign for metric in STUDY_METRICS}
@@ -37,18 +38,21 @@ def significance(
 ) -> pd.DataFrame:
     """Every method against every other. ``outcome`` is 1 where ``method`` is better, -1 where worse.
 
-    ``soft`` names the methods of the paper's heatmaps, whose number sets both corrections.
+    ``soft`` names the methods of the paper's heatmaps, whose number sets their corrections. Any other pair is
+    corrected for all ``methods``.
     """
     ok = runs[runs["status"] == "ok"]
-    tests, strict = len(soft) - 1, len(soft) * (len(soft) - 1)
-    best_p = smallest_p(runs["seed"].nunique())
     rows = []
     for metric, sign in SIGNS.items():
         scores = {m: sign * ok[ok["method"] == m].set_index("seed")[metric].dropna() for m in methods}
         for one, other in combinations(methods, 2):
+            in_heatmap = one in soft and other in soft
+            family = len(soft if in_heatmap else methods)
+            tests, strict = family - 1, family * (family - 1)
             p, direction = mann_whitney(scores[one].to_numpy(), scores[other].to_numpy())
-            by_seed = paired_p((scores[one] - scores[other]).dropna().to_numpy()) if paired else np.nan
-            for method, against, way in ((one, other, direction), (other, one, -direction)):
+            by_seed = (scores[one] - scores[other]).dropna().to_numpy()
+            p_paired, paired_direction = wilcoxon(by_seed) if paired else (np.nan, 0)
+            for method, against, way in ((one, other, 1), (other, one, -1)):
                 rows.append(
                     {
                         "metric": metric,
@@ -56,13 +60,19 @@ def significance(
                         "against": against,
                         "difference": sign * (scores[method].mean() - scores[against].mean()),
                         "p": p,
-                        "p_paired": by_seed,
-                        "outcome": outcome(p, way, tests, alpha),
-                        "outcome_strict": outcome(p, way, strict, alpha),
-                        "in_heatmap": method in soft and against in soft,
+                        "p_paired": p_paired,
+                        "outcome": outcome(p, way * direction, tests, alpha),
+                        "outcome_strict": outcome(p, way * direction, strict, alpha),
+                        "outcome_paired": outcome(p_paired, way * paired_direction, tests, alpha),
+                        "outcome_paired_strict": outcome(p_paired, way * paired_direction, strict, alpha),
+                        "in_heatmap": in_heatmap,
+                        "tests": tests,
+                        "tests_strict": strict,
                     }
                 )
-    return pd.DataFrame(rows).assign(tests=tests, tests_strict=strict, alpha=alpha, smallest_p=best_p)
+    seeds = runs["seed"].nunique()
+    least = {"smallest_p": smallest_p(seeds), "smallest_p_paired": smallest_paired_p(seeds) if paired else np.nan}
+    return pd.DataFrame(rows).assign(alpha=alpha, **least)
 
 
 def significance_score(tests: pd.DataFrame, soft: Sequence[str]) -> pd.DataFrame:

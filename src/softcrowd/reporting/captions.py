@@ -12,10 +12,15 @@ class FigureKind(NamedTuple):
 
 
 FIGURES = {
+    "gains": FigureKind(
+        "verdict",
+        "What each method gains over the baseline. A bar that lies wholly to the right of the line is a clear gain.",
+    ),
     "significance": FigureKind(
         "significance",
         "Read along a row: a blue cell means that the row's method is significantly better than the column's, "
-        "an orange cell that it is worse, and a grey cell that the seeds show no difference.",
+        "an orange cell that it is worse, and a grey cell that the seeds show no difference. "
+        "The numbers are the row's gain.",
     ),
     "significance_strict": FigureKind(
         "significance", "The same tests, corrected for every pair of methods at once, so fewer pass."
@@ -27,8 +32,11 @@ FIGURES = {
     ),
     "reliability": FigureKind(
         "calibration",
-        "Dark bars that end on the diagonal are well calibrated; bars below it are overconfident, and bars "
+        "Bars that end on the diagonal are well calibrated; bars below it are overconfident, and bars "
         "above it underconfident.",
+    ),
+    "reliability_scaled": FigureKind(
+        "calibration", "The same after temperature scaling, with a temperature that suits the test set."
     ),
     "tvd": FigureKind(
         "calibration",
@@ -38,20 +46,22 @@ FIGURES = {
 
 TABLES = {
     "label_quality": "How well each method's labels match the gold of the training items.",
-    "performance": "Macro F1 (%) and calibrated log-likelihood (CLL, lower is better) on the shifted test set: "
+    "performance": "F1 (%) and calibrated log-likelihood (CLL, lower is better) on the shifted test set: "
     "the mean and standard deviation over seeds, with the best in bold.",
     "significance": "Two-sided Mann-Whitney tests over seeds. The outcomes are for the first method, under the "
-    "Bonferroni correction for one row of the heatmap and (strict) for all of it. The paired test is Wilcoxon's.",
+    "Bonferroni correction for one row of the heatmap and (strict) for all of it. A pair outside the heatmap is "
+    "corrected for every method of the study. The paired test is Wilcoxon's.",
     "significance_score": "Significant wins minus significant losses against the other methods, over all tasks.",
     "subsets": "Mean score and 95% interval by the number of methods averaged. * is better than one method, + "
     "better than the last size marked +. The pooled runs share seeds and methods, so they are not independent.",
-    "calibration": "Expected calibration error (ECE, x 100) and total variation distance (TVD) from the test "
-    "votes, for the mean logits of the seeds, without temperature scaling.",
+    "calibration": "Expected calibration error (ECE, x 100) before and after temperature scaling, and total "
+    "variation distance (TVD) from the test votes before it. All are for the mean logits of the seeds.",
     "verdict": "Each method's gain over the baseline: more F1 (points) and less CLL, so above 0 is better. Low "
-    "and high "
-    "come from a paired bootstrap over seeds and test items, and hold for all of a task's rows at once.",
+    "and high come from a paired bootstrap over seeds and test items, and hold for all of a task's rows at once.",
+    "class_shares": "Each method's gain, in the same way, over always predicting the training votes' class shares.",
     "runs": "Every run.",
 }
+REPORTED = ("performance", "calibration", "verdict", "class_shares", "significance")  # the tables of the report
 
 _NAMES = {name: method.title for name, method in METHODS.items()} | {"agg": "Agg"}
 

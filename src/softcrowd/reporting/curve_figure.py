@@ -23,6 +23,8 @@ def outlook(curve: Curve) -> str:
             "reached": f" That reaches the target of {goal}.",
             "flat": " The curve is flat: more data of this kind does not clearly lower the error, so it will "
             f"not bring {goal}.",
+            "cannot tell": f" We cannot tell whether more data would bring {goal}: the repeats differ too much. "
+            "More repeats or a larger test set would help.",
             "out of reach": f" The target of {goal} is out of reach: the curve gets there only beyond {REACH} times "
             "as many.",
             "needs more": f" {goal} needs about {_size(curve.needed)} (95% interval {_size(curve.low)} to "

@@ -1,68 +1,73 @@
 """results/report.html: the verdict on each task, then its tables and figures."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from softcrowd.evaluation.metrics import CLL, F1, Metric
+from softcrowd.datasets.tally import Tally
+from softcrowd.evaluation.metrics import STUDY_METRICS
 from softcrowd.files import PathLike
 from softcrowd.reporting.captions import FIGURES, method_name
+from softcrowd.reporting.glossary import METRICS
 from softcrowd.reporting.pages import data_uri, write_page
 from softcrowd.reporting.tables import lay_out
+from softcrowd.reporting.typeset import Cell, Printed
+from softcrowd.reporting.verdict_text import data_words, heatmap_words, verdict_words
 
 
-def _gain(row: pd.Series, metric: Metric) -> str:
-    name, digits, unit = metric.title, metric.digits, " points" if metric.scale == 100 else ""
-    gain, low, high = (metric.scale * row[f"{metric.name}_{part}"] for part in ("gain", "low", "high"))
-    way = "better" if gain >= 0 else "worse"
-    low, high = (low, high) if gain >= 0 else (-high, -low)
-    unclear = ", so not clearly" if low <= 0 else ""
-    interval = f"{100 * (1 - row['alpha']):g}% interval {low:.{digits}f} to {high:.{digits}f}{unclear}"
-    return f"{name} is {abs(gain):.{digits}f}{unit} {way} ({interval})"
+@dataclass(frozen=True)
+class Reported:
+    """One task. ``commands`` ships a model, and ``labels`` is a file, by method."""
 
-
-def verdict_words(table: pd.DataFrame) -> tuple[str, str]:
-    """A headline and its reasons, from one task's comparisons."""
-    baseline, tested = method_name(table["baseline"].iloc[0]), table.dropna(subset="cll_low")
-    if tested.empty:
-        return "no clear difference", f"A comparison with {baseline} needs two or more seeds that did not diverge."
-
-    def against(row: pd.Series) -> str:
-        return f"Against {baseline}, {method_name(row['method'])}'s {_gain(row, CLL)}, and its {_gain(row, F1)}."
-
-    clear = tested[(tested["cll_low"] > 0) | (tested["f1_low"] > 0)]
-    if table["recommended"].any():
-        best, others = table[table["recommended"]].iloc[0], clear["method"][~clear["recommended"]].map(method_name)
-        also = f" Also clearly ahead of {baseline} on F1 or CLL, and perhaps as good: {', '.join(others)}."
-        return f"train on {method_name(best['method'])}", against(best) + also * bool(len(others))
-    if len(clear):
-        reason = "Whatever clearly beats the baseline on one metric clearly loses on the other."
-        return "a trade-off", f"{reason} {against(clear.loc[clear['cll_gain'].idxmax()])}"
-    nearest = against(tested.loc[tested["cll_gain"].idxmax()])
-    if ((tested["cll_high"] < 0) | (tested["f1_high"] < 0)).all():
-        return f"train on {baseline}", f"Every other method is clearly worse on F1 or CLL. {nearest}"
-    return "no clear difference", f"No method clearly beats {baseline}. The best CLL is not far enough ahead. {nearest}"
+    name: str
+    subject: str
+    tally: Tally
+    labels: Mapping[str, str]
+    commands: Mapping[str, str]
 
 
 def write_report(
-    path: PathLike, subjects: Mapping[str, str], tables: Mapping[str, pd.DataFrame], figures: Sequence[str]
+    path: PathLike,
+    tasks: Sequence[Reported],
+    tables: Mapping[str, pd.DataFrame],
+    figures: Sequence[str],
+    methods: Mapping[str, str],
 ) -> None:
-    """``tables`` holds the study's performance and verdict tables, and ``figures`` its PNG files."""
-    tasks: list[dict[str, Any]] = []
-    for task, subject in subjects.items():
-        own = {name: table[table["task"] == task] for name, table in tables.items()}
-        headline, verdict = verdict_words(own["verdict"])
-        pictures = [file for file in map(Path, figures) if file.parent.name == task]
-        tasks.append(
-            {
-                "name": task,
-                "subject": subject,
-                "headline": headline,
-                "verdict": verdict,
-                "tables": [next(lay_out(name, table, {task: ""})) for name, table in own.items()],
-                "figures": [(data_uri(file.read_bytes()), FIGURES[file.stem].caption) for file in pictures],
-            }
-        )
-    write_page(path, "study.html", title="Which labels to train on", tasks=tasks)
+    """``tables`` holds the study's tables by name, ``figures`` its PNG files, and ``methods`` a line on each."""
+    sections = [_section(task, tables, figures) for task in tasks]
+    terms = {"Methods": {method_name(method): line for method, line in methods.items()}, "Metrics": METRICS}
+    write_page(path, "study.html", title="Which labels to train on", tasks=sections, terms=terms)
+
+
+def _section(task: Reported, tables: Mapping[str, pd.DataFrame], figures: Sequence[str]) -> dict[str, Any]:
+    own = {name: table[table["task"] == task.name] for name, table in tables.items()}
+    printed = {
+        name: next(lay_out(name, own[name], {task.name: ""})) for name in ("performance", "calibration", "verdict")
+    }
+    printed["performance"] = _with_shares(printed["performance"], own["class_shares"].iloc[0])
+    words = verdict_words(own["verdict"], own["class_shares"])
+    pictures = {
+        file.stem: {"image": data_uri(file.read_bytes()), "caption": FIGURES[file.stem].caption}
+        for file in map(Path, figures)
+        if file.parent.name == task.name
+    }
+    return {
+        "name": task.name,
+        "subject": task.subject,
+        "words": words,
+        "labels": task.labels[words.choice],
+        "command": task.commands[words.choice],
+        "data": data_words(task.tally),
+        "tables": printed,
+        "gains": pictures.pop("gains"),
+        "figures": pictures,
+        "disagreement": heatmap_words(own["verdict"], own["significance"]),
+    }
+
+
+def _with_shares(performance: Printed, shares: pd.Series) -> Printed:
+    cells = [Cell(f"{metric.scale * shares[f'shares_{metric.name}']:.{metric.digits}f}") for metric in STUDY_METRICS]
+    return replace(performance, rows=[*performance.rows, [Cell("Class shares"), *cells]])

@@ -33,6 +33,9 @@ class Column(NamedTuple):
         return [Cell(t, sd, t == top != "n/a") for t, sd in zip(map(self.text, values), sds, strict=True)]
 
 
+_TVD = Column("tvd_mean", "TVD", 3, 1, -1, "tvd_sd")
+
+
 def _scores(prefix: str) -> list[Column]:
     return [
         Column(f"{prefix}{m.name}_mean", m.title, m.digits, m.scale, m.sign, f"{prefix}{m.name}_sd")
@@ -76,22 +79,24 @@ def lay_out(name: str, table: pd.DataFrame, subjects: Mapping[str, str]) -> Iter
     """``subjects`` describes each task."""
     caption, whole = TABLES[name], _caption(TABLES[name], subjects.values())
     if name == "label_quality":
-        none = " No training item has gold." * table.empty
-        text = f"Accuracy (%) of each method's likeliest class against the gold, with the best in bold.{none}"
+        sizes = table.drop_duplicates("task")
+        counts = ", ".join(f"{row.gold_items:,} on {row.task}" for row in sizes.itertuples())
+        gold = f" Items with gold: {counts}." if counts else " No training item has gold."
+        text = f"Accuracy (%) of each method's likeliest class against the gold, with the best in bold.{gold}"
         yield from _by_task(table, [Column("accuracy", "", 2, 100, 1)], text, subjects)
-        text = f"Negative log-likelihood of the gold, after smoothing the labels to 0.99 q + 0.01/K.{none}"
+        text = f"Negative log-likelihood of the gold, after smoothing the labels to 0.99 q + 0.01/K.{gold}"
         yield from _by_task(table, [Column("nll", "", 3, 1, -1)], text, subjects)
     elif name == "performance":
         lost = table[table["diverged"] > 0]
         counts = ", ".join(f"{row.diverged} of {row.method} on {row.task}" for row in lost.itertuples())
         notice = f" Diverged runs are left out: {counts}." if counts else ""
         yield from _by_task(table, _scores(""), caption + notice, subjects)
-        text = "The same scores in domain, on the validation set. It also chose the epoch, so they flatter a little."
+        text = "The same scores in domain, on the validation set. It chose the epoch, so they flatter a little."
         yield from _by_task(table, _scores("validation_"), text + notice, subjects)
     elif name == "calibration":
         yield from _by_task(
             table,
-            [Column("ece", "ECE", 2, 100, -1), Column("tvd_mean", "TVD", 3, 1, -1, "tvd_sd")],
+            [Column("ece", "ECE", 2, 100, -1), Column("ece_scaled", "ECE scaled", 2, 100, -1), _TVD],
             caption,
             subjects,
         )
@@ -107,7 +112,12 @@ def _significance(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str], li
     once, said = table[table["method"] < table["against"]], {1: "better", -1: "worse", 0: "unclear"}
     once = once.assign(**{name: once[name].map(said) for name in ("outcome", "outcome_strict")})
     words = {name: name.title() for name in ("task", "metric", "method", "against", "outcome")}
-    columns = [Column("difference", "Difference", 4), Column("p", "p", 4), Column("p_paired", "Paired p", 4)]
+    columns = [
+        Column("difference", "Difference", 4),
+        Column("p", "p", 4),
+        Column("p_paired", "Paired p", 4),
+        Column("tests", "N", 0),
+    ]
     return once, words | {"outcome_strict": "Strict"}, columns
 
 
@@ -130,8 +140,9 @@ def _verdict(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str], list[Co
         for m in STUDY_METRICS
         for part in ("gain", "low", "high")
     ]
-    named = table.assign(**{name: table[name].map(method_name) for name in ("method", "baseline")})
-    return named, {name: name.title() for name in ("task", "method", "baseline")}, columns
+    methods = [name for name in ("method", "baseline") if name in table]
+    named = table.assign(**{name: table[name].map(method_name) for name in methods})
+    return named, {name: name.title() for name in ("task", *methods)}, [Column("seeds", "Seeds", 0), *columns]
 
 
 def _runs(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str], list[Column]]:
@@ -139,7 +150,13 @@ def _runs(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str], list[Colum
     return table, words, [Column(m.name, m.title, m.digits, m.scale) for m in STUDY_METRICS]
 
 
-_LISTINGS = {"significance": _significance, "subsets": _subsets, "verdict": _verdict, "runs": _runs}
+_LISTINGS = {
+    "significance": _significance,
+    "subsets": _subsets,
+    "verdict": _verdict,
+    "class_shares": _verdict,
+    "runs": _runs,
+}
 
 
 def write_printed(name: str, table: pd.DataFrame, subjects: Mapping[str, str], md: PathLike, tex: PathLike) -> None:

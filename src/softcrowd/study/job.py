@@ -17,10 +17,12 @@ from softcrowd.callers import called_from
 from softcrowd.errors import InputError, SoftcrowdWarning
 from softcrowd.progress import Lines
 from softcrowd.study.caller import STUDY
+from softcrowd.study.messages import is_quiet, marked
 from softcrowd.study.steps import upstream_key
 from softcrowd.tables import read_about
 
 FAILED = "FAILED"
+_PROGRESS_STEP = 0.03  # of a job, between two reports to a quiet run's bar
 _UNKEYED = "files"  # the inputs that carry no key: downloads and figures
 _PACKAGES = (
     "softcrowd",
@@ -56,7 +58,7 @@ class Job:
         self.settings: dict[str, Any] = self._step["settings"]
         self.untracked: dict[str, Any] = snakemake.params.get("untracked") or {}
         self.threads: int = min(snakemake.threads, usable_cpus())
-        self.progress = Lines(self.say)
+        self.lines, self._reported = Lines(self._tell), 0.0
         self._log = snakemake.log[0]
         self._caller = called_from(STUDY)
         self._name = " ".join([snakemake.rule, *snakemake.wildcards])
@@ -116,7 +118,20 @@ class Job:
         return given | {"precision": self.settings.get("precision", "auto"), "threads": self.threads, "exclusive": True}
 
     def say(self, message: str) -> None:
-        """To the log and the terminal."""
+        """A notice, to the log and the terminal."""
+        if not is_quiet():
+            self._tell(message)
+            return
+        print(message)
+        print(marked(notice=f"{self._name}: {message}"), file=self._terminal)
+
+    def progress(self, what: str, done: int, total: int | None) -> None:
+        self.lines(what, done, total)
+        if total and is_quiet() and done / total >= self._reported + _PROGRESS_STEP:
+            self._reported = done / total
+            print(marked(log=self._log, fraction=round(self._reported, 3)), file=self._terminal)
+
+    def _tell(self, message: str) -> None:
         print(message)
         print(f"{self._name}: {message}", file=self._terminal)
 

@@ -22,7 +22,7 @@ class Progress:
     seconds_left: float | None
 
 
-def _log_state(log: Path) -> tuple[str, str]:
+def log_state(log: Path) -> tuple[str, str]:
     """The key of the job that wrote a log, and its error if it ended in one."""
     with log.open("rb") as file:
         head = file.readline(_ENDS).decode(errors="replace")
@@ -34,7 +34,7 @@ def _log_state(log: Path) -> tuple[str, str]:
 
 def _unfinished(step: Step, rule: str) -> str:
     log = _LOGS / rule / Path(step.output).relative_to("results/runs").with_suffix(".log")
-    key, error = _log_state(log) if log.is_file() else ("", "")
+    key, error = log_state(log) if log.is_file() else ("", "")
     return "left" if key != step.key else "failed" if error else "started"
 
 
@@ -55,5 +55,5 @@ def progress(plan: Plan, task: str) -> Progress:
 def failures(plan: Plan) -> dict[Path, str]:
     """The log and error of each job of any rule that failed under the current settings."""
     current = {step.key for step in plan.every_step()}
-    states = {log: _log_state(log) for log in sorted(_LOGS.rglob("*.log"))}
+    states = {log: log_state(log) for log in sorted(_LOGS.rglob("*.log"))}
     return {log: error for log, (key, error) in states.items() if error and key in current}

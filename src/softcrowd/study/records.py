@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,8 @@ def begin(plan: Plan) -> list[str]:
     Returns the notices for the user.
     """
     _lock()
+    for task in plan.tasks:
+        _add_groups_and_ties(plan, task)
     for partial in RESULTS.rglob(".*.partial"):
         partial.unlink(missing_ok=True)
     write_json(SETTINGS, {"settings": plan.study.resolved(), "folders": list(map(str, plan.folders))})
@@ -55,6 +58,19 @@ def begin(plan: Plan) -> list[str]:
     if unlisted := [name for name in plan.study.own_tasks if name not in plan.tasks]:
         notices.append(f"`tasks` does not list {quoted(unlisted)} of `own_tasks`, so this run leaves that out.")
     return notices + [notice for task in plan.tasks if (notice := faulty_runs(plan, task))]
+
+
+def _add_groups_and_ties(plan: Plan, task: str) -> None:
+    """An own task that the first release stored lacks them. It is stored again under its key, so no run is redone."""
+    step, spec = plan.prepare_task(task), plan.tasks[task]
+    about = stored_about(step.output)
+    if task not in plan.study.own_tasks or about.get("key") != step.key or "scores_ties" in about:
+        return
+    from softcrowd.datasets.own import build
+
+    with warnings.catch_warnings(action="ignore"):
+        built = build(plan.study.own_tasks[task], spec.paths).task
+    built.save(step.output, step.beside("votes").output, step.beside("test_votes").output, about)
 
 
 def faulty_runs(plan: Plan, task: str) -> str | None:

@@ -1,43 +1,20 @@
-"""Linear heads on frozen features: every method's head of one seed, trained as one matrix."""
+"""Linear heads by the recipe that a study's `frozen` settings give, trained as one matrix."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from torch.optim.adamw import adamw
 
-from softcrowd.datasets.task import Task
 from softcrowd.evaluation.f1 import macro_f1
-from softcrowd.labels.averages import mixtures
 from softcrowd.training.runs import Run
-from softcrowd.training.splits import Split, bootstrap, study_split
+from softcrowd.training.splits import Split
 from softcrowd.training.streams import Stream
 
 _MIN_STEPS_AN_EPOCH = 10
-_TARGETS_AT_ONCE = 100_000_000
 _ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False, "maximize": False, "fused": True}
-
-
-def train_seed(
-    task: Task,
-    features: np.ndarray,
-    soft: Mapping[str, np.ndarray],
-    names: Sequence[str],
-    agg: Sequence[str],
-    seed: int,
-    recipe: Mapping[str, Any],
-) -> list[Run]:
-    """A run for each of ``names``: a method of ``soft``, an average of some, or ``agg``. All share one bootstrap."""
-    split = bootstrap(study_split(task, seed), task.units[task.voted], seed)
-    size = max(1, _TARGETS_AT_ONCE // (len(task.voted) * len(task.classes)))
-    runs: list[Run] = []
-    for start in range(0, len(names), size):
-        group = names[start : start + size]
-        targets = np.stack([q.astype(np.float32) for q in mixtures(group, soft, agg)], axis=1)
-        runs += train_heads(features, targets, group, split, seed=seed, **recipe)
-    return runs
 
 
 def _times_transposed(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
@@ -84,7 +61,7 @@ def train_heads(
     entropy = sum(times_drawn @ torch.special.entr(wanted[:, c]) for c in range(k))
     held_inputs = inputs[split.validation]
     runs = [Run(name, "ok", 0, np.empty(epochs, np.float32), split.validation, split.gold) for name in names]
-    best = np.full(heads, -1.0)
+    best, judged = np.full(heads, -1.0), split.gold >= 0
     for epoch in range(epochs):
         loss = torch.zeros(heads) - entropy
         for step, rows in enumerate(torch.from_numpy(rng.permutation(split.train)).tensor_split(steps)):
@@ -100,7 +77,7 @@ def train_heads(
             run.losses[epoch] = loss[head] / len(split.train)
             if not (np.isfinite(run.losses[epoch]) and np.isfinite(logits[head]).all()):
                 run.status = "diverged"
-            elif (score := macro_f1(logits[head].argmax(axis=1), split.gold)) >= best[head]:
+            elif (score := macro_f1(logits[head, judged].argmax(axis=1), split.gold[judged])) >= best[head]:
                 best[head], run.epoch, run.validation_logits = score, epoch + 1, logits[head].copy()
                 run.head = (weights.view(k, heads, -1)[:, head] * scale).numpy()
     return runs

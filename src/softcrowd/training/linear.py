@@ -34,7 +34,7 @@ def fit_head(
     features: np.ndarray, targets: np.ndarray, folds: np.ndarray, scheme: Scheme, progress: Progress = silent
 ) -> LinearFit:
     """``features`` are standardised, ``targets`` are soft labels, and ``folds`` numbers each item's fold."""
-    axes, variances = _principal_axes(features)
+    axes, variances = principal_axes(features)
     rotated = np.c_[features @ axes, np.ones(len(features), np.float32)]
     # NumPy's and SciPy's pools of threads take turns here, and waiting for each other makes them 50 times slower.
     with threadpool_limits(1, "blas"):
@@ -67,7 +67,7 @@ def _search(
     return _minimise(rotated, targets, mean_head, penalty, variances, scheme), held_out, penalty
 
 
-def _principal_axes(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def principal_axes(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Orthonormal columns that span the features, and the variance along each. The penalty is the same along them."""
     items, width = features.shape
     gram = features.T @ features if width <= items else features @ features.T

@@ -9,8 +9,9 @@ from scipy import special
 
 from softcrowd.datasets.task import Task
 from softcrowd.errors import InputError
-from softcrowd.training.heads import train_heads
+from softcrowd.training.judges import Judge
 from softcrowd.training.runs import apply_heads
+from softcrowd.training.seeds import heads_by_recipe
 from softcrowd.training.splits import Split, stratified_order, study_split
 from softcrowd.training.streams import Stream
 
@@ -18,9 +19,15 @@ _FOLDS, _STEPS = 5, 10
 
 
 def _logits(
-    features: np.ndarray, soft: np.ndarray, split: Split, seed: int, recipe: Mapping[str, Any], on: np.ndarray
+    task: Task,
+    features: np.ndarray,
+    soft: np.ndarray,
+    split: Split,
+    seed: int,
+    recipe: Mapping[str, Any],
+    on: np.ndarray,
 ) -> np.ndarray:
-    (run,) = train_heads(features, soft[:, None], [""], split, seed=seed, **recipe)
+    (run,) = heads_by_recipe(task, features, soft[:, None], [""], split, seed, recipe)
     if run.status != "ok":
         raise InputError("A head diverged. Lower frozen.learning_rate.")
     return apply_heads(run.head[None], on)[0]
@@ -36,7 +43,7 @@ def cross_validated(task: Task, features: np.ndarray, majority: np.ndarray, reci
         validation = np.flatnonzero(~held & np.isin(place, np.unique(place[~held])[::10]))
         split = Split(np.setdiff1d(np.flatnonzero(~held), validation), validation, label[validation])
         probs[held] = special.softmax(
-            _logits(features, majority, split, 0, recipe, features[held]).astype(float), axis=1
+            _logits(task, features, majority, split, 0, recipe, features[held]).astype(float), axis=1
         )
     return probs
 
@@ -49,13 +56,14 @@ def curve_points(
     recipe: Mapping[str, Any],
 ) -> pd.DataFrame:
     """The test error with 10% to 100% of the training units. ``features`` are the voted items' and the test set's."""
-    gold, rows = task.gold[task.test], []
+    judge, rows = Judge.of_test(task, halvings=1), []
     for repeat in range(repeats):
         whole = study_split(task, repeat)
         found, unit = np.unique(task.units[task.voted[whole.train]], return_inverse=True)
         place = Stream.CURVE.of(repeat).permutation(len(found))[unit]
         for step in range(1, _STEPS + 1):
             part = Split(whole.train[place * _STEPS < step * len(found)], whole.validation, whole.gold)
-            errors = (_logits(features[0], soft, part, repeat, recipe, features[1]).argmax(axis=1) != gold).sum()
-            rows.append((repeat, step, len(part.train), max(errors, 0.5) / len(gold)))  # 0 has no logarithm
+            made = judge(_logits(task, features[0], soft, part, repeat, recipe, features[1]))
+            errors = max((made.labels != made.gold).sum(), 0.5)  # 0 has no logarithm
+            rows.append((repeat, step, len(part.train), errors / made.gold.size))
     return pd.DataFrame(rows, columns=["repeat", "step", "size", "error"])

@@ -7,20 +7,25 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from softcrowd.datasets.task import Task, vote_counts
-from softcrowd.evaluation.calibration import halvings, reliability
-from softcrowd.evaluation.metrics import RUN_SCORES, STUDY_METRICS, Predictions, excess_kurtosis, smoothed_nll, tvd
+from softcrowd.evaluation.advice import advise
+from softcrowd.evaluation.calibration import reliability
+from softcrowd.evaluation.metrics import RUN_SCORES, STUDY_METRICS, excess_kurtosis, smoothed_nll, tvd
+from softcrowd.evaluation.predictions import Predictions
 from softcrowd.evaluation.ties import top_class
 from softcrowd.evaluation.verdict import Bootstrap, compare
 from softcrowd.files import PathLike
 from softcrowd.labels.stored import read_soft
 from softcrowd.tables import read_matrix
+from softcrowd.training.judges import Judge, share_logits
 from softcrowd.training.runs import Run, logits_of
+from softcrowd.training.splits import validation_targets
 
 _TVD_BINS = 25
-_MEASURES = ["ece", "accuracy", "confidence", "tvd_mean", "tvd_sd", "tvd_kurtosis"]
+_MEASURES = ["ece", "ece_scaled", "accuracy", "confidence", "tvd_mean", "tvd_sd", "tvd_kurtosis"]
+_BINS = [f"bin_{name}{ending}" for ending in ("", "_scaled") for name in ("count", "accuracy", "confidence")]
+QUALITY_COLUMNS = ["task", "method", "accuracy", "nll", "gold_items"]
 
 
 def read_test_features(path: PathLike | None) -> np.ndarray | None:
@@ -28,75 +33,83 @@ def read_test_features(path: PathLike | None) -> np.ndarray | None:
     return read_matrix(path) if path else None
 
 
-def label_quality(name: str, task: Task, labels: Mapping[str, PathLike]) -> list[tuple[str, str, float, float]]:
-    """Task, method, accuracy and NLL on the voted items that have gold."""
+def label_quality(name: str, task: Task, labels: Mapping[str, PathLike]) -> list[tuple[str, str, float, float, int]]:
+    """A row of ``QUALITY_COLUMNS`` a method, on the voted items that have gold."""
     rows = task.voted[task.gold[task.voted] >= 0]
     gold, scores = task.gold[rows], []
     for method, path in labels.items() if len(rows) else ():
         soft = read_soft(path, task.ids(rows), task.classes)
-        scores.append((name, method, float((top_class(soft) == gold).mean()), smoothed_nll(soft, gold)))
+        scores.append((name, method, float((top_class(soft) == gold).mean()), smoothed_nll(soft, gold), len(rows)))
     return scores
 
 
-def score_runs(task: Task, runs: Iterable[Run], features: np.ndarray | None, count: int) -> pd.DataFrame:
+def score_runs(task: Task, runs: Iterable[Run], features: np.ndarray | None, halvings: int) -> pd.DataFrame:
     """The metrics of each run, on the test set and on its in-domain validation set. NaN if it diverged."""
-    gold, halves = task.gold[task.test], halvings(task.units[task.test], count)
-    rows = []
+    test, targets, rows = Judge.of_test(task, halvings), validation_targets(task), []
     for run, logits in logits_of(runs, features):
-        scores: tuple[float, ...] = (np.nan,) * len(RUN_SCORES)
+        row: dict[str, Any] = {"method": run.method, "status": run.status, "epoch": run.epoch}
         if logits is not None:
-            own_halves = halvings(task.units[task.voted[run.validation_rows]], count)
-            both = (
-                Predictions(logits, gold, halves),
-                Predictions(run.validation_logits, run.validation_gold, own_halves),
-            )
-            scores = tuple(metric.function(made) for made in both for metric in STUDY_METRICS)
-        rows.append((run.method, run.status, run.epoch, *scores))
-    return pd.DataFrame(rows, columns=["method", "status", "epoch", *RUN_SCORES])
+            row |= _scores(test(logits))
+            validation = Judge.of_validation(task, run.validation_rows, targets[run.validation_rows], halvings)
+            if validation.counted.any():
+                row |= _scores(validation(run.validation_logits), "validation_")
+        rows.append(row)
+    return pd.DataFrame(rows).reindex(columns=["method", "status", "epoch", *RUN_SCORES])
+
+
+def _scores(made: Predictions, prefix: str = "") -> dict[str, float]:
+    return {prefix + metric.name: metric.function(made) for metric in STUDY_METRICS}
 
 
 def calibration(
-    task: Task,
-    runs: Iterable[Run],
-    features: np.ndarray | None,
-    methods: Sequence[str],
-    bins: int,
+    task: Task, runs: Iterable[Run], features: np.ndarray | None, methods: Sequence[str], bins: int
 ) -> pd.DataFrame:
-    """Reliability and TVD of each method's ensemble: the mean of its seeds' logits, unscaled."""
+    """Reliability, before and after scaling, and TVD of each method's ensemble: the mean of its seeds' logits."""
     counts = vote_counts(task.test_votes, task.ids(task.test), task.classes)
     voted = counts.any(axis=1)
     shares = counts[voted] / counts[voted].sum(axis=1, keepdims=True)
     ok = [run for run in runs if run.status == "ok"]
     ensembles = [_ensemble(own) for method in methods if (own := [run for run in ok if run.method == method])]
-    rows = {}
-    for run, logits in logits_of(ensembles, features):
-        probs, gold = special.softmax(np.asarray(logits, float), axis=1), task.gold[task.test]
-        binned = reliability(probs, gold, bins)
-        row = {"ece": binned.ece, "accuracy": (probs.argmax(axis=1) == gold).mean()}
-        row |= {"confidence": probs.max(axis=1).mean(), **{f"bin_{k}": v for k, v in vars(binned).items()}}
+    judge, rows = Judge.of_test(task, halvings=1), {}
+    for run, stored in logits_of(ensembles, features):
+        logits = np.asarray(stored, float)
+        made = judge(logits)
+        probs, gold = made.choices()
+        row = {"accuracy": (probs.argmax(axis=1) == gold).mean(), "confidence": probs.max(axis=1).mean()}
+        for ending, one in (("", made), ("_scaled", made.scaled())):
+            binned = reliability(*one.choices(), bins)
+            row |= {
+                f"ece{ending}": binned.ece,
+                **{f"bin_{name}{ending}": value for name, value in vars(binned).items()},
+            }
         if voted.any():
-            gaps = tvd(probs[voted], shares).clip(0, 1)
+            gaps = tvd(task.scheme.probabilities(logits[voted]), shares).clip(0, 1)
             row |= {"tvd_mean": gaps.mean(), "tvd_sd": gaps.std(), "tvd_kurtosis": excess_kurtosis(gaps)}
             row["tvd_histogram"] = np.histogram(gaps, _TVD_BINS, (0, 1))[0]
         rows[run.method] = row
     table = pd.DataFrame([{"method": method, **rows.get(method, {})} for method in methods])
-    lists = ["bin_count", "bin_accuracy", "bin_confidence", "tvd_histogram"]
+    lists = [*_BINS, "tvd_histogram"]
     table = table.reindex(columns=["method", *_MEASURES, *lists])
     return table.assign(**{name: table[name].astype(object).where(table[name].notna(), None) for name in lists})
 
 
 def verdict(
     task: Task, runs: Iterable[tuple[int, Run]], features: np.ndarray | None, settings: Mapping[str, Any]
-) -> pd.DataFrame:
-    """Each method against the baseline. ``runs`` come with their seeds."""
-    units = task.units[task.test]
-    bootstrap = Bootstrap(task.gold[task.test], units, halvings(units, settings["halvings"]))
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each method against the baseline, and against always predicting the class shares. ``runs`` come by seed."""
+    judge, alpha = Judge.of_test(task, settings["halvings"]), settings["alpha"]
+    bootstrap = Bootstrap(judge.units, judge.halves)
     scores: dict[str, dict[int, np.ndarray]] = {method: {} for method in settings["methods"]}
+    seeds = set()
     for seed, group in groupby(runs, key=lambda pair: pair[0]):
+        seeds.add(seed)
         for run, logits in logits_of((run for _, run in group), features):
             if logits is not None:
-                scores[run.method][seed] = bootstrap.scores(logits)
-    return compare(scores, settings["baseline"], settings["alpha"])
+                scores[run.method][seed] = bootstrap.scores(judge(logits))
+    blind = bootstrap.scores(judge(np.tile(share_logits(task), (len(task.test), 1))))
+    over_shares = compare(scores, dict.fromkeys(seeds, blind), bootstrap.freedom, alpha)
+    of_shares = {f"shares_{metric.name}": score for metric, score in zip(STUDY_METRICS, blind[0], strict=True)}
+    return advise(scores, settings["baseline"], len(seeds), bootstrap.freedom, alpha), over_shares.assign(**of_shares)
 
 
 def _ensemble(runs: Sequence[Run]) -> Run:

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from softcrowd.reporting.captions import FIGURES, TABLES
+from softcrowd.reporting.captions import FIGURES, REPORTED, TABLES
+from softcrowd.reporting.glossary import explain
+from softcrowd.study.shipping import shipping_facts
 from softcrowd.study.stages.data import cheap, once
 from softcrowd.study.stages.training import TrainingSteps
 from softcrowd.study.steps import Step
@@ -24,12 +26,15 @@ class ResultSteps(TrainingSteps):
     @once
     def score_runs(self, task: str, seed: int) -> Step:
         settings = {"halvings": self.study.evaluation.halvings}
-        return self._on_test("score_runs", task, f"seed-{seed}", settings, *self.trained(task, seed))
+        return self._on_test(
+            "score_runs", task, f"seed-{seed}", settings, self._data(task, "votes"), *self.trained(task, seed)
+        )
 
     @once
     def score_run(self, task: str, method: str, seed: int) -> Step:
         settings = {"halvings": self.study.evaluation.halvings}
-        return self._on_test("score_runs", task, f"{method}/seed-{seed}", settings, *self.trained(task, seed, [method]))
+        needs = [self._data(task, "votes"), *self.trained(task, seed, [method])]
+        return self._on_test("score_runs", task, f"{method}/seed-{seed}", settings, *needs)
 
     @once
     def measure_calibration(self, task: str) -> Step:
@@ -40,7 +45,9 @@ class ResultSteps(TrainingSteps):
     @once
     def compare_methods(self, task: str) -> Step:
         settings = self.study.evaluation.model_dump(exclude={"bins"}) | {"methods": self.study.main_methods}
-        return self._on_test("compare_methods", task, "verdict", settings, *self._main_runs(task))
+        return self._on_test(
+            "compare_methods", task, "verdict", settings, self._data(task, "votes"), *self._main_runs(task)
+        )
 
     @once
     def summarise_task(self, task: str) -> Step:
@@ -56,6 +63,8 @@ class ResultSteps(TrainingSteps):
         return cheap("summarise_task", self._evaluation(task, "runs"), settings, *scores)
 
     def _summary(self, task: str, name: str) -> Step:
+        if name == "class_shares":
+            return self.compare_methods(task).beside(name)
         own_job = {"calibration": self.measure_calibration, "verdict": self.compare_methods}
         return own_job[name](task) if name in own_job else self.summarise_task(task).beside(name)
 
@@ -69,7 +78,7 @@ class ResultSteps(TrainingSteps):
 
     @once
     def score_labels(self) -> Step:
-        methods = self.study.main_methods[1:]
+        methods = self.study.main_methods
         labels = [self.labels(task, method) for task in self.tasks for method in methods]
         settings = {"tasks": list(self.tasks), "methods": methods}
         return cheap("score_labels", "results/tables/label_quality.parquet", settings, *self._all_data(), *labels)
@@ -96,9 +105,23 @@ class ResultSteps(TrainingSteps):
     @once
     def write_report(self) -> Step:
         figures = [self.draw_figure(task, name).key for task in self.tasks for name in self.figures(task)]
-        settings = {"tasks": list(map(self._subject, self.tasks)), "figures": figures}
-        tables = [self.write_table(name) for name in ("performance", "verdict")]
-        return cheap("write_report", "results/report.html", settings, *tables, *self._all_data())
+        study = self.study
+        settings = {
+            "tasks": list(map(self._subject, self.tasks)),
+            "figures": figures,
+            "methods": [[name, explain(name, study.methods, list(study.own_methods))] for name in study.main_methods],
+            "shipping": {task: shipping_facts(study, spec) for task, spec in self.tasks.items()},
+        }
+        needs = [*map(self.write_table, REPORTED), *(step for task in self.tasks for step in self._voted(task))]
+        return cheap("write_report", "results/report.html", settings, *needs)
+
+    def report_aids(self) -> dict[str, Any]:
+        """Where each task's pretrained model is."""
+        return {
+            task: self.whereabouts(model=spec.pretrained[0])["model"]
+            for task, spec in self.tasks.items()
+            if spec.pretrained
+        }
 
     @once
     def audit_task(self, task: str) -> Step:

@@ -1,15 +1,15 @@
 """A linear head on the features of a frozen encoder.
 
-`fit` searches for the best penalty (``linear``). A study trains hundreds of heads at once by one recipe (``heads``).
+`fit` cross-validates its penalty (``linear``). A study trains hundreds of heads at once (``seeds``).
 """
 
 import shutil
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
@@ -30,10 +30,24 @@ _HEAD, _ENCODER = "head.safetensors", "encoder"
 
 
 class HeadSettings(Section):
+    """A study's heads are ``tuned``, unless any other key is given. Those make a fixed recipe."""
+
+    tuned: bool = True
     epochs: PositiveInt = 10
     batch_size: PositiveInt = 128
     learning_rate: PositiveFloat = 0.05
     weight_decay: NonNegativeFloat = 0.03
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tuned_unless_set(cls, given: Any) -> Any:
+        return {"tuned": not given, **given} if isinstance(given, dict) else given
+
+    @model_validator(mode="after")
+    def _one_recipe(self) -> Self:
+        if self.tuned and (fixed := list(self.model_dump(exclude_defaults=True))):
+            raise ValueError(f"`{fixed[0]}` has no meaning with `tuned: true`. Remove one of them.")
+        return self
 
 
 class FrozenModel(Model):
@@ -90,7 +104,7 @@ class Frozen(Trainer):
         from softcrowd.training.linear import fit_head
 
         encoder = Encoder(task.kind, setup.pretrained, setup.description.max_length)
-        features = encoder.encode(task.inputs(task.voted), setup.compute, setup.progress)
+        features = encoder.encode_cached(task.inputs(task.voted), setup.compute, setup.progress)
         scaling = fit_scaling(features)
         if not any(scaling["factor"]):
             raise InputError("Every item has the same features, so there is nothing to learn. Check the input columns.")
