@@ -6,19 +6,32 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from softcrowd.callers import option
 from softcrowd.curation.audit import Audit, audit_crowd
-from softcrowd.errors import InputError
+from softcrowd.errors import InputError, unknown
 from softcrowd.files import PathLike
 from softcrowd.ids import positions
 from softcrowd.labels.comparison import compare_methods
 from softcrowd.labels.crowd import Crowd
-from softcrowd.labels.gather import GoldSource, VotesSource, as_votes, check_seed, default_method, gather
+from softcrowd.labels.gather import (
+    GoldSource,
+    VotesSource,
+    as_questions,
+    as_votes,
+    check_seed,
+    crowd_of,
+    default_method,
+    gather,
+    is_bare,
+)
 from softcrowd.labels.judging import gold_scores, mean_tvd, probability_table
 from softcrowd.labels.registry import estimate, uses_content
+from softcrowd.labels.results import labels_by_question, labels_of_crowd, one_table, span_questions, spans_by_question
 from softcrowd.labels.unvoted import label_frame
 from softcrowd.progress import shown
 from softcrowd.readers.formats.sources import Source
 from softcrowd.readers.inputs import ItemsSource
+from softcrowd.readers.questions import Questions
 from softcrowd.readers.votes import Votes
 from softcrowd.schemes.single import SINGLE
 
@@ -26,12 +39,13 @@ if TYPE_CHECKING:
     from softcrowd.training.model import Model
 
 
-def read_votes(source: VotesSource, **options: Any) -> Votes:
+def read_votes(source: VotesSource, **options: Any) -> Votes | Questions:
     """Read an annotation tool's export, or any table of votes.
 
     ``source`` is a path, a DataFrame, or a list of them for several rounds. The ``options`` are the reading flags
     of ``softcrowd labels`` as keywords, such as ``label="tone"`` or ``keep_repeats=True``. The result has the
     DataFrames ``votes``, ``items`` and ``gold``, the ``classes``, and a ``summary`` of how it was read.
+    For several questions, it maps each question's name to such a result.
 
     Examples
     --------
@@ -40,12 +54,12 @@ def read_votes(source: VotesSource, **options: Any) -> Votes:
     >>> len(read.votes), list(read.items), read.classes
     (4, ['item', 'text'], ['no', 'yes'])
     """
-    return as_votes(source, options)
+    return as_questions(source, options)
 
 
 def soft_labels(
     votes: VotesSource,
-    method: str = SINGLE.labels_method,
+    method: str | None = None,
     *,
     classes: Iterable[object] | None = None,
     engine: str = "native",
@@ -57,6 +71,7 @@ def soft_labels(
     model: PathLike | None = None,
     columns: Mapping[str, Any] | None = None,
     device: str = "auto",
+    output: str | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Turn votes into a probability distribution over the classes for each item.
@@ -69,7 +84,8 @@ def soft_labels(
     method
         ``standard``, ``softmax``, ``wawa``, ``zbs``, ``ds``, ``glad``, ``mace``, their mean ``agg``, the
         mean of some (``ds+glad``), the one-hot ``majority``, ``ebcc``, ``bwa``, our own ``calibrated``, or
-        ``joint`` and ``crowdlab``, which also read the items.
+        ``joint`` and ``crowdlab``, which also read the items. By default ``agg``. The other schemes default to
+        their own: ``graded`` (ordinal), ``robust`` (numeric), ``ticks`` (multi-label) and ``segments`` (spans).
     classes
         All classes, in order; ties go to the first. By default the labels seen, in natural order.
     engine
@@ -85,13 +101,16 @@ def soft_labels(
         Gives ``crowdlab`` a model of the items, as ``joint`` has. ``items``, ``model`` and ``columns`` imply it.
     items, model, columns, device
         The content for ``joint`` and ``crowdlab``, as for ``fit``. By default, the inputs that the votes carry.
+    output
+        ``table`` gives the table of ``softcrowd labels`` for any scheme, and ``spans`` a row a span.
     options
-        Those of ``read_votes``.
+        Those of ``read_votes``, such as ``scheme``.
 
     Returns
     -------
     A frame of shape (items, classes), indexed by item id in natural order. Each row sums to 1.
     With content, items without votes get a model's label, and ``attrs["from_model"]`` lists them.
+    Numbers, ticks, spans and several questions have no such rows, and give the table of ``softcrowd labels``.
 
     Raises
     ------
@@ -103,15 +122,35 @@ def soft_labels(
     >>> votes = pd.DataFrame({"item": [1, 1, 2], "annotator": ["a", "b", "a"], "label": ["cat", "dog", "dog"]})
     >>> soft_labels(votes, "standard").loc[1].to_dict()
     {'cat': 0.5, 'dog': 0.5}
+    >>> votes["label"] = [["cat", "dog"], ["dog"], []]
+    >>> soft_labels(votes, "standard", scheme="multilabel")[["label", "p_cat"]].to_numpy().tolist()
+    [[['dog'], 0.5], [[], 0.0]]
     """
     check_seed(seed)
+    if output not in (None, "table", "spans"):
+        raise InputError(unknown("output", output, ("table", "spans")))
     options, given = {"classes": classes, **options}, {"items": items, "model": model, "columns": columns}
-    if uses_content(method, asked=content or _any_given(given), has_probs=probs is not None):
+    asked = content or _any_given(given)
+    if uses_content(method, asked=asked, has_probs=probs is not None):
+        assert method
         crowd, _ = _gather_with_content(votes, gold, probs, options, {**given, "device": device}, method, seed)
-    else:
+    elif is_bare(votes, options):
         crowd, _ = gather(votes, gold, probs, options)
-    if method == SINGLE.labels_method:
-        method = default_method(crowd, method)
+    else:
+        read, declared = as_questions(votes, options), classes is not None
+        if output == "spans":
+            span_questions(read)
+        if isinstance(read, Questions) or not read.scheme.picks_one:
+            results = labels_by_question(read, gold, method, probs=probs, declared=declared, engine=engine, seed=seed)
+            return one_table(spans_by_question(read, results) if output == "spans" else results)
+        crowd = crowd_of(read, gold, probs, declared=declared)
+    if output == "spans":
+        raise InputError(f"These votes are single choices, so there are no spans. Pass {option('scheme', 'spans')}.")
+    if method in (None, SINGLE.labels_method):
+        method = default_method(crowd, method or crowd.scheme.labels_method)
+    assert method
+    if output == "table":
+        return labels_of_crowd(crowd, method, engine=engine, seed=seed).table
     return label_frame(crowd, estimate(crowd, method, engine=engine, seed=seed))
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from softcrowd.callers import Shell, called_from
 from softcrowd.commands.compare_flags import add_compare_flags
-from softcrowd.commands.model_flags import add_content_flags, add_fit_flags, add_predict_flags
+from softcrowd.commands.model_flags import add_content_flags, add_fit_flags, add_predict_flags, add_table_flags
 from softcrowd.commands.vote_flags import Once, add_vote_flags
 from softcrowd.errors import InputError
 
@@ -35,12 +35,12 @@ def parser() -> ArgumentParser:
 
     labels = command("labels", "labels.run", "turn votes into soft labels")
     labels.add_argument(
-        "--method", action=Once, help="agg (the default), joint (reads the items too), another, or some: ds+glad"
+        "--method",
+        action=Once,
+        help="by default agg, or the scheme's own; joint reads the items too; a mean of some: ds+glad",
     )
     labels.add_argument("--engine", action=Once, default="native", help="native (the default) or crowdkit")
-    labels.add_argument(
-        "--out", action=Once, type=Path, metavar="FILE", help=".parquet, .csv or .jsonl; else CSV on standard output"
-    )
+    add_table_flags(labels)
     labels.add_argument("--min-confidence", type=_share, metavar="P", help="hold back items that are less certain")
     add_content_flags(labels, "give crowdlab a model of the items' content, as joint has")
     add_vote_flags(labels)

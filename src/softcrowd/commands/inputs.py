@@ -11,11 +11,13 @@ import pandas as pd
 
 from softcrowd.errors import InputError
 from softcrowd.labels.crowd import Crowd
-from softcrowd.labels.gather import as_votes, crowd_of, without
+from softcrowd.labels.gather import as_questions, as_votes, crowd_of, each_without, without
 from softcrowd.readers.options import ReadOptions
+from softcrowd.readers.questions import Questions
 from softcrowd.readers.reading import item_as_input
 from softcrowd.readers.sheet import distinct_names
 from softcrowd.readers.votes import Votes
+from softcrowd.reporting.export import ending
 
 if TYPE_CHECKING:
     from softcrowd.training.content import ContentOptions
@@ -38,6 +40,16 @@ def protect_inputs(arguments: Namespace, outputs: Iterable[Path]) -> None:
             )
 
 
+def check_table_files(arguments: Namespace) -> None:
+    """The names that --out and --spans give."""
+    if arguments.out:
+        ending(arguments.out, conll=True)
+    if arguments.spans:
+        ending(arguments.spans)
+        if arguments.out and arguments.out.resolve() == arguments.spans.resolve():
+            raise InputError(f"--out and --spans both name {arguments.out}. Give each a file of its own.")
+
+
 def read_options(arguments: Namespace) -> dict[str, Any]:
     return {field.name: getattr(arguments, field.name) for field in fields(ReadOptions)}
 
@@ -46,6 +58,12 @@ def read_export(arguments: Namespace) -> Votes:
     votes = without(as_votes(arguments.votes, read_options(arguments)), arguments.exclude)
     say(votes.summary)
     return votes
+
+
+def read_all_questions(arguments: Namespace) -> Votes | Questions:
+    read = each_without(as_questions(arguments.votes, read_options(arguments)), arguments.exclude)
+    say(read.summary)
+    return read
 
 
 def read_inputs(arguments: Namespace) -> tuple[Votes, Crowd]:

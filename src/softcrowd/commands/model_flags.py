@@ -49,11 +49,17 @@ def add_content_flags(parser: ArgumentParser, use: str) -> None:
     _add_shared(parser, "auto")
 
 
+def add_table_flags(parser: ArgumentParser) -> None:
+    add = partial(parser.add_argument, action=Once, type=Path, metavar="FILE")
+    add("--out", help=".parquet, .csv or .jsonl, or .conll for spans; else CSV on standard output")
+    add("--spans", help="for spans, also write a row a span, with character offsets and a confidence")
+
+
 def add_fit_flags(parser: ArgumentParser) -> None:
     add = partial(parser.add_argument, action=Once)
     add("--out", type=Path, metavar="DIR", required=True, help="the model's folder")
     _add_items(parser)
-    add("--method", help="the labelling method; by default calibrated")
+    add("--method", help="the labelling method; by default calibrated, or the scheme's own")
     add("--trainer", default="frozen", help="frozen (the default) fits a linear head; finetune trains the whole model")
     add(
         "--settings",
@@ -71,7 +77,5 @@ def add_predict_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "items", type=Path, metavar="FILE", help="the items, with the columns that the model learnt from"
     )
-    parser.add_argument(
-        "--out", action=Once, type=Path, metavar="FILE", help=".parquet, .csv or .jsonl; else CSV on standard output"
-    )
+    add_table_flags(parser)
     _add_shared(parser, "float32")

@@ -4,21 +4,22 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted, unknown, warn
 from softcrowd.ids import encode, texts
-from softcrowd.labels.crowd import Crowd, column_names, index_votes
+from softcrowd.labels.crowd import COLUMNS, CROWDKIT_COLUMNS, Crowd, column_names, index_votes
 from softcrowd.labels.given import aligned, with_gold
 from softcrowd.readers.formats.sources import Source
 from softcrowd.readers.keyed import read_gold, read_probabilities, to_classes
 from softcrowd.readers.options import from_keywords
+from softcrowd.readers.questions import Questions, read_questions
 from softcrowd.readers.votes import Votes, read_votes
 
-VotesSource: TypeAlias = Votes | Source | Sequence[Source]
+VotesSource: TypeAlias = Votes | Questions | Source | Sequence[Source]
 GoldSource: TypeAlias = Mapping[Any, Any] | pd.Series | Source
 
 
@@ -42,19 +43,50 @@ def as_votes(source: VotesSource, options: Mapping[str, Any]) -> Votes:
         if given := [name for name, value in options.items() if value is not None and name != "classes"]:
             raise InputError(f"These votes have been read already. Pass {option(given[0])} to read_votes instead.")
         return replace(source, classes=list(read.classes or source.classes))
-    sources = list(source) if isinstance(source, list | tuple) else [source]
+    if isinstance(source, Questions):
+        raise InputError(
+            f"This takes one question, and these votes have {quoted(source)}. "
+            f"Pick one, as in votes[{next(iter(source))!r}]."
+        )
+    return read_votes(_sources(source), read)
+
+
+def as_questions(source: VotesSource, options: Mapping[str, Any]) -> Votes | Questions:
+    """The same, for a caller that takes several questions."""
+    if isinstance(source, Votes):
+        return as_votes(source, options)
+    if not isinstance(source, Questions):
+        return read_questions(_sources(source), from_keywords(options))
+    if given := [name for name, value in options.items() if value is not None]:
+        raise InputError(f"These votes have been read already. Pass {option(given[0])} to read_votes instead.")
+    return source
+
+
+def is_bare(source: VotesSource, options: Mapping[str, Any]) -> TypeGuard[pd.DataFrame]:
+    """Whether ``source`` is a DataFrame of single choices that needs no reading. It keeps the types of its ids."""
+    if not isinstance(source, pd.DataFrame) or not options.keys() <= {"classes"}:
+        return False
+    labels = source.get("label")
+    if isinstance(labels, pd.Series) and labels.dtype == object and labels.map(pd.api.types.is_list_like).any():
+        return False
+    who = [name for name in (*COLUMNS[:2], *CROWDKIT_COLUMNS[:2]) if name in source]
+    return not ("question" in source and who and source.duplicated(who).any())
+
+
+def _sources(source: Source | Sequence[Source]) -> list[Source]:
+    sources: list[Any] = list(source) if isinstance(source, list | tuple) else [source]
     if not sources or not all(is_path(one) or isinstance(one, pd.DataFrame) for one in sources):
         raise InputError(
             f"votes must be a pandas DataFrame, a path or what read_votes returns, not {type(source).__name__}."
         )
-    return read_votes(sources, read)
+    return sources
 
 
 def gather(
     source: VotesSource, gold: GoldSource | None, probs: Source | None, options: Mapping[str, Any]
 ) -> tuple[Crowd, pd.DataFrame]:
     """The crowd, and its table of votes. A DataFrame without reading options keeps the types of its ids."""
-    if isinstance(source, pd.DataFrame) and options.keys() <= {"classes"}:
+    if is_bare(source, options):
         crowd = index_votes(source, options.get("classes"))
         if gold is not None:
             crowd = with_gold(crowd, gold_series(gold, texts(crowd.classes)), source_name(gold, "gold"))
@@ -65,6 +97,11 @@ def gather(
 
 def crowd_of(votes: Votes, gold: GoldSource | None, probs: Source | None, *, declared: bool) -> Crowd:
     """``gold`` overrides the export's own. It may add classes, unless those were ``declared``."""
+    if not votes.scheme.picks_one:
+        raise InputError(
+            f"The votes of {quoted(votes.names, 3)} have the scheme {votes.scheme.name!r}. Comparing methods, and "
+            "a model of the items as a witness, need votes that pick one class: single or ordinal."
+        )
     classes, voted = votes.classes, votes.votes["item"]
     known = votes.gold.set_index("item")["gold"]
     known, name = known[known.index.isin(voted)], "the gold column"
@@ -77,20 +114,22 @@ def crowd_of(votes: Votes, gold: GoldSource | None, probs: Source | None, *, dec
         given, name = gold_as_text(gold, classes), source_name(gold, "gold")
         known = pd.concat([given, known.drop(given.index, errors="ignore")])
         unvoted = sorted(set(given[given.index.isin(voted)]) - set(classes))
-        if unvoted and not declared and given.isin(classes).any():
+        if unvoted and not (declared or votes.scheme.is_scale) and given.isin(classes).any():
             warn(f"{name} has {quoted(unvoted)}, which nobody voted for. It is added to the classes.")
             classes = list(encode(pd.Series(classes + unvoted))[1])
     crowd = index_votes(votes.votes, classes, keep_repeats=votes.keep_repeats)
-    crowd = replace(crowd, anonymous=votes.anonymous, scheme=votes.scheme if votes.scheme.picks_one else crowd.scheme)
+    crowd = replace(crowd, anonymous=votes.anonymous, scheme=votes.scheme)
     return _with_probs(with_gold(crowd, known, name), probs)
 
 
-def default_method(crowd: Crowd, usual: str) -> str:
-    """The method for a user who names none: the ``usual`` one, or vote shares if it is not known who voted."""
-    if not crowd.anonymous:
+def default_method(votes: Crowd | Votes, usual: str) -> str:
+    """The method for a user who names none: the ``usual`` one, or a plain one if it is not known who voted."""
+    if not votes.anonymous:
         return usual
-    warn(f"The votes do not say who cast them, which {usual!r} must know. So 'standard' is used: each class's share.")
-    return "standard"
+    plain = votes.scheme.anonymous_method
+    meaning = ": each class's share" if votes.scheme.has_classes else ""
+    warn(f"The votes do not say who cast them, which {usual!r} must know. So {plain!r} is used{meaning}.")
+    return plain
 
 
 def gold_series(gold: GoldSource, classes: Sequence[str]) -> pd.Series:
@@ -139,3 +178,15 @@ def without(votes: Votes, excluded: Iterable[object]) -> Votes:
         warn(f"{len(lost):,} items lose every vote, and get no label: {quoted(lost, 5)}.")
     summary = f"{votes.summary}\nLeft out {len(table) - len(kept):,} votes by {quoted(names)}."
     return replace(votes, votes=kept, summary=summary)
+
+
+def each_without(read: Votes | Questions, excluded: Iterable[object]) -> Votes | Questions:
+    """The same for several questions, of which an annotator may have answered only some."""
+    if isinstance(read, Votes):
+        return without(read, excluded)
+    names = texts(excluded)
+    voters = {question: set(votes.votes["annotator"].unique()) for question, votes in read.items()}
+    everyone = sorted(set().union(*voters.values()))
+    if strays := [name for name in names if name not in everyone]:
+        raise InputError(f"{option('exclude')}: {unknown('annotator', strays[0], everyone)}")
+    return Questions({one: without(read[one], [name for name in names if name in voters[one]]) for one in read})

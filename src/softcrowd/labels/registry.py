@@ -108,12 +108,13 @@ def needs_model(name: str) -> bool:
     return any(needs_probs(part) or needs_features(part) for part in members(name))
 
 
-def uses_content(name: str, *, asked: bool, has_probs: bool) -> bool:
+def uses_content(name: str | None, *, asked: bool, has_probs: bool) -> bool:
     """Whether to read the items for ``name``. The user has ``asked`` with `content`, or by naming any of it."""
-    if needs_model(name):
+    if name and needs_model(name):
         return asked or (not has_probs and any(map(needs_features, members(name))))
     if asked:
-        warn(f"The method {name!r} reads only the votes. To use the items' content, pass {option('method', 'joint')}.")
+        method = f"The method {name!r}" if name else "The default method"
+        warn(f"{method} reads only the votes. To use the items' content, pass {option('method', 'joint')}.")
     return False
 
 

@@ -13,6 +13,8 @@ from softcrowd.schemes.single import label_table
 def label_frame(crowd: Crowd, soft: np.ndarray) -> pd.DataFrame:
     """What ``soft_labels`` returns. With content, it has a row for every item, and its ``attrs`` name the model's."""
     frame = pd.DataFrame(soft, index=crowd.items.rename("item"), columns=crowd.classes, copy=False)
+    if crowd.scheme.is_scale:  # for evaluate
+        frame.attrs["scheme"] = crowd.scheme.name
     if crowd.content is None:
         return frame
     ids, probs, from_model = _unvoted(crowd)

@@ -1,4 +1,4 @@
-"""Tables for users to open elsewhere: CSV, JSON Lines or Parquet."""
+"""Tables for users to open elsewhere: CSV, JSON Lines or Parquet, and tagged tokens as CoNLL."""
 
 import gzip
 from collections.abc import Iterable, Mapping
@@ -11,14 +11,17 @@ import pyarrow as pa
 
 from softcrowd.errors import InputError
 from softcrowd.files import PathLike, atomic
+from softcrowd.schemes.multilabel import JOINER
 from softcrowd.tables import write_parts
 
 ENDINGS = (".parquet", ".csv", ".tsv", ".jsonl", ".csv.gz", ".tsv.gz", ".jsonl.gz")
+CONLL = ".conll"
+_FLOAT = "%.10g"
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[-+]"
 
 
-def ending(path: PathLike) -> str:
-    for known in ENDINGS:
+def ending(path: PathLike, *, conll: bool = False) -> str:
+    for known in (*ENDINGS, CONLL) if conll else ENDINGS:
         if Path(path).name.lower().endswith(known):
             return known
     raise InputError(f"Cannot tell what format {path} should have. End its name in .parquet, .csv or .jsonl.")
@@ -30,12 +33,42 @@ def _inert(cells: pd.Series) -> pd.Series:
     return cells.mask(formula, "'" + cells)
 
 
+def _flat(cells: pd.Series) -> pd.Series:
+    """As text, with the classes of a list joined."""
+
+    def text(cell: object) -> str:
+        if isinstance(cell, list):
+            return JOINER.join(map(str, cell))
+        return _FLOAT % cell if isinstance(cell, float) else str(cell)
+
+    return cells.map(text, na_action="ignore").astype("str")
+
+
+def _arrow(table: pd.DataFrame) -> pa.Table:
+    """A column that mixes lists, numbers and text, as several questions' labels do, becomes text."""
+    kinds = {name: set(table[name].dropna().map(type)) for name in table if table[name].dtype == object}
+    table = table.assign(**{name: _flat(table[name]) for name in kinds if len(kinds[name]) > 1})
+    made = pa.Table.from_pandas(table, preserve_index=False)
+    for place, field in enumerate(made.schema):
+        if field.type == pa.list_(pa.null()):  # no item of this part has a tick
+            made = made.set_column(place, field.name, made[field.name].cast(pa.list_(pa.string())))
+    return made
+
+
+def _conll(tokens: pd.DataFrame) -> str:
+    """A token and its tag a line, with a tab between them, and an empty line after each sentence."""
+    words = tokens["token"].str.replace(r"\s+|^$", "_", regex=True)
+    ends = (tokens["sentence"] != tokens["sentence"].shift(-1)).map({True: "\n\n", False: "\n"})
+    return "".join(words + "\t" + tokens["label"].str.replace(r"\s+", " ", regex=True) + ends.astype("str"))
+
+
 def csv_text(table: pd.DataFrame, separator: str = ",") -> str:
+    table = table.assign(**{name: _flat(table[name]) for name in table if table[name].dtype == object})
     text = table.select_dtypes(include=["str", "object"])
     safe = table.assign(**{name: _inert(text[name].astype("str")) for name in text})
     header = _inert(pd.Series(table.columns, dtype="str")).tolist()
     # With this line ending, a lone carriage return inside a value is quoted too.
-    return safe.to_csv(index=False, sep=separator, header=header, lineterminator="\r\n", float_format="%.10g")
+    return safe.to_csv(index=False, sep=separator, header=header, lineterminator="\r\n", float_format=_FLOAT)
 
 
 def export(table: pd.DataFrame, path: PathLike, about: Mapping[str, Any] = {}) -> None:
@@ -44,9 +77,9 @@ def export(table: pd.DataFrame, path: PathLike, about: Mapping[str, Any] = {}) -
 
 def export_parts(parts: Iterable[pd.DataFrame], path: PathLike, about: Mapping[str, Any]) -> None:
     """Write a table that arrives in parts, without holding them all. The file appears only once it is whole."""
-    kind = ending(path)
+    kind = ending(path, conll=True)
     if kind == ".parquet":
-        tables = (pa.Table.from_pandas(part, preserve_index=False) for part in parts)
+        tables = map(_arrow, parts)
         first = next(tables)
         write_parts(path, chain([first], tables), first.schema, about)
         return
@@ -61,7 +94,9 @@ def export_parts(parts: Iterable[pd.DataFrame], path: PathLike, about: Mapping[s
 def write_text_parts(parts: Iterable[pd.DataFrame], file: IO[bytes] | gzip.GzipFile, kind: str = ".csv") -> None:
     separator = "\t" if kind.startswith(".tsv") else ","
     for number, part in enumerate(parts):
-        if not kind.startswith(".jsonl"):
+        if kind == CONLL:
+            file.write(_conll(part).encode())
+        elif not kind.startswith(".jsonl"):
             header = csv_text(part.iloc[:0], separator) if number else ""
             file.write(csv_text(part, separator).removeprefix(header).encode())
         elif len(part):

@@ -51,6 +51,10 @@ class Multilabel(Scheme):
         head = pd.DataFrame({"item": texts(items["item"]), "label": labels})
         return pd.concat([head, pd.DataFrame(soft, columns=[f"p_{name}" for name in names])], axis=1)
 
+    def confidence(self, table: pd.DataFrame) -> pd.Series:
+        """That in the class which is least sure, whether ticked or not."""
+        return (table.filter(regex="^p_") - _EVEN).abs().min(axis=1) + _EVEN
+
     def codes(self, labels: pd.Series, classes: Sequence[str]) -> np.ndarray:
         return np.where(labels.isna().to_numpy()[:, None], -1, self.ticks(labels.fillna(""), classes))
 

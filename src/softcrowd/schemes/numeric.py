@@ -44,6 +44,9 @@ class Numeric(Scheme):
         """``soft`` has two columns, the estimate and its standard deviation."""
         return pd.DataFrame({"item": texts(items["item"]), "label": soft[:, 0], "sd": soft[:, 1]})
 
+    def confidence(self, table: pd.DataFrame) -> None:
+        return None
+
     def check_trainable(self) -> None:
         raise _no_model()
 

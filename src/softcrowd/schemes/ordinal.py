@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from softcrowd.errors import quoted
 from softcrowd.schemes.single import Single
@@ -34,8 +33,8 @@ class Ordinal(Single):
             return np.arange(1.0, len(classes) + 1)
         return numbers
 
-    def decode(self, items: pd.DataFrame, classes: Sequence[str], soft: np.ndarray) -> pd.DataFrame:
-        return super().decode(items, classes, soft).assign(mean=soft @ self.values(classes))
+    def summaries(self, classes: Sequence[str], soft: np.ndarray) -> dict[str, np.ndarray]:
+        return {"mean": soft @ self.values(classes)}
 
 
 def _numbers(names: Sequence[str]) -> np.ndarray | None:

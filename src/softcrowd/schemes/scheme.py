@@ -61,6 +61,14 @@ class Scheme(ABC):
     def decode(self, items: pd.DataFrame, classes: Sequence[str], soft: np.ndarray) -> pd.DataFrame:
         """The table of a result, with a row for each of ``items``: an item, or a sentence, position and token."""
 
+    def summaries(self, classes: Sequence[str], soft: np.ndarray) -> dict[str, np.ndarray]:
+        """The columns of that table after the probabilities."""
+        return {}
+
+    def confidence(self, table: pd.DataFrame) -> pd.Series | None:
+        """What decides whether a row of that table is held back, or None if nothing can."""
+        return table["confidence"]
+
     def check_trainable(self) -> None:  # noqa: B027
         """Raise an ``InputError`` if no model can learn such labels."""
 

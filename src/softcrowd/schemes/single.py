@@ -28,7 +28,7 @@ class Single(Scheme):
         return picks[0] if picks else None
 
     def decode(self, items: pd.DataFrame, classes: Sequence[str], soft: np.ndarray) -> pd.DataFrame:
-        return label_table(items["item"], classes, soft)
+        return label_table(items["item"], classes, soft).assign(**self.summaries(classes, soft))
 
     def probabilities(self, logits: np.ndarray) -> np.ndarray:
         return special.softmax(np.asarray(logits, float), axis=1)

@@ -57,6 +57,10 @@ class Spans(Single):
         head = head.assign(label=pd.Index([*classes, OUTSIDE])[tags], confidence=soft[np.arange(len(soft)), tags])
         return pd.concat([head, pd.DataFrame(soft, columns=[f"p_{name}" for name in classes])], axis=1)
 
+    def confidence(self, table: pd.DataFrame) -> pd.Series:
+        """That of the sentence's least sure token, so that sentences stay whole."""
+        return table["confidence"].groupby(table["sentence"]).transform("min")
+
     def clear_codes(self, soft: np.ndarray, classes: Sequence[str], sentences: np.ndarray) -> np.ndarray:
         """Valid tags. They have no ties, as a span needs all its tokens."""
         labelled = self.has_label(soft)
@@ -115,6 +119,34 @@ def span_edges(tags: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     goes_on = np.append(tags.str.startswith("I-").to_numpy()[1:], False)
     is_last = (tags != OUTSIDE).to_numpy() & ~goes_on
     return np.flatnonzero(tags.str.startswith("B-").to_numpy()), np.flatnonzero(is_last)
+
+
+def span_table(tokens: pd.DataFrame, texts: pd.Series) -> pd.DataFrame:
+    """A row a span, from a table of ``Spans.decode`` with each token's start and end, and the sentences' ``texts``.
+
+    A span's confidence is that of its least sure token, or the chance that it goes no further if that is lower.
+    """
+    first, last = span_edges(tokens["label"])
+    sentence, confidence = tokens["sentence"].to_numpy(), tokens["confidence"].to_numpy()
+    start, end, kind = tokens["start"].to_numpy()[first], tokens["end"].to_numpy()[last], tokens["label"].str[2:]
+    goes_on = np.zeros(len(tokens))
+    for name in kind.iloc[first].unique():
+        rows = np.flatnonzero((kind == name).to_numpy()[:-1] & (sentence[1:] == sentence[:-1]))
+        goes_on[rows] = np.nan_to_num(tokens[f"p_I-{name}"].to_numpy()[rows + 1])
+    whole, position = texts.to_dict(), tokens["position"].to_numpy()
+    columns = {
+        "sentence": pd.array(sentence[first], "str"),
+        "start": start,
+        "end": end,
+        "text": pd.array([whole[one][a:b] for one, a, b in zip(sentence[first], start, end, strict=True)], "str"),
+        "label": kind.iloc[first].array,
+        "confidence": np.minimum(
+            [confidence[a : b + 1].min() for a, b in zip(first, last, strict=True)], 1 - goes_on[last]
+        ),
+        "first_token": position[first],
+        "last_token": position[last],
+    }
+    return pd.DataFrame(columns)
 
 
 SPANS = Spans()

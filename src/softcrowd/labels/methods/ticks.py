@@ -59,7 +59,13 @@ def ticks(votes: Ticks) -> np.ndarray:
         sizes = (1 - _TETHER) * soft.sum(axis=0) + _TETHER * start.sum(axis=0)
         log_odds = evidence + special.logit((sizes + 0.5) / (n + 1))
         soft = votes.anchor(special.expit(log_odds))
-    return votes.anchor(special.expit(log_odds * votes.item_votes[:, None] ** -_DISCOUNT))
+    return _less_sure(soft, votes.anchor(special.expit(log_odds * votes.item_votes[:, None] ** -_DISCOUNT)))
+
+
+def _less_sure(soft: np.ndarray, discounted: np.ndarray) -> np.ndarray:
+    """The unlikely items of a class gain no more than its likely ones lose, or a rare class would swell."""
+    gain, loss = (discounted - soft).clip(0), (soft - discounted).clip(0)
+    return soft - loss + gain * np.minimum(1, loss.sum(axis=0) / np.maximum(gain.sum(axis=0), 1e-12))
 
 
 class _Habits:
