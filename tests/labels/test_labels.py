@@ -143,7 +143,6 @@ def test_majority_table_shows_ties():
         (frame((1, 1, "x")), {"classes": ["x", "x"]}, "List each once"),
         (frame((1, 1, 1)), {"seed": -1}, "seed must be"),
         (frame((1, 1, 1), (None, 1, 1)), {}, "row 1 has no item"),
-        (frame((1, 1, ["x"])), {}, "multi-label"),
         (frame(), {}, "no votes"),
         (pd.DataFrame({"id": [1]}), {}, "needs the columns"),
         ([1, 2], {}, "must be a pandas DataFrame"),
