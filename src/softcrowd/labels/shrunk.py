@@ -31,7 +31,7 @@ def fit_shrunk(candidates: Candidates, start: np.ndarray) -> Shrunk:
     crowd, soft = candidates.crowd, start
     by_item = crowd.by_item(np.arange(len(crowd.item)), len(crowd.item), np.float32)
     for done in range(_ROUNDS):
-        seen, total, expected = _other_votes(candidates, soft)
+        seen, total, expected = other_votes(candidates, soft)
         log_prior = candidates.log_prior(candidates.class_sizes(soft) + 0.5)
         if done in _TUNING_ROUNDS:
             # The best strength is the one that best predicts each vote from the item's other votes.
@@ -46,7 +46,7 @@ def fit_shrunk(candidates: Candidates, start: np.ndarray) -> Shrunk:
     return fit
 
 
-def _other_votes(candidates: Candidates, soft: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def other_votes(candidates: Candidates, soft: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each vote and each candidate of its item, of shape (votes, width):
 
     how many of the annotator's other votes on that class gave this label, out of how many, and the chance of this
