@@ -12,6 +12,7 @@ from softcrowd.curation.copying import counted_once, find_blocs
 from softcrowd.curation.items import Consensus, find_consensus, item_table, relabelled
 from softcrowd.curation.pairs import FEWEST_SHARED, cohen_kappa, count_pairs
 from softcrowd.curation.repeats import one_vote_each, self_consistency
+from softcrowd.curation.witness import model_agreement, with_witness
 from softcrowd.errors import warn
 from softcrowd.evaluation.ties import top_class
 from softcrowd.ids import positions
@@ -58,7 +59,7 @@ def audit_crowd(crowd: Crowd, votes: pd.DataFrame, *, seed: int = 0, checked: Cr
     pairs = everyone.where(everyone.shared >= FEWEST_SHARED)
     kappa = cohen_kappa(once, pairs)
     blocs = find_blocs(once, everyone, pairs, kappa)
-    judged = judge_annotators(once, blocs, seed)
+    judged = with_witness(once, judge_annotators(once, blocs, seed), seed)
 
     voices, voice = counted_once(crowd, judged.blocs)
     consensus = find_consensus(voices, seed)
@@ -113,6 +114,8 @@ def _annotator_table(
     table["quality_ds"] = quality.mean_diagonal(confusion, len(table))
     if consensus.crowdlab:
         table["quality_crowdlab"] = quality.crowdlab_quality(crowd, consensus.crowdlab)
+    if crowd.probs is not None:
+        table["model_agreement"] = model_agreement(crowd)
     if len(checked.gold_items):
         tested, right = flags.gold_scores(checked)
         table["gold_votes"], table["gold_accuracy"] = tested, right / np.where(tested > 0, tested, np.nan)

@@ -20,6 +20,7 @@ from softcrowd.progress import Progress, silent
 
 FOLDS = 10
 FEWEST_GROUPS = 10  # with fewer different items, a head learns nothing that could be checked
+_EBCC_ROUNDS = 15  # its later rounds would be a third of all the work, and the head averages over their changes
 _ECHO = 0.3  # the weight of the head's own view in the labels that it learns the second time
 _CAUTION = 0.8  # of the sharpness. The head also learns the annotators' shared errors, which flatters it.
 
@@ -59,7 +60,7 @@ def _predictions(crowd: Crowd, content: Content, basis: np.ndarray, seen: np.nda
     sure = np.eye(len(crowd.classes))[content.gold[only_gold]]
     ridge = Ridge(basis, np.concatenate([rows, only_gold]))
 
-    by_votes = calibrated(rest, ebcc(rest, seed=seed), bwa(rest))
+    by_votes = calibrated(rest, ebcc(rest, seed=seed, rounds=_EBCC_ROUNDS), bwa(rest))
     scores = ridge.scores(np.concatenate([by_votes, sure]))
     # The head now shows whom to trust, which matters most where few others checked a vote. So it learns again.
     weighed, own = weigh(rest, by_votes, scores[rows]), 1 / rest.item_votes[:, None]

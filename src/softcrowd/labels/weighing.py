@@ -140,7 +140,7 @@ def _first_likelihood(crowd: Crowd, by_votes: np.ndarray, scores: np.ndarray) ->
 
 
 def _relative_skill(crowd: Crowd, prior: np.ndarray) -> np.ndarray:
-    """How well each annotator agrees with the model, as a multiple of the average, with what luck explains taken out."""
+    """How well each annotator agrees with the model, as a multiple of the average, less what luck explains."""
     agreement = (prior - prior.mean(axis=0))[crowd.item, crowd.label]
     usual, noise, votes = agreement.mean(), agreement.var(), crowd.annotator_votes
     if usual <= 1e-6:
@@ -151,7 +151,7 @@ def _relative_skill(crowd: Crowd, prior: np.ndarray) -> np.ndarray:
 
 
 def _narrowed(candidates: Candidates, soft: np.ndarray) -> np.ndarray:
-    """Beliefs over the candidates. The model may favour a class that is none, so the sampled ones share all the rest."""
+    """Beliefs over the candidates. The model may favour another class, so the sampled ones share all the rest."""
     chosen = np.take_along_axis(soft, candidates.classes, axis=1)
     sampled = np.broadcast_to(candidates.weight > 1, chosen.shape)
     rest = (1 - (chosen * ~sampled).sum(axis=1, keepdims=True)).clip(0)
