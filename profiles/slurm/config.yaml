@@ -18,6 +18,7 @@ latency-wait: 60
 # Short jobs go in batches. A batch of fine-tuning runs takes one GPU, and runs in series on it.
 groups:
   estimate_labels: label_batch
+  estimate_answers: label_batch
   train_heads: head_batch
   finetune_model: run_batch
   score_runs: score_batch

@@ -2,6 +2,7 @@
 
 from softcrowd.labels.registry import needs_features
 
+WITH_CHOICES = [task for task, spec in PLAN.tasks.items() if spec.scheme.picks_one]
 WITH_FEATURES = set(filter(needs_features, METHODS)) - set(PLAN.study.own_methods)
 
 
@@ -21,6 +22,7 @@ rule estimate_labels:
     log:
         "results/logs/estimate_labels/{task}/{method}.log",
     wildcard_constraints:
+        task=one_of(WITH_CHOICES),
         method=one_of(sorted({*METHODS, *PLAN.study.own_methods} - WITH_MODEL - WITH_FEATURES)),
     conda:
         ENV
@@ -54,6 +56,29 @@ use rule estimate_labels as estimate_labels_with_features with:
     resources:
         mem_mb=growing(4000),
         runtime=growing(30),
+
+
+rule estimate_answers:
+    """One method on ticks or spans. Spans need their words."""
+    input:
+        votes="results/data/{task}/votes.parquet",
+        data="results/data/{task}/items.parquet",
+    output:
+        "results/labels/{task}/{method}.parquet",
+    log:
+        "results/logs/estimate_answers/{task}/{method}.log",
+    wildcard_constraints:
+        task=one_of(task for task in PLAN.tasks if task not in WITH_CHOICES),
+        method=one_of(METHODS),
+    conda:
+        ENV
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(30),
+    params:
+        step=params_of(PLAN.estimate_labels),
+    script:
+        "../scripts/estimate_answers.py"
 
 
 rule average_labels:

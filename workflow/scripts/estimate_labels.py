@@ -17,5 +17,6 @@ with Job(snakemake) as job:
     else:
         soft = estimate(crowd, method, engine=job.settings["engine"], settings=job.settings["options"])
     table = label_table(crowd.items, crowd.classes, soft, crowd.counts if method == "majority" else None)
+    table = table.assign(**crowd.scheme.summaries(list(crowd.classes), soft))
     print(f"{table['tie'].sum():,} of {len(table):,} items tie.")
-    write_table(job.output[0], table, {**job.about, "classes": list(crowd.classes)})
+    write_table(job.output[0], table, {**job.about, "classes": list(crowd.classes), "scheme": crowd.scheme.name})

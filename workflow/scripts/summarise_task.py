@@ -1,6 +1,6 @@
 import pandas as pd
 
-from softcrowd.evaluation.metrics import RUN_SCORES
+from softcrowd.evaluation.metrics import RUN_SCORES, further_scores
 from softcrowd.evaluation.summaries import performance, significance, subset_curve
 from softcrowd.labels.averages import members
 from softcrowd.study.job import Job
@@ -11,7 +11,7 @@ with Job(snakemake) as job:
     runs = pd.concat(map(read_table, job.input["scores"])).sort_values(["method", "seed"])
     runs["n_methods"] = [0 if name == "majority" else len(members(name, methods)) for name in runs["method"]]
     tables = {
-        "runs": runs[["method", "n_methods", "seed", "status", *RUN_SCORES, "epoch"]],
+        "runs": runs[["method", "n_methods", "seed", "status", *RUN_SCORES, "epoch", *further_scores(runs)]],
         "performance": performance(runs, main),
         "significance": significance(runs, main, [*methods, "agg"], alpha=alpha, paired=job.settings["paired"]),
         "subsets": subset_curve(runs, methods, job.settings["subset_seeds"], alpha=alpha),

@@ -8,7 +8,8 @@ import pandas as pd
 from softcrowd.datasets.dataset import Dataset
 from softcrowd.datasets.download import GITHUB, Source
 from softcrowd.datasets.kinds import TEXT
-from softcrowd.datasets.task import Task, majority_of, tied_of
+from softcrowd.datasets.majority import majority_of, tied_of
+from softcrowd.datasets.task import Task
 
 CLASSES = ["not_abusive", "abusive"]
 SOURCE = Source(

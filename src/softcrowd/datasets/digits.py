@@ -7,7 +7,8 @@ import pandas as pd
 
 from softcrowd.datasets.dataset import Dataset
 from softcrowd.datasets.kinds import FEATURES
-from softcrowd.datasets.task import Task, majority_of
+from softcrowd.datasets.majority import majority_of
+from softcrowd.datasets.task import Task
 
 CLASSES = [str(digit) for digit in range(10)]
 _ANNOTATORS = 24

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,15 +11,20 @@ import pandas as pd
 from softcrowd.callers import option
 from softcrowd.datasets import holdout
 from softcrowd.datasets.kinds import KINDS, Kind
+from softcrowd.datasets.majority import majority_of, tied_of
 from softcrowd.datasets.own_settings import Holdout, OwnTask
-from softcrowd.datasets.task import Task, majority_of, tied_of, vote_counts
+from softcrowd.datasets.task import Task
 from softcrowd.errors import InputError, quoted, warn
 from softcrowd.ids import encode
 from softcrowd.readers.columns import InputColumns
 from softcrowd.readers.inputs import carried_sheet
+from softcrowd.readers.item_answers import scheme_gold, with_token_ids
 from softcrowd.readers.items import ItemTable, check_known, read_items
 from softcrowd.readers.keyed import read_sheet, to_classes
-from softcrowd.readers.votes import read_votes
+from softcrowd.readers.options import ReadOptions
+from softcrowd.readers.sheet import Sheet
+from softcrowd.readers.votes import Votes, read_votes
+from softcrowd.schemes.single import SINGLE
 
 _VOTE = ["item", "annotator", "label", "seconds"]
 _FEWEST_TRAINING, _FEWEST_TEST = 5, 2
@@ -38,61 +44,91 @@ def build(own: OwnTask, paths: Mapping[str, str]) -> Built:
     read = read_votes(
         [paths[name] for name in own.votes], options, pool=test.column if test.by == "annotators" else None
     )
-    columns = own.columns.model_dump(exclude_none=True)
+    read.scheme.check_trainable()
+    columns, ignored = own.columns.model_dump(exclude_none=True), [test.column] if test.column else []
     sheet = read_sheet(paths[own.items]) if own.items else carried_sheet(read)
-    parts = [read_items(sheet, columns, ignore=[test.column] if test.column and test.by != "annotators" else [])]
+    parts = [_read(sheet, columns, read, ignore=[] if test.by == "annotators" else ignored)]
     items, votes, summary = parts[0].table, read.votes, [read.summary]
     items["gold"] = _filled_gold(items, read.gold.set_index("item")["gold"])
     others = votes.iloc[:0]
     if test.file:
-        parts.append(read_items(read_sheet(paths[test.file]), columns, numbered=True))
+        parts.append(_read(read_sheet(paths[test.file]), columns, read, numbered=True))
         if test.votes:
-            more = read_votes([paths[name] for name in test.votes], options)
+            more = read_votes([paths[name] for name in test.votes], _like(read, options))
             check_known(more.votes["item"], parts[1].table["item"], paths[test.votes[0]], parts[1].sheet.name)
             others = more.votes.assign(label=to_classes(more.votes["label"].tolist(), read.classes))
             summary.append(more.summary)
         items, others = _with_test_file(parts[0], parts[1], others)
     check_known(votes["item"], items["item"], paths[own.votes[0]], sheet.name)
-    classes = _classes(items, others, read.classes, bool(options.classes), parts[-1].sheet.name)
+    classes, kind = read.classes, KINDS[parts[0].kind]
+    if read.scheme is SINGLE:
+        classes = _classes(items, others, read.classes, bool(options.classes), parts[-1].sheet.name)
+    task = Task(kind, classes, items.assign(tied=False), keep_repeats=options.keep_repeats, scheme=read.scheme)
+    task.anonymous, task.scores_ties, items = read.anonymous, False, task.items
 
-    pooled, items["tied"] = np.zeros(len(votes), bool), False
-    if test.by == "annotators":
-        if read.anonymous:
-            raise InputError(f"{read.names[0]} does not say who cast the votes. Split the test set in another way.")
-        pooled = holdout.by_values(
-            votes["annotator" if test.annotators else "pool"], test.annotators or test.values, "test"
-        )
-        items["gold"] = majority_of(votes[pooled], items["item"], classes)
-        items["tied"] = tied_of(votes[pooled], items["item"], classes)
+    pooled = _test_pool(test, read)
+    if pooled.any():
+        task.shift = "annotators"
+        _take_majority(task, votes[pooled], np.ones(len(items), bool))
     if test.by == "group":
         items["group"] = parts[0].column(str(test.column), "test.column").to_numpy()
     if not test.file:
-        items["split"] = np.where(_held_out(test, parts[0], votes, pooled, classes), "test", "train")
+        items["split"] = np.where(_held_out(test, parts[0], task, votes, pooled), "test", "train")
     on_test = votes["item"].isin(items["item"][items["split"] == "test"]).to_numpy()
-    others = pd.concat([others, votes[on_test & pooled if pooled.any() else on_test]]).reindex(columns=_VOTE)
-    votes = votes[~on_test & ~pooled].reindex(columns=_VOTE)
+    task.test_votes = pd.concat([others, votes[on_test & pooled if pooled.any() else on_test]]).reindex(columns=_VOTE)
+    task.votes = votes[~on_test & ~pooled].reindex(columns=_VOTE)
 
     by_votes = (items["split"] == "test") & items["gold"].isna()
-    items["gold"] = items["gold"].mask(by_votes, pd.Series(majority_of(others, items["item"], classes), items.index))
-    items["tied"] |= by_votes & tied_of(others, items["item"], classes)
+    _take_majority(task, task.test_votes, by_votes.to_numpy())
     target = "target: the test pool's majority" if pooled.any() else _target(by_votes & items["gold"].notna(), items)
-    kind = KINDS[parts[0].kind]
-    items = _usable(items, votes, kind, classes)
-    _report_overlap(items, kind)
+    task = replace(task, items=_usable(task), note="; ".join(filter(None, [own.note, target])))
+    _report_overlap(task.items, kind)
     summary += [part.summary for part in parts] + ([target] if target else [])
-    note = "; ".join(filter(None, [own.note, target]))
-    task = Task(
-        kind, classes, items, votes, others, "annotators" if pooled.any() else "input", note, options.keep_repeats
-    )
-    task.anonymous, task.scores_ties = read.anonymous, False
     if tied := (~task.scored).sum():
         summary.append(f"The votes tie on {tied:,} of {len(task.test):,} test items, which are not scored.")
     return Built(task, summary, [file for part in parts for file in part.image_files], parts[0].columns)
 
 
+def _read(sheet: Sheet, columns: Mapping[str, Any], votes: Votes, **how: Any) -> ItemTable:
+    """The items, with NaN for no gold."""
+    read = read_items(with_token_ids(sheet, votes), columns, **how)
+    gold = read.table["gold"].astype("str")
+    read.table["gold"] = gold.mask(gold == "") if votes.scheme is SINGLE else scheme_gold(read, votes)
+    return read
+
+
+def _like(votes: Votes, options: ReadOptions) -> ReadOptions:
+    """Options that read the test set's votes as the training votes were read."""
+    if votes.scheme is SINGLE:
+        return options
+    named = dict.fromkeys(name for one in votes.classes for name in votes.scheme.names(one))
+    return replace(options, scheme=votes.scheme.name, classes=tuple(named))
+
+
+def _test_pool(test: Holdout, read: Votes) -> np.ndarray:
+    """Which votes are by the annotators who stand for deployment."""
+    if test.by != "annotators":
+        return np.zeros(len(read.votes), bool)
+    if read.anonymous:
+        raise InputError(f"{read.names[0]} does not say who cast the votes. Split the test set in another way.")
+    cells = read.votes["annotator" if test.annotators else "pool"]
+    return holdout.by_values(cells, test.annotators or test.values, "test")
+
+
+def _take_majority(task: Task, votes: pd.DataFrame, rows: np.ndarray) -> None:
+    """The majority of the ``votes`` becomes the gold of the ``rows``. A span needs all its words, so a tie on one
+    word is a tie on its sentence.
+    """
+    items, scheme = task.items, task.scheme
+    majority = majority_of(votes, items["item"], task.classes, scheme, task.sentences)
+    tied = rows & tied_of(votes, items["item"], task.classes, scheme)
+    items["gold"] = items["gold"].mask(rows, pd.Series(majority, items.index, dtype="str"))
+    items["tied"] |= np.isin(task.sentences, task.sentences[tied]) if scheme.of_tokens else tied
+
+
 def _filled_gold(items: pd.DataFrame, known: pd.Series) -> pd.Series:
-    """The items' gold, with blanks filled from ``known``, which is indexed by item."""
-    return items["gold"].mask(items["gold"] == "", items["item"].map(known).astype("str").fillna(""))
+    """The items' gold, with gaps filled from ``known``, which is indexed by item."""
+    return items["gold"].fillna(items["item"].map(known).astype("str"))
 
 
 def _with_test_file(train: ItemTable, test: ItemTable, test_votes: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -125,7 +161,7 @@ def _with_test_file(train: ItemTable, test: ItemTable, test_votes: pd.DataFrame)
 
 def _classes(items: pd.DataFrame, test_votes: pd.DataFrame, voted: list[str], declared: bool, file: str) -> list[str]:
     """Respell the gold in place, and add any class that only the gold or the test votes have."""
-    items["gold"] = pd.Series(to_classes(items["gold"].tolist(), voted), items.index).replace("", None)
+    items["gold"] = pd.Series(to_classes(items["gold"].fillna("").tolist(), voted), items.index).replace("", None)
     seen = set(items["gold"].dropna()) | set(test_votes["label"])
     if not (new := sorted(seen - set(voted))):
         return voted
@@ -138,17 +174,15 @@ def _classes(items: pd.DataFrame, test_votes: pd.DataFrame, voted: list[str], de
     return list(encode(pd.Series(voted + new))[1])
 
 
-def _held_out(
-    test: Holdout, part: ItemTable, votes: pd.DataFrame, pooled: np.ndarray, classes: list[str]
-) -> np.ndarray:
-    items = part.table
-    units = KINDS[part.kind].units(items)
-    counts = vote_counts(votes, items["item"], classes)
-    scorable = (items["gold"].notna() | (counts.any(axis=1) & (test.by != "annotators"))).to_numpy()
+def _held_out(test: Holdout, part: ItemTable, task: Task, votes: pd.DataFrame, pooled: np.ndarray) -> np.ndarray:
+    items, units, scheme = task.items, task.sentences, task.scheme
+    scorable = (items["gold"].notna() | (items["item"].isin(votes["item"]) & (test.by != "annotators"))).to_numpy()
     held = np.zeros(len(items), bool)
     if test.by in ("random", "annotators"):
-        gold = pd.Index(classes).get_indexer(items["gold"])
-        rare = np.where(gold >= 0, gold, counts.argmax(axis=1))[scorable] if test.oversample_rare else None
+        rare = None
+        if test.oversample_rare:
+            majority = pd.Series(majority_of(votes, items["item"], task.classes, scheme, units), items.index, "str")
+            rare = 1 + scheme.strata(scheme.codes(items["gold"].fillna(majority)[scorable], task.classes))
         held[scorable] = holdout.at_random(units[scorable], test.share, test.seed, rare)
         if test.by == "annotators":  # what only the test pool has seen cannot be trained on
             held |= scorable & ~items["item"].isin(votes["item"][~pooled]).to_numpy()
@@ -175,9 +209,13 @@ def _target(by_votes: pd.Series, items: pd.DataFrame) -> str:
     return f"no gold{part}: the target is the majority of the held-out votes"
 
 
-def _usable(items: pd.DataFrame, votes: pd.DataFrame, kind: Kind, classes: list[str]) -> pd.DataFrame:
+def _usable(task: Task) -> pd.DataFrame:
+    """The items that can be learnt from or scored. For spans, words without a label stay in their sentence."""
+    items, kind, classes = task.items, task.kind, task.classes
     is_test = items["split"] == "test"
-    usable = (is_test & items["gold"].notna()) | (~is_test & items["item"].isin(votes["item"]))
+    usable = (is_test & items["gold"].notna()) | (~is_test & items["item"].isin(task.votes["item"]))
+    if task.scheme.of_tokens:
+        usable = usable.groupby(task.sentences).transform("any")
     for side, lacking in (
         (~is_test, "training items have no votes"),
         (is_test, "test items have neither gold nor votes"),
@@ -193,7 +231,7 @@ def _usable(items: pd.DataFrame, votes: pd.DataFrame, kind: Kind, classes: list[
             f"A study "
             f"needs {_FEWEST_TRAINING} and {_FEWEST_TEST}. Change `test`, or give the test file a gold column."
         )
-    if len(classes) < 2:
+    if len(classes) < 2 and task.scheme.picks_one:
         raise InputError(f"Every vote is {classes[0]!r}, so there is nothing to learn. Check {option('label')}.")
     return items
 

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from softcrowd.datasets.task import Task, tied_of
+from softcrowd.datasets.majority import tied_of
+from softcrowd.datasets.task import Task
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Tally:
 
 
 def tally(task: Task) -> Tally:
-    tied = tied_of(task.votes, task.ids(task.voted), task.classes)
-    has_gold = (task.gold[task.voted] >= 0) & (task.shift != "annotators")
-    unjudged = 0 if task.scores_ties else int((tied & ~has_gold).sum())
+    tied = tied_of(task.votes, task.ids(task.voted), task.classes, task.scheme)
+    has_gold = task.scheme.is_known(task.gold[task.voted]) & (task.shift != "annotators")
+    unjudged = 0 if task.scores_ties or not task.scheme.picks_one else int((tied & ~has_gold).sum())
     return Tally(len(tied), int(tied.sum()), unjudged, len(task.test), int((~task.scored).sum()), task.groups("test"))

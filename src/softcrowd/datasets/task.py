@@ -12,7 +12,6 @@ import pandas as pd
 from scipy import sparse
 
 from softcrowd.datasets.kinds import KINDS, Kind, input_digests
-from softcrowd.evaluation.ties import leaders
 from softcrowd.files import PathLike
 from softcrowd.ids import positions
 from softcrowd.schemes.registry import SCHEMES
@@ -179,21 +178,11 @@ def vote_shares(votes: pd.DataFrame, items: pd.Series, classes: list[str], schem
     return np.where(totals > 0, counts / np.maximum(totals, 1), scheme.no_label)
 
 
-def majority_of(votes: pd.DataFrame, items: pd.Series, classes: list[str]) -> np.ndarray:
-    """The name of each item's most voted class (the first, in a tie), or None without votes."""
-    counts = vote_counts(votes, items, classes)
-    return np.array([*classes, None], dtype=object)[np.where(counts.any(axis=1), counts.argmax(axis=1), -1)]
-
-
-def tied_of(votes: pd.DataFrame, items: pd.Series, classes: list[str]) -> np.ndarray:
-    """Whether each item has votes, and several classes share the most."""
-    counts = vote_counts(votes, items, classes)
-    return counts.any(axis=1) & (leaders(counts).sum(axis=1) > 1)
-
-
 def content_digest(task: Task) -> str:
     """Equal for two tasks with the same items, gold and votes, whether built or loaded with their inputs and votes."""
     content = hashlib.sha256(repr((task.kind.name, task.classes, task.shift, task.note, task.keep_repeats)).encode())
+    if task.scheme is not SINGLE:
+        content.update(task.scheme.name.encode())
     units, inputs = task.kind.units(task.items), input_digests(task.kind, task.items)
     items = task.items[["item", "split", "gold"]].assign(unit=units, input=inputs)
     votes = [table[list(_VOTE)].astype("str").sort_values(list(_VOTE)) for table in (task.votes, task.test_votes)]

@@ -8,7 +8,8 @@ import pandas as pd
 from softcrowd.datasets.dataset import Dataset
 from softcrowd.datasets.download import Source
 from softcrowd.datasets.kinds import TEXT
-from softcrowd.datasets.task import Task, majority_of
+from softcrowd.datasets.majority import majority_of
+from softcrowd.datasets.task import Task
 from softcrowd.errors import InputError, quoted, unknown, warn
 
 CLASSES = ["not_toxic", "toxic"]

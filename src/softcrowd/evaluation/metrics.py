@@ -1,6 +1,6 @@
 """How well predictions and soft labels match the gold."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,6 +60,13 @@ RPS = Metric("rps", "RPS", -1, _ranked_probability_score)
 METRICS = {metric.name: metric for metric in (ACCURACY, F1, NLL, CLL, ECE, MAE, RPS)}
 STUDY_METRICS = (F1, CLL)  # what a study's runs are scored, tested and compared on
 RUN_SCORES = [prefix + metric.name for prefix in ("", "validation_") for metric in STUDY_METRICS]
+SCALE_METRICS = (MAE, RPS)
+CLL_OF = "cll:"  # and a class's name, where each class has a CLL
+
+
+def further_scores(columns: Iterable[str]) -> list[str]:
+    """The columns that hold a scheme's own scores. They are reported, and decide nothing. Lower is better."""
+    return [name for name in columns if name.startswith((CLL_OF, *(metric.name for metric in SCALE_METRICS)))]
 
 
 def smoothed_nll(soft: np.ndarray, gold: np.ndarray) -> float:

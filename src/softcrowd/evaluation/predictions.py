@@ -55,6 +55,10 @@ class Predictions:
         """The terms of the CLL, of shape (halvings, items)."""
         return held_out_losses(self.logits, self.gold, self.halves)
 
+    def by_class(self) -> list["Predictions"]:
+        """The classes that are choices of their own."""
+        return []
+
     def scaled(self) -> Self:
         """After temperature scaling. No item's temperature was fitted on itself."""
         return replace(self, logits=cross_scaled(self.logits, self.gold, self.halves[0]))

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from softcrowd.evaluation.metrics import RUN_SCORES, STUDY_METRICS
+from softcrowd.evaluation.metrics import RUN_SCORES, STUDY_METRICS, further_scores
 from softcrowd.evaluation.significance import (
     mann_whitney,
     mean_interval,
@@ -27,7 +27,7 @@ def performance(runs: pd.DataFrame, methods: Sequence[str]) -> pd.DataFrame:
         own = runs[runs["method"] == method]
         ok = own[own["status"] == "ok"]
         row = {"method": method, "runs": len(ok), "diverged": len(own) - len(ok)}
-        for score in RUN_SCORES:
+        for score in (*RUN_SCORES, *further_scores(runs)):
             row |= {f"{score}_mean": ok[score].mean(), f"{score}_sd": ok[score].std()}
         rows.append(row)
     return pd.DataFrame(rows)

@@ -104,7 +104,7 @@ def _gold_column(sheet: Sheet, others: list[str]) -> str:
     return column
 
 
-def _labels(sheet: Sheet, cells: pd.Series, votes: Votes) -> pd.Series:
+def gold_labels(sheet: Sheet, cells: pd.Series, votes: Votes) -> pd.Series:
     scheme, classes = votes.scheme, votes.classes
     labels = labels_of(cells.map(unguarded), scheme, classes, lambda row: f"{sheet.place(row)}: the gold", [])
     voted = list(dict.fromkeys(name for one in classes for name in scheme.names(one)))
@@ -122,7 +122,7 @@ def _plain(sheet: Sheet, votes: Votes) -> pd.DataFrame:
     ids, others = keyed(sheet)
     cells = sheet.table[_gold_column(sheet, others)]
     filled = ((cells != "") | (votes.scheme is MULTILABEL)).to_numpy()
-    return pd.DataFrame({"item": ids[filled], "gold": _labels(sheet, cells[filled], votes).to_numpy()}, dtype="str")
+    return pd.DataFrame({"item": ids[filled], "gold": gold_labels(sheet, cells[filled], votes).to_numpy()}, dtype="str")
 
 
 def _ticks(sheet: Sheet, votes: Votes) -> pd.DataFrame:
@@ -145,9 +145,9 @@ def _ticks(sheet: Sheet, votes: Votes) -> pd.DataFrame:
         return _by_item(found.assign(on=ticks.ticked(table, columns)[rows, places]), votes)
     if named and marks:
         mark = _gold_column(sheet, marks)
-        found = pd.DataFrame({"item": ids, "class": _labels(sheet, table[named], votes)})
+        found = pd.DataFrame({"item": ids, "class": gold_labels(sheet, table[named], votes)})
         return _by_item(found.assign(on=ticks.ticked(table, [mark])[:, 0])[table[mark] != ""], votes)
-    labels = _labels(sheet, table[_gold_column(sheet, others)], votes)
+    labels = gold_labels(sheet, table[_gold_column(sheet, others)], votes)
     found = pd.DataFrame({"item": ids, "class": labels.str.split(JOINER, regex=False), "on": True}).explode("class")
     return _by_item(found, votes).assign(judged=JOINER.join(votes.classes))
 
@@ -178,7 +178,7 @@ def _tags(sheet: Sheet, votes: Votes) -> pd.DataFrame:
     known, sheet = votes.items.set_index("item"), token_rows.exploded(sheet)
     if not token_rows.has_tags(sheet) and (marked := _marked(sheet)) is not None:
         given = tags_on(votes.items, marked, sheet)
-        return given.assign(gold=_labels(sheet, given["gold"], votes))
+        return given.assign(gold=gold_labels(sheet, given["gold"], votes))
     if token_rows.word_column(sheet) or names.first(sheet.table, names.POSITION):
         words, used = token_rows.locate(sheet, None, None)
         others = [column for column in sheet.table if column not in used]
@@ -192,7 +192,9 @@ def _tags(sheet: Sheet, votes: Votes) -> pd.DataFrame:
                 f"have {theirs[differs].iloc[0]!r}. Give the gold the same tokens, at the same positions."
             )
         filled = (cells != "").to_numpy()
-        given = pd.DataFrame({"item": ids[filled].to_numpy(), "gold": _labels(sheet, cells[filled], votes).to_numpy()})
+        given = pd.DataFrame(
+            {"item": ids[filled].to_numpy(), "gold": gold_labels(sheet, cells[filled], votes).to_numpy()}
+        )
     else:
         given = _plain(sheet, votes)
     voted = given[given["item"].isin(known.index)]

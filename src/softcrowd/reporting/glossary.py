@@ -6,7 +6,7 @@ from softcrowd.labels.registry import METHODS
 from softcrowd.reporting.captions import method_name
 
 _METHODS = {
-    "majority": "The most voted class gets all the probability. A tie goes to the first class.",
+    "majority": "The most voted class gets all the probability. A single choice's tie goes to the first class.",
     "standard": "Each class gets its share of the votes.",
     "softmax": "The softmax of the vote counts, which leaves every class some probability.",
     "wawa": "Votes are weighted by how often their annotator agrees with the majority.",
@@ -19,6 +19,10 @@ _METHODS = {
     "calibrated": "Our own model of the annotators, made for probabilities that can be trusted.",
     "crowdlab": "The votes and a model's held-out prediction, each weighted by how reliable it seems.",
     "joint": "It learns the annotators together with a model of the items' content.",
+    "graded": "For a scale: it learns how each annotator shifts and blurs the steps.",
+    "median": "For a scale: the middle vote gets all the probability.",
+    "ticks": "For several classes an item: it learns how readily and how well each annotator ticks.",
+    "segments": "For spans: it learns who misses spans and who moves their edges, and reads the tags as a sequence.",
 }
 
 METRICS = {
@@ -29,6 +33,8 @@ METRICS = {
     "ECE": "Expected calibration error: the mean gap between confidence and accuracy. Lower is better.",
     "TVD": "Total variation distance between the probabilities and the test annotators' vote shares, from 0 to 1. "
     "Lower is better.",
+    "MAE, RPS": "On a scale: the mean absolute error in steps, and the ranked probability score, which counts a far "
+    "miss for more than a near one. Lower is better.",
     "Class shares": "A model that reads nothing, and always predicts each class's share of the training votes.",
 }
 

@@ -13,7 +13,7 @@ from softcrowd.files import PathLike
 from softcrowd.reporting.captions import FIGURES, method_name
 from softcrowd.reporting.glossary import METRICS
 from softcrowd.reporting.pages import data_uri, write_page
-from softcrowd.reporting.tables import lay_out
+from softcrowd.reporting.tables import further_table, lay_out
 from softcrowd.reporting.typeset import Cell, Printed
 from softcrowd.reporting.verdict_text import data_words, heatmap_words, verdict_words
 
@@ -62,6 +62,7 @@ def _section(task: Reported, tables: Mapping[str, pd.DataFrame], figures: Sequen
         "command": task.commands[words.choice],
         "data": data_words(task.tally),
         "tables": printed,
+        "further": further_table(own["performance"], ""),
         "gains": pictures.pop("gains"),
         "figures": pictures,
         "disagreement": heatmap_words(own["verdict"], own["significance"]),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from softcrowd.evaluation.metrics import STUDY_METRICS
+from softcrowd.evaluation.metrics import CLL_OF, METRICS, STUDY_METRICS, further_scores
 from softcrowd.files import PathLike, write_text
 from softcrowd.reporting.captions import TABLES, method_name
 from softcrowd.reporting.typeset import Cell, Printed, latex, markdown
@@ -91,6 +91,8 @@ def lay_out(name: str, table: pd.DataFrame, subjects: Mapping[str, str]) -> Iter
         counts = ", ".join(f"{row.diverged} of {row.method} on {row.task}" for row in lost.itertuples())
         notice = f" Diverged runs are left out: {counts}." if counts else ""
         yield from _by_task(table, _scores(""), caption + notice, subjects)
+        for task, own in table.groupby("task", sort=False):
+            yield from further_table(own, subjects[task])
         text = "The same scores in domain, on the validation set. It chose the epoch, so they flatter a little."
         yield from _by_task(table, _scores("validation_"), text + notice, subjects)
     elif name == "calibration":
@@ -106,6 +108,18 @@ def lay_out(name: str, table: pd.DataFrame, subjects: Mapping[str, str]) -> Iter
     else:
         listed, words, columns = _LISTINGS[name](table)
         yield _listing(listed, words, columns, whole)
+
+
+def further_table(performance: pd.DataFrame, subject: str) -> list[Printed]:
+    """A row for each of one task's further scores and a column a method, if it has such scores."""
+    means = [name for name in further_scores(performance.dropna(axis=1, how="all")) if name.endswith("_mean")]
+    rows = []
+    for column in means:
+        name = column.removesuffix("_mean")
+        title = METRICS[name].title if name in METRICS else f"CLL of {name.removeprefix(CLL_OF)}"
+        rows.append([Cell(title), *Column(column, "", 3, best=-1).cells(performance)])
+    caption = _caption("Further scores on the test set, as means over seeds. Lower is better.", [subject])
+    return [Printed(caption, ["Score", *performance["method"].map(method_name)], rows)] if rows else []
 
 
 def _significance(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str], list[Column]]:

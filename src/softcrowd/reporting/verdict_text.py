@@ -106,9 +106,7 @@ def data_words(tally: Tally) -> list[str]:
     words = [f"{tally.voted:,} training items and {tally.test:,} test items."]
     if tally.voted_ties:
         unscored = f" {tally.unjudged:,} of them have no gold, and never count in validation." if tally.unjudged else ""
-        words.append(
-            f"The votes tie on {tally.voted_ties:,} training items, which Majority gives the first class.{unscored}"
-        )
+        words.append(f"The votes tie on {tally.voted_ties:,} training items.{unscored}")
     else:
         words.append("No training item's votes tie.")
     if tally.test_ties:

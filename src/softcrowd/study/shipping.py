@@ -37,9 +37,10 @@ def ship_command(name: str, task: Task, method: str, facts: Mapping[str, Any], m
     if method not in facts["fit_names"]:
         command = shlex.join(["softcrowd", "run", "--config", f"keep_models=[{method}]"])
         return f"{command}  # with this run's other options. It fills results/models/{name}"
+    named = list(dict.fromkeys(name for one in task.classes for name in task.scheme.names(one)))
     data = f"results/data/{name}"
     words = ["softcrowd", "fit", f"{data}/votes.parquet", "--items", f"{data}/items.parquet", "--no-gold"]
-    words += ["--method", facts["fit_names"][method], f"--classes={_listed(task.classes)}"]
+    words += ["--method", facts["fit_names"][method], f"--classes={_listed(named)}"]
     if task.scheme is not SINGLE:
         words += ["--scheme", task.scheme.name]
     if task.keep_repeats:

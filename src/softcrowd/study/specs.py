@@ -18,8 +18,11 @@ from softcrowd.datasets.task import content_digest
 from softcrowd.errors import InputError, SettingError, quoted
 from softcrowd.files import write_text
 from softcrowd.labels.averages import members
-from softcrowd.labels.registry import METHODS
+from softcrowd.labels.registry import METHODS, methods_for
 from softcrowd.readers.columns import usual_columns
+from softcrowd.schemes.registry import SCHEMES
+from softcrowd.schemes.scheme import Scheme
+from softcrowd.schemes.single import SINGLE
 from softcrowd.study.caller import STUDY
 from softcrowd.study.checksums import CACHE, Checksums
 from softcrowd.study.sources import fingerprint, imported_files
@@ -48,6 +51,8 @@ class TaskSpec:
     paths: dict[str, str] = field(default_factory=dict)
     content: str | None = None
     inputs: dict[str, str] = field(default_factory=dict)
+    scheme: Scheme = SINGLE
+    anonymous: bool = False
 
     @property
     def trainer(self) -> Trainer:
@@ -80,9 +85,10 @@ class Survey:
         if name in self._study.own_tasks:
             try:
                 with called_from(STUDY):
-                    return self._own_task(name, self._study.own_tasks[name])
+                    spec = self._own_task(name, self._study.own_tasks[name])
             except InputError as error:
                 raise SettingError(f"own_tasks.{name}", str(error)) from None
+            return self._suited(name, spec)
         dataset, chosen = DATASETS[name], self._study.task_settings.get(name, BuiltInSettings())
         given = chosen.model_dump(exclude_none=True, include=set(dataset.options))
         options = keyed_settings(
@@ -92,7 +98,22 @@ class Survey:
         identity = {"revision": dataset.revision, "options": options, "checksums": checksums}
         columns = asdict(usual_columns(dataset.kind.name))
         recipe = self._recipe(name, dataset.kind, chosen)
-        return TaskSpec(dataset.kind, *recipe, dataset.has_test_votes, identity, columns, tuple(checksums))
+        spec = TaskSpec(dataset.kind, *recipe, dataset.has_test_votes, identity, columns, tuple(checksums))
+        return self._suited(name, spec)
+
+    def _suited(self, name: str, spec: TaskSpec) -> TaskSpec:
+        """Refuse the settings that the task's scheme cannot take."""
+        study, scheme = self._study, spec.scheme
+        able = [*methods_for(scheme), *(study.own_methods if scheme.picks_one else ())]
+        about = f"Task {name!r} has votes of the scheme {scheme.name!r}"
+        for key in ("methods", "extra_methods", "own_methods"):
+            if unfit := [part for method in getattr(study, key) for part in members(method) if part not in able]:
+                raise SettingError(
+                    key, f"{about}, which {unfit[0]!r} cannot take. Remove it, or give the task a study of its own."
+                )
+        if spec.trainer.reads == "features" and not (scheme.picks_one or study.recipe("frozen").model_dump()["tuned"]):
+            raise SettingError("frozen", f"{about}, whose heads take no fixed recipe. Remove the keys under `frozen`.")
+        return spec
 
     def model(self, model: str) -> dict[str, Any]:
         """A local folder is known by its contents, a hub model by its name."""
@@ -164,7 +185,8 @@ class Survey:
                 f"[standard, softmax]`, "
                 "and leave those out of `extra_methods`."
             )
-        kind, more = KINDS[facts["kind"]], {key: facts[key] for key in ("columns", "content", "inputs")}
+        kind, more = KINDS[facts["kind"]], {key: facts[key] for key in ("columns", "content", "inputs", "anonymous")}
+        more["scheme"] = SCHEMES[facts["scheme"]]
         return TaskSpec(kind, *self._recipe(name, kind, own), facts["has_test_votes"], identity, paths=paths, **more)
 
     def _needing_annotators(self) -> list[str]:
@@ -185,6 +207,7 @@ class Survey:
         task = built.task
         facts = {
             "kind": task.kind.name,
+            "scheme": task.scheme.name,
             "anonymous": task.anonymous,
             "has_test_votes": len(task.test_votes) > 0,
             "images": [str(path) for path in built.image_files],

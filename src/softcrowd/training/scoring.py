@@ -7,16 +7,28 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
-from softcrowd.datasets.task import Task, vote_counts
+from softcrowd.datasets.task import Task, vote_shares
 from softcrowd.evaluation.advice import advise
 from softcrowd.evaluation.calibration import reliability
-from softcrowd.evaluation.metrics import RUN_SCORES, STUDY_METRICS, excess_kurtosis, smoothed_nll, tvd
+from softcrowd.evaluation.metrics import (
+    CLL,
+    CLL_OF,
+    RUN_SCORES,
+    SCALE_METRICS,
+    STUDY_METRICS,
+    excess_kurtosis,
+    further_scores,
+    smoothed_nll,
+    tvd,
+)
 from softcrowd.evaluation.predictions import Predictions
 from softcrowd.evaluation.ties import top_class
 from softcrowd.evaluation.verdict import Bootstrap, compare
 from softcrowd.files import PathLike
 from softcrowd.labels.stored import read_soft
+from softcrowd.schemes.scheme import Scheme
 from softcrowd.tables import read_matrix
 from softcrowd.training.judges import Judge, share_logits
 from softcrowd.training.runs import Run, logits_of
@@ -35,11 +47,13 @@ def read_test_features(path: PathLike | None) -> np.ndarray | None:
 
 def label_quality(name: str, task: Task, labels: Mapping[str, PathLike]) -> list[tuple[str, str, float, float, int]]:
     """A row of ``QUALITY_COLUMNS`` a method, on the voted items that have gold."""
-    rows = task.voted[task.gold[task.voted] >= 0]
-    gold, scores = task.gold[rows], []
-    for method, path in labels.items() if len(rows) else ():
-        soft = read_soft(path, task.ids(rows), task.classes)
-        scores.append((name, method, float((top_class(soft) == gold).mean()), smoothed_nll(soft, gold), len(rows)))
+    rows, scores = task.voted[task.ids(task.voted).isin(task.votes["item"])], []
+    judge = Judge(task, rows, task.gold[rows], halvings=1)
+    for method, path in labels.items() if len(judge.gold) else ():
+        probs, gold = judge(task.scheme.logits(read_soft(path, task.ids(rows), task.classes))).choices()
+        scores.append(
+            (name, method, float((top_class(probs) == gold).mean()), smoothed_nll(probs, gold), len(judge.gold))
+        )
     return scores
 
 
@@ -49,25 +63,36 @@ def score_runs(task: Task, runs: Iterable[Run], features: np.ndarray | None, hal
     for run, logits in logits_of(runs, features):
         row: dict[str, Any] = {"method": run.method, "status": run.status, "epoch": run.epoch}
         if logits is not None:
-            row |= _scores(test(logits))
+            made = test(logits)
+            row |= _scores(made) | _further_scores(made, task)
             validation = Judge.of_validation(task, run.validation_rows, targets[run.validation_rows], halvings)
             if validation.counted.any():
                 row |= _scores(validation(run.validation_logits), "validation_")
         rows.append(row)
-    return pd.DataFrame(rows).reindex(columns=["method", "status", "epoch", *RUN_SCORES])
+    table, fixed = pd.DataFrame(rows), ["method", "status", "epoch", *RUN_SCORES]
+    return table.reindex(columns=[*fixed, *further_scores(table)])
 
 
 def _scores(made: Predictions, prefix: str = "") -> dict[str, float]:
     return {prefix + metric.name: metric.function(made) for metric in STUDY_METRICS}
 
 
+def _further_scores(made: Predictions, task: Task) -> dict[str, float]:
+    scores = {metric.name: metric.function(made) for metric in SCALE_METRICS if metric.name in task.scheme.metrics}
+    return scores | {CLL_OF + name: CLL.function(one) for name, one in zip(task.classes, made.by_class(), strict=False)}
+
+
+def _choice_probs(logits: np.ndarray, scheme: Scheme) -> np.ndarray:
+    return special.softmax(scheme.choices(logits, np.zeros(logits.shape))[0], axis=1)
+
+
 def calibration(
     task: Task, runs: Iterable[Run], features: np.ndarray | None, methods: Sequence[str], bins: int
 ) -> pd.DataFrame:
     """Reliability, before and after scaling, and TVD of each method's ensemble: the mean of its seeds' logits."""
-    counts = vote_counts(task.test_votes, task.ids(task.test), task.classes)
-    voted = counts.any(axis=1)
-    shares = counts[voted] / counts[voted].sum(axis=1, keepdims=True)
+    shares = vote_shares(task.test_votes, task.ids(task.test), task.classes, task.scheme)
+    voted = task.scheme.has_label(shares)
+    shares = _choice_probs(task.scheme.logits(shares[voted]), task.scheme)
     ok = [run for run in runs if run.status == "ok"]
     ensembles = [_ensemble(own) for method in methods if (own := [run for run in ok if run.method == method])]
     judge, rows = Judge.of_test(task, halvings=1), {}
@@ -83,7 +108,7 @@ def calibration(
                 **{f"bin_{name}{ending}": value for name, value in vars(binned).items()},
             }
         if voted.any():
-            gaps = tvd(task.scheme.probabilities(logits[voted]), shares).clip(0, 1)
+            gaps = tvd(_choice_probs(logits[voted], task.scheme), shares).clip(0, 1)
             row |= {"tvd_mean": gaps.mean(), "tvd_sd": gaps.std(), "tvd_kurtosis": excess_kurtosis(gaps)}
             row["tvd_histogram"] = np.histogram(gaps, _TVD_BINS, (0, 1))[0]
         rows[run.method] = row

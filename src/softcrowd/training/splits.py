@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from softcrowd.datasets.task import Task, tied_of, vote_counts
+from softcrowd.datasets.majority import tied_of
+from softcrowd.datasets.task import Task, vote_counts
 from softcrowd.training.streams import Stream
 
 VALIDATION_SHARE = 0.1

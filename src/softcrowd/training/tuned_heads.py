@@ -8,6 +8,7 @@ from scipy import optimize
 
 from softcrowd.evaluation.predictions import LEAST_PROBABILITY, Predictions
 from softcrowd.schemes.scheme import Scheme
+from softcrowd.training.judges import prior_logits
 from softcrowd.training.linear import principal_axes
 from softcrowd.training.runs import Run
 from softcrowd.training.splits import Split
@@ -95,7 +96,8 @@ def _as_sure_as(labels: np.ndarray, head: np.ndarray, held: np.ndarray, scheme: 
 
     A penalty makes a head timid. Unscaled, its ECE and TVD would show the penalty and not the labels.
     """
-    logits, doubt = (held @ head.T).astype(float), 1 / (len(held) + 1)
+    labelled = scheme.has_label(labels)
+    logits, labels, doubt = (held[labelled] @ head.T).astype(float), labels[labelled], 1 / (labelled.sum() + 1)
     wanted = (1 - doubt) * labels + doubt * scheme.probabilities(np.zeros(labels.shape))
 
     def loss(log_sharpness: float) -> float:
@@ -117,7 +119,7 @@ def _path(
     inputs = np.c_[features @ axes, np.ones(len(features), np.float32)]
     wanted = np.ascontiguousarray(targets.transpose(0, 2, 1), np.float32)  # the softmax then runs along the heads
     weights = np.zeros((inputs.shape[1], *wanted.shape[1:]), np.float32)
-    weights[-1] = np.log(wanted[rows].mean(axis=0) + 0.5 / len(rows))  # a rare class's bias would be slow to learn
+    weights[-1] = prior_logits(wanted[rows], scheme)  # a rare class's bias would be slow to learn
     flat = weights.reshape(len(weights), -1)
     # A batch's noise grows with the features, and the steps must shrink to match.
     damping = max(0.5, len(variances) / (3 * _BATCH))

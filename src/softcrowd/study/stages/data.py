@@ -1,6 +1,6 @@
 """Downloads and tasks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -8,8 +8,9 @@ from typing import Any, TypeVar, cast
 from softcrowd.config import Study
 from softcrowd.datasets.registry import SOURCES
 from softcrowd.datasets.task import Task, content_digest
+from softcrowd.labels.registry import METHODS
 from softcrowd.study.sources import script_fingerprint
-from softcrowd.study.specs import Survey, slug
+from softcrowd.study.specs import Survey, TaskSpec, slug
 from softcrowd.study.steps import Step
 from softcrowd.study.upgrades import Adoptions
 
@@ -31,6 +32,15 @@ def cheap(script: str, output: str, settings: dict[str, Any], *needs: Step) -> S
     return Step(output, settings | {"code": script_fingerprint(script)}, needs)
 
 
+def _with_scheme_default(study: Study, specs: Collection[TaskSpec]) -> Study:
+    """A study whose tasks all have one scheme also tries the method that was made for it."""
+    scheme, *others = {spec.scheme for spec in specs}
+    method = scheme.fit_method
+    if others or not METHODS[method].schemes or method in study.main_methods or any(one.anonymous for one in specs):
+        return study
+    return study.model_copy(update={"extra_methods": [*study.extra_methods, method]})
+
+
 class DataSteps:
     def __init__(self, study: Study, folders: Sequence[Path] = ()) -> None:
         """``folders`` hold the config files, beside which the user's files may be."""
@@ -39,6 +49,7 @@ class DataSteps:
         self._adoptions = Adoptions()
         self._survey = survey = Survey(study, folders)
         self.tasks = {name: survey.task(name) for name in study.tasks}
+        self.study = _with_scheme_default(study, self.tasks.values())
         names = {spec.model for spec in self.tasks.values() if spec.pretrained}
         self.models = {slug(name): survey.model(name) for name in sorted(names)}
         self._own = {(task, name): survey.method(name, task) for task in self.tasks for name in study.own_methods}

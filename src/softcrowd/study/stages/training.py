@@ -90,6 +90,8 @@ class TrainingSteps(DataSteps):
         }
         if revised := {name: METHODS[name].revision for name in foundations(method) if METHODS[name].revision > 1}:
             settings["foundations"] = revised
+        if not self.tasks[task].scheme.picks_one:
+            return Step(output, settings, self._voted(task))
         if needs_features(method):  # of the voted items alone, so that no test item can reach a label
             return Step(output, settings, [*needs, self.prepare_task(task), self.encode_items(task, "voted")])
         return Step(output, settings, [*needs, self.predict_held_out(task)] if needs_probs(method) else needs)

@@ -1,0 +1,37 @@
+"""What most annotators said, as the target of items that have no gold."""
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from softcrowd.datasets.task import vote_shares
+from softcrowd.evaluation.ties import leaders
+from softcrowd.schemes.multilabel import JOINER
+from softcrowd.schemes.scheme import Scheme
+from softcrowd.schemes.single import SINGLE
+
+
+def majority_of(
+    votes: pd.DataFrame,
+    items: pd.Series,
+    classes: list[str],
+    scheme: Scheme = SINGLE,
+    sentences: np.ndarray | None = None,
+) -> np.ndarray:
+    """Each item's most voted label (the first class, in a tie), or None without votes. Tags need ``sentences``."""
+    shares = vote_shares(votes, items, classes, scheme)
+    if scheme.picks_one:
+        codes = shares.argmax(axis=1)
+    else:
+        codes = scheme.clear_codes(shares, classes, np.arange(len(items)) if sentences is None else sentences)
+    distinct, place = np.unique(scheme.targets(codes, len(classes)) == 1, axis=0, return_inverse=True)
+    labels = np.array([JOINER.join(np.array(classes, object)[row]) for row in distinct], object)
+    return np.where(scheme.has_label(shares), labels[place], None)
+
+
+def tied_of(votes: pd.DataFrame, items: pd.Series, classes: list[str], scheme: Scheme = SINGLE) -> np.ndarray:
+    """Whether each item has votes, and they tie: between classes, or on whether to tick one."""
+    shares = vote_shares(votes, items, classes, scheme)
+    logits, _ = scheme.choices(scheme.logits(np.nan_to_num(shares)), np.zeros(shares.shape))
+    is_tie = leaders(special.softmax(logits, axis=1)).sum(axis=1) > 1
+    return scheme.has_label(shares) & is_tie.reshape(len(items), -1).any(axis=1)
