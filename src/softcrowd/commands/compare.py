@@ -2,21 +2,21 @@
 
 from argparse import Namespace
 
-from softcrowd.commands.inputs import asks_for_content, protect_inputs, read_inputs, read_with_content
+from softcrowd.commands.inputs import asks_for_content, content_options, protect_inputs, read_export, say
 from softcrowd.labels.comparison import compare_methods
 from softcrowd.progress import shown
 from softcrowd.reporting.comparison_text import comparison_text
 from softcrowd.reporting.export import ending, export
+from softcrowd.training.comparing import crowd_to_compare
 
 
 def run(arguments: Namespace) -> None:
     if arguments.out:
         ending(arguments.out)
         protect_inputs(arguments, [arguments.out])
-    if asks_for_content(arguments):
-        votes, crowd = read_with_content(arguments, "joint", head=False)
-    else:
-        votes, crowd = read_inputs(arguments)
+    content = content_options(arguments) if asks_for_content(arguments) else None
+    votes, options = read_export(arguments), {"classes": arguments.classes or None}
+    crowd = crowd_to_compare(votes, arguments.gold, arguments.probs, options, content, say)
     with shown() as progress:
         found = compare_methods(crowd, arguments.seed, progress)
     if arguments.out:

@@ -18,9 +18,11 @@ from softcrowd.labels.orientation import orient
 from softcrowd.labels.registry import METHODS, estimate_quietly, methods_for, needs_model
 from softcrowd.progress import Progress, silent
 
-# A lead is clear when luck would give it this seldom. A dozen methods get a try, but they err on much the same items.
-CLEAR = 0.01
+# A lead is clear when luck would give it this seldom, as at the end of a 95% interval. A dozen methods get a try, but
+# they err on much the same items.
+CLEAR = 0.025
 ENOUGH_GOLD = 1000  # with less, a lead of a point or two is seldom clear
+_BASELINES = {"ordinal": "graded"}  # by scheme, where it has a better default than `calibrated`
 _UNLIKE = 1.5  # gold items with this many times the others' votes, or as many times fewer, do not stand for them
 
 
@@ -48,11 +50,11 @@ def compare_methods(crowd: Crowd, seed: int, progress: Progress = silent) -> Com
         blind = replace(blind, content=replace(crowd.content, gold=np.full_like(crowd.content.gold, -1)))
         blind = with_head(blind, seed, progress)
     soft, gold = labels_by_method(blind, crowd.gold_items, seed, progress), crowd.gold_labels
-    baseline = "standard" if crowd.anonymous else "calibrated"
+    baseline = crowd.scheme.anonymous_method if crowd.anonymous else _BASELINES.get(crowd.scheme.name, "calibrated")
     if not crowd.anonymous and orient(Candidates(crowd)).by_gold:
-        chosen = baseline
+        chosen = "calibrated"
         advice = (
-            f"Use {option('method', baseline)} with {option('gold')}. The gold shows that most annotators mix classes "
+            f"Use {option('method', chosen)} with {option('gold')}. The gold shows that most annotators mix classes "
             "up. That method corrects for this once it has the gold, which these scores cannot show."
         )
     else:
@@ -122,7 +124,7 @@ def _advice(soft: Mapping[str, np.ndarray], gold: np.ndarray, baseline: str, cho
     if chosen != default:
         return f"{use} It is clearly more accurate: {record(chosen, default)}."
     if chosen != baseline:
-        return f"{use} It adds the items' content to {baseline}, does no worse here, and no method is clearly better."
+        return f"{use} It also reads the items, does no worse than {baseline} here, and no method is clearly better."
     leads = {name: np.subtract(*wins_and_losses(soft[name], soft[chosen], gold)) for name in soft}
     best = max(leads, key=leads.__getitem__)
     if leads[best] <= 0:

@@ -16,9 +16,9 @@ from softcrowd.files import PathLike
 from softcrowd.ids import natural_order, positions, texts
 from softcrowd.labels.content import Content
 from softcrowd.labels.crowd import Crowd
-from softcrowd.labels.gather import GoldSource, VotesSource, as_votes, gather
+from softcrowd.labels.gather import GoldSource, VotesSource, as_votes, gather, is_bare
 from softcrowd.labels.held_out import with_head
-from softcrowd.labels.registry import check_annotators
+from softcrowd.labels.registry import check_annotators, check_suits
 from softcrowd.progress import Progress, shown
 from softcrowd.readers.formats.sources import Source
 from softcrowd.readers.inputs import ItemsSource, training_items
@@ -79,12 +79,13 @@ def gather_with_content(
 
     Without ``head``, the caller fits that itself.
     """
-    if isinstance(source, pd.DataFrame) and options.keys() <= {"classes"}:  # gather keeps its types, and warns
+    if is_bare(source, options):  # gather keeps its types, and warns
         with warnings.catch_warnings(action="ignore", category=SoftcrowdWarning):
             votes = as_votes(source, options)
     else:
         votes = as_votes(source, options)
         source, options = votes, {"classes": options.get("classes")}
+    check_suits(method, votes.scheme)
     read = read_content(votes, wanted, method)
     known = item_gold(read, gold, votes.classes)
     voted = known[known.index.isin(votes.votes["item"])]
