@@ -8,6 +8,7 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.curation.audit import Audit, audit_crowd
+from softcrowd.curation.questions import Audits, audit_choices, audit_votes
 from softcrowd.errors import InputError, unknown
 from softcrowd.files import PathLike
 from softcrowd.ids import positions
@@ -188,11 +189,12 @@ def audit(
     columns: Mapping[str, Any] | None = None,
     device: str = "auto",
     **options: Any,
-) -> Audit:
+) -> Audit | Audits:
     """Say which annotators to distrust and which items to relabel.
 
     The arguments are those of ``soft_labels``. A ``seconds`` column in ``votes`` gives each annotator's median time.
     With ``content``, which ``items``, ``model`` and ``columns`` imply, a model of the items is one more witness.
+    Several questions give a mapping from each to its audit, whose table ``across`` has a row an annotator.
 
     Examples
     --------
@@ -203,10 +205,13 @@ def audit(
     check_seed(seed)
     options, given = {"classes": classes, **options}, {"items": items, "model": model, "columns": columns}
     if content or _any_given(given):
-        crowd, table = _gather_with_content(votes, gold, probs, options, {**given, "device": device}, "joint", seed)
-    else:
-        crowd, table = gather(votes, gold, probs, options)
-    return audit_crowd(crowd, table, seed=seed)
+        read = votes if is_bare(votes, options) else as_votes(votes, options)
+        options = options if read is votes else {"classes": classes}
+        crowd, table = _gather_with_content(read, gold, probs, options, {**given, "device": device}, "joint", seed)
+        return audit_choices(read, crowd, seed) if isinstance(read, Votes) else audit_crowd(crowd, table, seed=seed)
+    if is_bare(votes, options):
+        return audit_crowd(*gather(votes, gold, probs, options), seed=seed)
+    return audit_votes(as_questions(votes, options), gold, probs, seed=seed, declared=classes is not None)
 
 
 def compare(

@@ -208,7 +208,7 @@ def test_doccano(tmp_path):
     with pytest.warns(SoftcrowdWarning, match=r"without votes are left out: .*(admin\.csv|\.\.\.)"):
         assert triples(export(a=["C#", ""], admin=["", ""], b=["Go", "Go"])) == ["1 a C#", "1 b Go", "2 b Go"]
     assert triples(export(a=["x", "y"])) == ["1 a x", "2 a y"]
-    assert triples(export(a=["x#y", "y"], b=["x", "x"])) == ["1 a x|y", "1 b x", "2 a y", "2 b x"]
+    assert sorted(triples(export(a=["x#y", "y"], b=["x", "x"]))) == ["1 a x|y", "1 b x", "2 a y", "2 b x"]
 
 
 def test_qualtrics(read):

@@ -4,22 +4,61 @@ import warnings
 from argparse import Namespace
 from pathlib import Path
 
+import pandas as pd
+
 from softcrowd.callers import option
-from softcrowd.commands.inputs import asks_for_content, carried_inputs, protect_inputs, read_inputs, read_with_content
-from softcrowd.curation.audit import audit_crowd
-from softcrowd.errors import InputError, SoftcrowdWarning
-from softcrowd.reporting.audit_findings import findings
-from softcrowd.reporting.audit_report import FILES, write_audit
+from softcrowd.commands.inputs import (
+    asks_for_content,
+    carried_inputs,
+    protect_inputs,
+    read_all_questions,
+    read_with_content,
+)
+from softcrowd.curation.audit import Audit
+from softcrowd.curation.questions import Audits, audit_choices, audit_votes
+from softcrowd.errors import InputError, SoftcrowdWarning, warn
+from softcrowd.readers.questions import each, held_warnings
+from softcrowd.readers.votes import Votes
+from softcrowd.reporting.audit_questions import OVERVIEW_FILES, overview, write_audits
+from softcrowd.reporting.audit_report import FILES, all_findings, write_audit
 
 
 def run(arguments: Namespace) -> None:
     folder: Path = arguments.out
     if folder.is_file():
         raise InputError(f"{folder} is a file. {option('out')} takes a folder.")
-    protect_inputs(arguments, [folder / name for name in FILES])
-    votes, crowd = read_with_content(arguments, "joint") if asks_for_content(arguments) else read_inputs(arguments)
-    with warnings.catch_warnings(action="ignore", category=SoftcrowdWarning):  # the findings repeat them
-        audit = audit_crowd(crowd, votes.with_repeats, seed=arguments.seed)
+    protect_inputs(arguments, [folder / name for name in (*FILES, *OVERVIEW_FILES)])
+    questions, audit = _audited(arguments)
     subject = ", ".join(Path(name).name for name in arguments.votes)
-    write_audit(audit, folder, subject, carried_inputs(audit.items, votes.items))
-    print(*findings(audit), f"The report is {folder / FILES[0]}.", sep="\n")
+    if isinstance(audit, Audits):
+        write_audits(audit, folder, subject, {name: _inputs(audit[name], questions[name]) for name in audit})
+        for name, one in audit.items():
+            print(f"Question {name!r}:", *all_findings(one), sep="\n  ")
+        print(*overview(audit), sep="\n")
+    else:
+        write_audit(audit, folder, subject, _inputs(audit, questions[""]))
+        print(*all_findings(audit), sep="\n")
+    print(f"The report is {folder / FILES[0]}.")
+
+
+def _audited(arguments: Namespace) -> tuple[dict[str, Votes], Audit | Audits]:
+    """A warning that the findings repeat is not given."""
+    if asks_for_content(arguments):
+        votes, crowd = read_with_content(arguments, "joint")
+        with warnings.catch_warnings(action="ignore", category=SoftcrowdWarning):
+            return {"": votes}, audit_choices(votes, crowd, arguments.seed)
+    read = read_all_questions(arguments)
+    with held_warnings() as said:
+        found = audit_votes(
+            read, arguments.gold, arguments.probs, seed=arguments.seed, declared=bool(arguments.classes)
+        )
+    notes = tuple(note for one in (found.values() if isinstance(found, Audits) else [found]) for note in one.notes)
+    for message in dict.fromkeys(said):
+        if not message.endswith(notes):
+            warn(message)
+    return each(read), found
+
+
+def _inputs(audit: Audit, votes: Votes) -> pd.DataFrame:
+    items = votes.items if votes.sentences is None else votes.sentences.rename(columns={"sentence": "item"})
+    return carried_inputs(audit.items, items)

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from softcrowd.callers import option
+from softcrowd.curation.distances import ordinal_alpha
 from softcrowd.labels.crowd import Crowd
 
 MEASURES = ("pairwise", "fleiss_kappa", "krippendorff_alpha", "gwet_ac1")
@@ -87,11 +89,12 @@ def agreement_notes(crowd: Crowd, measures: pd.DataFrame) -> list[str]:
         )
     levels = pd.to_numeric(pd.Series(crowd.classes, dtype=object), errors="coerce").to_numpy(float)
     if np.count_nonzero(votes) > 2 and not np.isnan(levels).any():
-        ordinal = _ordinal_alpha(counts[:, np.argsort(levels)])
+        ordinal = ordinal_alpha(counts[:, np.argsort(levels)], np.ones(len(counts)))
         if ordinal - value["krippendorff_alpha"] > _PARADOX:
             notes.append(
                 "The classes are numbers, and most disagreements are near misses, which these measures count in "
-                f"full. If the classes form a scale, the ordinal alpha applies, and it is {ordinal:.2f}."
+                f"full. If the classes form a scale, the ordinal alpha applies, and it is {ordinal:.2f}. "
+                f"{option('scheme', 'ordinal')} reads them so."
             )
     return notes
 
@@ -100,15 +103,6 @@ def percent(share: float) -> str:
     """With as many decimals as it takes not to round up to 100%."""
     digits = next((digits for digits in range(4) if share == 1 or round(100 * share, digits) < 100), 4)
     return f"{share:.{digits}%}"
-
-
-def _ordinal_alpha(counts: np.ndarray) -> float:
-    """Krippendorff's ordinal distance is the squared difference between two classes' mean ranks."""
-    totals, votes = counts.sum(axis=0), counts.sum(axis=1)
-    rank = (np.cumsum(totals) - totals / 2) / totals.sum()
-    observed = ((votes * (counts @ rank**2) - (counts @ rank) ** 2) / (votes - 1)).sum()
-    expected = (totals.sum() * (totals @ rank**2) - (totals @ rank) ** 2) / (totals.sum() - 1)
-    return float(1 - observed / expected)
 
 
 def confused_classes(crowd: Crowd) -> pd.DataFrame:

@@ -140,8 +140,8 @@ def _text_column(reading: Reading, inputs: pd.DataFrame, marked: list[list[Span]
 
     def merit(column: str) -> tuple[float, ...]:
         texts = inputs[column].to_dict()
-        quoted_from = sum(bool(span.text) and span.text.strip() in texts[item] for item, span in spans)
-        inside = np.mean([span.start < len(texts[item]) for item, span in spans] or [1])
+        quoted_from = sum(span.text.strip() in texts[item] for item, span in spans if span.text)
+        inside = float(np.mean([span.start < len(texts[item]) for item, span in spans] or [True]))
         is_named = bool(names.matching([bare(column)], names.TEXT))
         return quoted_from, round(inside, 1), is_named, inputs[column].str.len().mean()
 

@@ -9,6 +9,7 @@ from softcrowd.curation.agreement import RELIABLE, TENTATIVE, percent
 from softcrowd.curation.audit import Audit
 from softcrowd.curation.flags import ENOUGH_VOTES
 from softcrowd.errors import quoted
+from softcrowd.schemes.single import SINGLE
 
 _NAMED = 5
 _DOUBTFUL = 0.7
@@ -28,7 +29,16 @@ def findings(audit: Audit) -> list[str]:
     return [*_annotators(audit), _items(audit), *_agreement(audit), *audit.notes]
 
 
-def _annotators(audit: Audit) -> Iterator[str]:
+def interval(measure: pd.Series) -> str:
+    return "" if math.isnan(measure["low"]) else f" (95% interval {measure['low']:.2f} to {measure['high']:.2f})"
+
+
+def level(alpha: float) -> str:
+    return "reliable" if alpha >= RELIABLE else "tentative" if alpha >= TENTATIVE else "low"
+
+
+def flagged_findings(audit: Audit, moved: tuple[pd.Series, pd.Series], unit: str, enough: str) -> Iterator[str]:
+    """What holds in any scheme. ``moved`` are the ``changes``, and ``enough`` says how many votes it takes."""
     people = audit.annotators
     if people.empty:
         return
@@ -41,18 +51,15 @@ def _annotators(audit: Audit) -> Iterator[str]:
             f"{quoted(flagged['annotator'], _NAMED)}. "
             f"The flags: {', '.join(f'{name} ({times:,})' for name, times in kinds.items())}."
         )
-        changed, lost = changes(audit)
+        changed, lost = moved
         yield (
-            f"Leaving them out would change {count(changed.sum(), 'label')}, and leave {count(lost.sum(), 'item')} "
+            f"Leaving them out would change {count(changed.sum(), 'label')}, and leave {count(lost.sum(), unit)} "
             f"without a vote. {_leave_out(audit)}"
         )
     else:
         yield "No annotator is flagged."
     if unsure := (people["advice"] == "too few votes").sum():
-        yield (
-            f"Too few votes to say for {count(unsure, 'annotator')}. It takes at least {ENOUGH_VOTES} on items that "
-            "others saw too, or that have gold."
-        )
+        yield f"Too few votes to say for {count(unsure, 'annotator')}. {enough}"
     unclear = people[people["advice"] == "unclear"]
     if len(unclear):
         yield (
@@ -68,6 +75,12 @@ def _annotators(audit: Audit) -> Iterator[str]:
             f"on {count(again['repeated_items'].sum(), 'item')} in all, "
             f"and gave the same answer {same:.0%} of the time."
         )
+
+
+def _annotators(audit: Audit) -> Iterator[str]:
+    enough = f"It takes at least {ENOUGH_VOTES} on items that others saw too, or that have gold."
+    yield from flagged_findings(audit, changes(audit), "item", enough)
+    people = audit.annotators
     if "gold_votes" in people:
         right = (people["gold_accuracy"] * people["gold_votes"]).sum() / people["gold_votes"].sum()
         yield f"Of {count(people['gold_votes'].sum(), 'vote')} on items with gold, {right:.0%} are right."
@@ -75,7 +88,8 @@ def _annotators(audit: Audit) -> Iterator[str]:
 
 def _leave_out(audit: Audit) -> str:
     """In the shell's terms, also on a study's page: only the commands have this option."""
-    method = "" if audit.method == "agg" else f" with --method {audit.method}"
+    usual = getattr(audit, "scheme", SINGLE).labels_method
+    method = "" if audit.method == usual else f" with --method {audit.method}"
     return f"To do that, give their names to --exclude of `softcrowd labels` or `fit`{method}."
 
 
@@ -98,13 +112,10 @@ def _items(audit: Audit) -> str:
 def _agreement(audit: Audit) -> Iterator[str]:
     pairwise, alpha = audit.agreement.loc["pairwise", "value"], audit.agreement.loc["krippendorff_alpha"]
     if not math.isnan(alpha["value"]):
-        level = "low"
-        if alpha["value"] >= TENTATIVE:
-            level = "reliable" if alpha["value"] >= RELIABLE else "tentative"
-        interval = "" if math.isnan(alpha["low"]) else f" (95% interval {alpha['low']:.2f} to {alpha['high']:.2f})"
         yield (
             f"Two annotators agree {percent(pairwise)} of the time. Krippendorff's alpha, which allows for chance, is "
-            f"{alpha['value']:.2f}{interval}: {level} by the usual bars of {TENTATIVE} and {RELIABLE}."
+            f"{alpha['value']:.2f}{interval(alpha)}: {level(alpha['value'])} "
+            f"by the usual bars of {TENTATIVE} and {RELIABLE}."
         )
     elif not math.isnan(pairwise):
         yield f"Two annotators agree {percent(pairwise)} of the time."

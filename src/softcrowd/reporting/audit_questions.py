@@ -1,0 +1,84 @@
+"""One audit page for several questions, which shows each annotator across them."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from softcrowd.curation.questions import Audits
+from softcrowd.errors import quoted
+from softcrowd.readers.questions import stacked
+from softcrowd.reporting.audit_findings import count
+from softcrowd.reporting.audit_report import FILES, page_part, tables
+from softcrowd.reporting.audit_sections import MEASURES, section
+from softcrowd.reporting.export import export
+from softcrowd.reporting.pages import write_page
+
+OVERVIEW_FILES = ("questions.csv", "annotator_questions.csv")
+_NAMED = 5
+
+
+def overview(audits: Audits) -> list[str]:
+    """The findings across the questions."""
+    across, questions = audits.across, audits.questions
+    flagged = across[across["flagged"] > 0].sort_values("flagged", ascending=False, kind="stable")
+    said = ["No annotator is flagged on any question."]
+    if len(flagged):
+        people = audits.annotators
+        where = people[people["flag"] != ""].groupby("annotator")["question"].agg(quoted)
+        named = "; ".join(f"{quoted([name])} on {where[name]}" for name in flagged["annotator"][:_NAMED])
+        more = f"; and {len(flagged) - _NAMED:,} more" if len(flagged) > _NAMED else ""
+        said = [f"Review {len(flagged):,} of {count(len(across), 'annotator')}: {named}{more}."]
+    measures = [
+        f"{row['value']:.2f} on {quoted([row['question']])} ({MEASURES[row['measure']]})"
+        for _, row in questions.iterrows()
+        if not math.isnan(row["value"])
+    ]
+    return [*said, f"Agreement is {', '.join(measures)}."] if measures else said
+
+
+def write_audits(audits: Audits, folder: Path, subject: str, inputs: Mapping[str, pd.DataFrame]) -> None:
+    """``inputs`` holds more columns for each question's items, row for row."""
+    by_question = {name: tables(audit, inputs[name]) for name, audit in audits.items()}
+    for file in FILES[1:]:
+        export(stacked({name: own[file] for name, own in by_question.items()}), folder / file)
+    across, questions = audits.across, audits.questions
+    for file, table in zip(OVERVIEW_FILES, (questions, across), strict=True):
+        export(table, folder / file)
+    parts = [
+        page_part(audit, inputs[name], f"q{number}-") | {"name": name, "id": f"q{number}"}
+        for number, (name, audit) in enumerate(audits.items(), start=1)
+    ]
+    text = "The main measure of agreement in each question's scheme, with its 95% interval."
+    shown = questions.assign(measure=questions["measure"].map(MEASURES))
+    write_page(
+        folder / FILES[0],
+        "audit_questions.html",
+        title=f"Audit of {subject}",
+        counts=f"{count(len(audits), 'question')}, {count(len(across), 'annotator')}.",
+        findings=overview(audits),
+        sections=[_across_section(audits, across), section("questions", "Questions", text, shown)],
+        parts=parts,
+    )
+
+
+def _across_section(audits: Audits, across: pd.DataFrame) -> dict[str, Any]:
+    table = across[["annotator", "flagged"]]
+    for number, name in enumerate(audits):
+        agreement = across[f"agreement_{name}"].map(lambda value: "" if pd.isna(value) else f"{value:.2f}")
+        verdict = across[f"verdict_{name}"].replace("keep", "")
+        is_flag = ~verdict.isin(["", "unclear", "too few votes"])
+        table[f"question {number}"] = (agreement + " " + verdict.mask(is_flag, "⚑ " + verdict)).str.strip()
+    found = section(
+        "across",
+        "Annotators across the questions",
+        "A cell has the annotator's agreement with the others: kappa for a single choice, a correlation for scales and "
+        "ticks, and F1 for spans. So compare down a column. ⚑ marks a flag, and an empty cell is a question that they "
+        "did not answer. The most flagged come first.",
+        table.sort_values("flagged", ascending=False, kind="stable"),
+    )
+    for column, name in zip(found["data"]["columns"][2:], audits, strict=True):
+        column["title"] = name
+    return found
