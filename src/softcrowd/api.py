@@ -28,6 +28,7 @@ from softcrowd.labels.gather import (
 from softcrowd.labels.judging import gold_scores, mean_tvd, probability_table
 from softcrowd.labels.registry import estimate, uses_content
 from softcrowd.labels.results import labels_by_question, labels_of_crowd, one_table, span_questions, spans_by_question
+from softcrowd.labels.scheme_judging import scheme_of, scheme_scores
 from softcrowd.labels.unvoted import label_frame
 from softcrowd.progress import shown
 from softcrowd.readers.formats.sources import Source
@@ -286,7 +287,7 @@ def fit(
         The inputs, unless the votes carry them: a path or a DataFrame with an id column, a Series or dict by id,
         or a list or array in which item n is row n. Texts, pairs, words, images or numeric features.
     method
-        The labelling method. By default ``calibrated``.
+        The labelling method. By default ``calibrated``, or the scheme's own.
     model
         A Hugging Face name, ``name@revision`` or a local folder. Numeric features take none.
     trainer
@@ -319,7 +320,7 @@ def fit(
     )
     with shown(QUIET_SECONDS) as progress:
         fitted = fit_model(data, recipe, seed, progress)
-    if isinstance(votes, pd.DataFrame):
+    if isinstance(votes, pd.DataFrame) and read.scheme.picks_one:
         fitted.description.class_values = _class_values(votes, data.task.classes)
     return fitted
 
@@ -360,8 +361,12 @@ def evaluate(
     *,
     votes: VotesSource | None = None,
     smoothing: float = 0.0,
+    scheme: str | None = None,
 ) -> pd.Series:
     """Score probabilities: accuracy, f1, nll, cll and ece against ``gold``, and tvd against ``votes``.
+
+    A scale adds mae and rps. Ticks get f1, nll, cll and ece as means over the classes, and each class's f1 and cll.
+    For spans, f1 counts whole spans. Numeric labels get rmse and mae.
 
     Parameters
     ----------
@@ -374,6 +379,8 @@ def evaluate(
         Adds the mean total variation distance from each item's vote shares.
     smoothing
         The share of each row that is first spread evenly. The paper's Table 2 uses 0.01.
+    scheme
+        Needed only for probabilities that softcrowd did not make.
 
     Examples
     --------
@@ -385,9 +392,14 @@ def evaluate(
         raise InputError("There is nothing to score against. Pass gold, or `votes=`.")
     if not 0 <= smoothing < 1:
         raise InputError(f"smoothing must be at least 0 and under 1, not {smoothing!r}.")
+    form = scheme_of(probabilities, scheme)
+    if not form.picks_one:
+        if votes is not None:
+            raise InputError(f"Results of the scheme {form.name!r} are scored against gold. Leave out `votes=`.")
+        return pd.Series(scheme_scores(probabilities, gold, form, smoothing), dtype=float)
     table, scores = probability_table(probabilities), {}
     if gold is not None:
-        scores = gold_scores(table, gold, smoothing, by_position=isinstance(probabilities, np.ndarray | list))
+        scores = gold_scores(table, gold, smoothing, form, by_position=isinstance(probabilities, np.ndarray | list))
     if votes is not None:
         scores["tvd"] = mean_tvd(table, gather(votes, None, None, {})[0])
     return pd.Series(scores, dtype=float)

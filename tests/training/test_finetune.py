@@ -40,7 +40,7 @@ class Setup:
 
     def train(self, learner, schedule=QUICK, name="a.pt", **options):
         options |= {"method": "agg", "seed": 0, "checkpoint": self.folder / name}
-        return finetune(learner, self.feed, self.targets, study_split(self.task, 0), schedule, **options)
+        return finetune(learner, self.feed, self.task, self.targets, study_split(self.task, 0), schedule, **options)
 
 
 def interrupt_in_the_third_epoch(what, step, steps):

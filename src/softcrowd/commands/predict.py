@@ -6,31 +6,40 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from softcrowd.commands.inputs import check_table_files, say
 from softcrowd.errors import InputError
 from softcrowd.progress import shown
-from softcrowd.reporting.export import ending, export_parts, write_text_parts
-from softcrowd.schemes.registry import SCHEMES
+from softcrowd.reporting.export import CONLL, ending, export, export_parts, write_text_parts
 from softcrowd.training.fitting import compute_of, load_model
 
 
 def run(arguments: Namespace) -> None:
     out, items = arguments.out, arguments.items
-    if out:
-        ending(out)
-        if out.exists() and items.exists() and out.samefile(items):
-            raise InputError(f"{out} is the input, and would be overwritten. Choose another --out.")
+    check_table_files(arguments)
+    for flag, path in (("--out", out), ("--spans", arguments.spans)):
+        if path and path.exists() and items.exists() and path.samefile(items):
+            raise InputError(f"{path} is the input, and would be overwritten. Choose another {flag}.")
     model = load_model(arguments.model, compute_of(arguments.device, arguments.precision, arguments.piece_size))
-    about, written = model.description, 0
+    if arguments.spans or (out and ending(out, conll=True) == CONLL):
+        model.check_finds_spans()
+    classes, written, spans = model.description.classes, 0, []
 
     def tables() -> Iterator[pd.DataFrame]:
         nonlocal written
         with shown() as progress:
-            for ids, probs in model.stream(items, arguments.columns, progress):
-                yield SCHEMES[about.scheme].decode(ids.to_frame("item"), about.classes, probs)
-                written += len(ids)
+            for rows, probs in model.stream(items, arguments.columns, progress):
+                table = model.scheme.decode(rows, classes, probs)
+                if arguments.spans:
+                    spans.append(model.spans(rows, table))
+                yield table
+                written += len(rows)
 
+    about = {"settings": {"model": str(arguments.model)}, "classes": classes, "scheme": model.scheme.name}
     if out:
-        export_parts(tables(), out, {"settings": {"model": str(arguments.model)}, "classes": about.classes})
-        print(f"Wrote {written:,} predictions to {out}.", file=sys.stderr)
+        export_parts(tables(), out, about)
+        say(f"Wrote {written:,} predictions to {out}.")
     else:
         write_text_parts(tables(), sys.stdout.buffer)
+    if arguments.spans:
+        export(pd.concat(spans, ignore_index=True), arguments.spans, about)
+        say(f"Wrote {sum(map(len, spans)):,} spans to {arguments.spans}.")

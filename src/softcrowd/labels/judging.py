@@ -16,12 +16,13 @@ from softcrowd.labels.given import ROUNDING
 from softcrowd.readers import names
 from softcrowd.readers.columns import numeric_columns
 from softcrowd.readers.keyed import read_probabilities, read_sheet
+from softcrowd.schemes.scheme import Scheme
 from softcrowd.schemes.single import SINGLE
 
 
-def probability_table(source: Any) -> pd.DataFrame:
+def probability_table(source: Any, scheme: Scheme = SINGLE, name: str | None = None) -> pd.DataFrame:
     """Item ids by classes, both as text. An array's items and classes are numbered from 0."""
-    name = source_name(source, "probabilities")
+    name = name or source_name(source, "probabilities")
     if is_path(source):
         sheet = read_sheet(source)
         others = [
@@ -41,6 +42,10 @@ def probability_table(source: Any) -> pd.DataFrame:
         raise InputError(f"{name} must have a row an item and a column a class: a DataFrame, a path or a 2-d array.")
     table = table.apply(pd.to_numeric, errors="coerce").astype(float)
     table = table.set_axis(texts(table.index)).set_axis(texts(table.columns), axis=1)
+    if not scheme.sums_to_one:
+        if table.empty or not ((table >= 0) & (table <= 1)).all(axis=None):
+            raise InputError(f"{name} must hold a number from 0 to 1 for each item and class.")
+        return table
     if not len(table) or table.shape[1] < 2:
         raise InputError(f"{name} needs at least one item, and a column for each of two or more classes.")
     if not (valid := (table >= 0).all(axis=1) & ((table.sum(axis=1) - 1).abs() <= ROUNDING + 1e-9)).all():
@@ -48,12 +53,15 @@ def probability_table(source: Any) -> pd.DataFrame:
         raise InputError(
             f"{name}, item {table.index[row]!r}: "
             f"{quoted(table.iloc[row], 5)}, in the columns {quoted(table, 5)}, are not "
-            "probabilities. Each row must hold numbers of 0 or more that sum to 1."
+            "probabilities. Each row must hold numbers of 0 or more that sum to 1. "
+            f"If each class has a probability of its own, pass {option('scheme', 'multilabel')}."
         )
     return table.div(table.sum(axis=1), axis=0)
 
 
-def gold_scores(table: pd.DataFrame, gold: Any, smoothing: float, *, by_position: bool) -> dict[str, float]:
+def gold_scores(
+    table: pd.DataFrame, gold: Any, smoothing: float, scheme: Scheme, *, by_position: bool
+) -> dict[str, float]:
     """A list or array of gold goes with the rows in order. So does any Series, ``by_position``."""
     if isinstance(gold, pd.DataFrame) and gold.shape[1] == 1:
         gold = gold.iloc[:, 0]
@@ -69,6 +77,10 @@ def gold_scores(table: pd.DataFrame, gold: Any, smoothing: float, *, by_position
         raise InputError(f"{name} repeats item {known.index[known.index.duplicated()][0]!r}. Give each item once.")
     rows = _rows(table, known.index, name)
     known, rows = known[rows >= 0].iloc[np.argsort(rows[rows >= 0])], np.sort(rows[rows >= 0])
+    if scheme.is_scale and len(strays := known[~known.isin(table.columns)].unique()):
+        raise InputError(
+            f"{name} has {quoted(strays)}, which is not on the scale {quoted(table, 20)}. Give it a column."
+        )
     table = _with_classes(table, known.unique(), name)
     labels = positions(known, table.columns)
     probs = (1 - smoothing) * table.to_numpy()[rows] + smoothing / table.shape[1]
@@ -79,7 +91,7 @@ def gold_scores(table: pd.DataFrame, gold: Any, smoothing: float, *, by_position
             f"the CLL. The paper's tables use {option('smoothing', SMOOTHING)}."
         )
     made = Predictions.from_probabilities(probs, labels)
-    return {metric: METRICS[metric].function(made) for metric in SINGLE.metrics}
+    return {metric: METRICS[metric].function(made) for metric in scheme.metrics}
 
 
 def _only_counts_rows(index: pd.Index, ids: pd.Index) -> bool:

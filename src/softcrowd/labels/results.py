@@ -167,7 +167,8 @@ def spans_by_question(read: Votes | Questions, results: Mapping[str, Result]) ->
     for name, votes in span_questions(read).items():
         assert votes.sentences is not None
         tokens = results[name].table.merge(votes.items[["sentence", "position", "start", "end"]], how="left")
-        found[name] = replace(results[name], table=span_table(tokens, votes.sentences.set_index("sentence")["text"]))
+        text = tokens["sentence"].astype(object).map(votes.sentences.set_index("sentence")["text"].astype(object))
+        found[name] = replace(results[name], table=span_table(tokens.assign(text=text)))
     return found
 
 

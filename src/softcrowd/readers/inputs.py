@@ -151,17 +151,15 @@ def new_items(
     Rows of a file without ids count from 1. In memory, the index gives the ids.
     """
     check_roles(given)
-    table = source if _is_table(source) else _as_frame(source, trained)
-    index = texts(table.index) if isinstance(table, pd.DataFrame) else None
+    table = as_table(source, trained)
     done, columns, sentences = 0, None, _Sentences()
     for sheet, share in batches(table, given):
         if columns is None:
             item = item_column(sheet, given)
             columns = match_columns(sheet, trained, given, item)
         sheet = _with_columns(sheet, [*columns.names, *([item] if item else [])])
-        rows = range(done, done + len(sheet.table))
-        ids = tidy_ids(sheet.table[item]).tolist() if item else [index[n] if index else str(n + 1) for n in rows]
-        done += len(rows)
+        ids = batch_ids(table, sheet, item, done)
+        done += len(ids)
         if columns.form == "tokens":  # ids may repeat, and sentences must not run together
             read = read_inputs(sheet, ids, columns)
             yield read.table.assign(sentence=read.source), share
@@ -173,7 +171,19 @@ def new_items(
     if sentences.waiting is not None:
         yield sentences.waiting, 1.0
     if not done:
-        raise InputError(f"{table if index is None else 'The DataFrame'} has no items.")
+        raise InputError(f"{'The DataFrame' if isinstance(table, pd.DataFrame) else table} has no items.")
+
+
+def as_table(source: ItemsSource, trained: InputColumns | None) -> Any:
+    return source if _is_table(source) else _as_frame(source, trained)
+
+
+def batch_ids(table: Source, sheet: Sheet, item: str | None, before: int) -> list[str]:
+    """Those of the ``sheet``, which is the batch of ``table`` after ``before`` rows."""
+    if item:
+        return tidy_ids(sheet.table[item]).tolist()
+    rows = range(before, before + len(sheet.table))
+    return texts(table.index[rows.start : rows.stop]) if isinstance(table, pd.DataFrame) else [str(n + 1) for n in rows]
 
 
 def ids_as_given(source: ItemsSource, ids: pd.Series) -> pd.Index:

@@ -6,12 +6,14 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from softcrowd.errors import InputError
 from softcrowd.files import PathLike, atomic
 from softcrowd.schemes.multilabel import JOINER
+from softcrowd.schemes.spans import sentence_numbers
 from softcrowd.tables import write_parts
 
 ENDINGS = (".parquet", ".csv", ".tsv", ".jsonl", ".csv.gz", ".tsv.gz", ".jsonl.gz")
@@ -58,8 +60,8 @@ def _arrow(table: pd.DataFrame) -> pa.Table:
 def _conll(tokens: pd.DataFrame) -> str:
     """A token and its tag a line, with a tab between them, and an empty line after each sentence."""
     words = tokens["token"].str.replace(r"\s+|^$", "_", regex=True)
-    ends = (tokens["sentence"] != tokens["sentence"].shift(-1)).map({True: "\n\n", False: "\n"})
-    return "".join(words + "\t" + tokens["label"].str.replace(r"\s+", " ", regex=True) + ends.astype("str"))
+    ends = np.where(np.diff(sentence_numbers(tokens), append=0) != 0, "\n\n", "\n")
+    return "".join(words + "\t" + tokens["label"].str.replace(r"\s+", " ", regex=True) + pd.array(ends, "str"))
 
 
 def csv_text(table: pd.DataFrame, separator: str = ",") -> str:

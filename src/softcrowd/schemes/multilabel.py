@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from softcrowd.evaluation.metrics import CLL
 from softcrowd.evaluation.predictions import LEAST_PROBABILITY, Predictions, TickPredictions
 from softcrowd.evaluation.ties import TIE_TOLERANCE
 from softcrowd.ids import as_text, texts
@@ -21,7 +22,12 @@ class Multilabel(Scheme):
     name = "multilabel"
     labels_method = fit_method = "ticks"
     metrics = ("f1", "nll", "cll", "ece")
+    terms = (
+        "F1 is a percentage, and the mean over the classes. Each class counts as a choice of yes or no. Its CLL is "
+        "its NLL at a temperature of its own."
+    )
     no_label = np.nan  # a row of zeros is a label: none of the classes
+    sums_to_one = False
     empty_is_vote = True
 
     def parse(self, picks: Sequence[Any]) -> str:
@@ -86,6 +92,19 @@ class Multilabel(Scheme):
         self, logits: np.ndarray, gold: np.ndarray, halves: np.ndarray, classes: Sequence[str], sentences: np.ndarray
     ) -> Predictions:
         return TickPredictions(logits, gold, halves)
+
+    def class_scores(self, made: Predictions, classes: Sequence[str]) -> dict[str, dict[str, float]]:
+        """A class that neither the gold nor the model ticks has no F1, and too few items give no CLL."""
+        assert isinstance(made, TickPredictions)
+        (hits,), (sizes,) = made.matches(np.zeros(len(made.gold), int), 1)
+        scores = {}
+        for name, hit, size, one in zip(classes, hits, sizes, made.by_class(), strict=True):
+            both = {"f1": 2 * hit / size if size else np.nan, "cll": CLL.function(one)}
+            scores[name] = {metric: float(value) for metric, value in both.items() if np.isfinite(value)}
+        return scores
+
+    def model_labels(self, items: pd.DataFrame, classes: list[Any], probs: np.ndarray) -> Any:
+        return self.decode(items, classes, probs)["label"].array
 
     def logits(self, probs: np.ndarray) -> np.ndarray:
         return special.logit(probs.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY))

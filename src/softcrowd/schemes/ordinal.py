@@ -18,6 +18,10 @@ class Ordinal(Single):
     labels_method = fit_method = "graded"
     plain_method = "median"
     metrics = (*Single.metrics, "mae", "rps")
+    terms = (
+        f"{Single.terms} MAE is the mean absolute error of the median step, in steps, and RPS the ranked probability "
+        "score: lower is better."
+    )
     is_scale = True
 
     def in_order(self, names: Sequence[str]) -> list[str]:

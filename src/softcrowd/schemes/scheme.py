@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from softcrowd.evaluation.calibration import halvings
 from softcrowd.evaluation.predictions import LEAST_PROBABILITY, Predictions
-from softcrowd.evaluation.ties import leaders
+from softcrowd.evaluation.ties import leaders, top_class
 from softcrowd.ids import natural_order
 
 
@@ -27,8 +28,12 @@ class Scheme(ABC):
     anonymous_method = "standard"
     plain_method = "majority"
     metrics: tuple[str, ...]
+    # For a model's summary: what its scores count, and what its metrics mean.
+    counted = "items"
+    terms = "Accuracy and macro F1 are percentages."
     no_label = 0.0  # what fills the soft label of an item without votes
     has_classes = True
+    sums_to_one = True  # a soft label is one distribution over the classes, and not a probability for each
     picks_one = False  # an answer is exactly one of the classes
     is_scale = False  # answers have an order
     empty_is_vote = False  # someone who marks nothing has answered
@@ -110,6 +115,22 @@ class Scheme(ABC):
         """What the metrics take. ``gold`` holds codes, all known."""
         return Predictions(logits, gold, halves)
 
+    def known_predictions(
+        self, logits: np.ndarray, codes: np.ndarray, classes: Sequence[str], sentences: np.ndarray
+    ) -> Predictions:
+        """The same for the items whose label is known. A sentence's tokens stay together in the CLL's halves."""
+        known = self.is_known(codes)
+        halves = halvings(sentences[known])
+        return self.predictions(logits[known], codes[known], halves, classes, stretches(sentences, known))
+
+    def class_scores(self, made: Predictions, classes: Sequence[str]) -> dict[str, dict[str, float]]:
+        """Metrics by class and name, where each class is a question of its own."""
+        return {}
+
+    def model_labels(self, items: pd.DataFrame, classes: list[Any], probs: np.ndarray) -> Any:
+        """What ``predict`` answers, in the type of the ``classes``. The arguments are those of ``decode``."""
+        return pd.Index(classes)[top_class(probs)]
+
     def logits(self, probs: np.ndarray) -> np.ndarray:
         """Outputs that mean these probabilities."""
         return np.log(probs.clip(LEAST_PROBABILITY))
@@ -121,3 +142,8 @@ class Scheme(ABC):
     @abstractmethod
     def loss(self, logits: np.ndarray, targets: np.ndarray) -> tuple[float, np.ndarray]:
         """The training loss summed over the items, and its gradient. ``no_label`` in ``targets`` adds nothing."""
+
+
+def stretches(sentences: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """Numbers the ``kept`` tokens' unbroken runs, so that no span crosses a token that is left out."""
+    return np.cumsum(np.append(False, (np.diff(sentences) != 0) | ~kept[:-1]))[kept]

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from softcrowd.evaluation.predictions import Predictions, SpanPredictions
+from softcrowd.schemes.scheme import stretches
 from softcrowd.schemes.single import Single
 
 OUTSIDE = "O"
@@ -24,6 +25,8 @@ _LONE_INSIDE = 1e-9  # lent by each I- to its B-, so that a sure I- that follows
 class Spans(Single):
     name = "spans"
     labels_method = fit_method = "segments"
+    counted = "tokens"
+    terms = "Accuracy and F1 are percentages. F1 counts spans with the right type and edges; the others count tokens."
     picks_one = False
     empty_is_vote = True
     of_tokens = True
@@ -51,7 +54,7 @@ class Spans(Single):
 
     def decode(self, items: pd.DataFrame, classes: Sequence[str], soft: np.ndarray) -> pd.DataFrame:
         """A token without a label is outside every span, and has no probabilities."""
-        tags = self.clear_codes(soft, classes, pd.factorize(items["sentence"])[0])
+        tags = self.clear_codes(soft, classes, sentence_numbers(items))
         soft = np.where(tags[:, None] < 0, np.nan, soft)
         head = items[["sentence", "position", "token"]].reset_index(drop=True)
         head = head.assign(label=pd.Index([*classes, OUTSIDE])[tags], confidence=soft[np.arange(len(soft)), tags])
@@ -64,17 +67,23 @@ class Spans(Single):
     def clear_codes(self, soft: np.ndarray, classes: Sequence[str], sentences: np.ndarray) -> np.ndarray:
         """Valid tags. They have no ties, as a span needs all its tokens."""
         labelled = self.has_label(soft)
-        # No span may cross a token without a label.
-        stretches = np.cumsum(np.append(False, (np.diff(sentences) != 0) | ~labelled[:-1]))
         tags, chances = np.full(len(soft), -1), soft[labelled]
         chances[:, 1::2] += _LONE_INSIDE * chances[:, 2::2]
-        tags[labelled] = best_tags(self.logits(chances), classes, stretches[labelled])
+        tags[labelled] = best_tags(self.logits(chances), classes, stretches(sentences, labelled))
         return tags
+
+    def model_labels(self, items: pd.DataFrame, classes: list[Any], probs: np.ndarray) -> Any:
+        return self.decode(items, classes, probs)["label"].array
 
     def predictions(
         self, logits: np.ndarray, gold: np.ndarray, halves: np.ndarray, classes: Sequence[str], sentences: np.ndarray
     ) -> Predictions:
         return SpanPredictions(logits, gold, halves, best_tags(logits, classes, sentences), classes, sentences)
+
+
+def sentence_numbers(tokens: pd.DataFrame) -> np.ndarray:
+    """From the columns sentence and position. Two sentences in a row may have one id."""
+    return np.cumsum(((tokens["sentence"] != tokens["sentence"].shift()) | (tokens["position"].diff() <= 0)).to_numpy())
 
 
 def best_tags(scores: np.ndarray, classes: Sequence[str], sentences: np.ndarray) -> np.ndarray:
@@ -121,8 +130,8 @@ def span_edges(tags: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     return np.flatnonzero(tags.str.startswith("B-").to_numpy()), np.flatnonzero(is_last)
 
 
-def span_table(tokens: pd.DataFrame, texts: pd.Series) -> pd.DataFrame:
-    """A row a span, from a table of ``Spans.decode`` with each token's start and end, and the sentences' ``texts``.
+def span_table(tokens: pd.DataFrame) -> pd.DataFrame:
+    """A row a span, from a table of ``Spans.decode`` with each token's start and end, and its sentence's text.
 
     A span's confidence is that of its least sure token, or the chance that it goes no further if that is lower.
     """
@@ -131,14 +140,14 @@ def span_table(tokens: pd.DataFrame, texts: pd.Series) -> pd.DataFrame:
     start, end, kind = tokens["start"].to_numpy()[first], tokens["end"].to_numpy()[last], tokens["label"].str[2:]
     goes_on = np.zeros(len(tokens))
     for name in kind.iloc[first].unique():
-        rows = np.flatnonzero((kind == name).to_numpy()[:-1] & (sentence[1:] == sentence[:-1]))
+        rows = np.flatnonzero((kind == name).to_numpy()[:-1] & (np.diff(sentence_numbers(tokens)) == 0))
         goes_on[rows] = np.nan_to_num(tokens[f"p_I-{name}"].to_numpy()[rows + 1])
-    whole, position = texts.to_dict(), tokens["position"].to_numpy()
+    whole, position = tokens["text"].iloc[first], tokens["position"].to_numpy()
     columns = {
         "sentence": pd.array(sentence[first], "str"),
         "start": start,
         "end": end,
-        "text": pd.array([whole[one][a:b] for one, a, b in zip(sentence[first], start, end, strict=True)], "str"),
+        "text": pd.array([text[a:b] for text, a, b in zip(whole, start, end, strict=True)], "str"),
         "label": kind.iloc[first].array,
         "confidence": np.minimum(
             [confidence[a : b + 1].min() for a, b in zip(first, last, strict=True)], 1 - goes_on[last]

@@ -4,14 +4,17 @@ import textwrap
 from pathlib import Path
 
 from softcrowd.errors import quoted
-from softcrowd.evaluation.metrics import METRICS
+from softcrowd.evaluation.metrics import CLL, F1, METRICS
 from softcrowd.files import write_text
+from softcrowd.schemes.registry import SCHEMES
+from softcrowd.schemes.single import SINGLE
 from softcrowd.training.description import FILE, Description
 
 CARD = "README.md"
 _ROWS = {"model": "this model", "class_shares": "class shares"}
+_AGAINST = {"gold": "gold", "votes": "the votes"}
 _TERMS = (
-    '"Class shares" always predicts how common each class is. Accuracy and macro F1 are percentages. NLL is the '
+    '"Class shares" always predicts how common each class is. {} NLL is the '
     "negative log-likelihood and ECE the expected calibration error: lower is better."
 )
 _WIDTH = 100
@@ -21,7 +24,8 @@ def summary(model: Description) -> str:
     parts = [
         _facts(model),
         _score_table(model),
-        _wrapped(_TERMS) if model.scores else "",
+        _class_table(model),
+        _wrapped(_TERMS.format(SCHEMES[model.scheme].terms)) if model.scores else "",
         _wrapped(_temperature(model)),
     ]
     return "\n\n".join(filter(None, parts))
@@ -38,8 +42,9 @@ def _facts(model: Description) -> str:
     chosen = "".join(f"; {name} {value:.3g}, chosen on held-out items" for name, value in model.chosen.items())
     facts = {
         "Input": str(model.columns),
+        "Scheme": model.scheme if model.scheme != SINGLE.name else "",
         "Classes": quoted(model.classes, 30),
-        "Labels": f"{model.method}, from {model.votes:,} votes; {model.items:,} items",
+        "Labels": f"{model.method}, from {model.votes:,} votes; {model.items:,} {SCHEMES[model.scheme].counted}",
         "Trainer": model.trainer + base + chosen,
         "Note": repr(model.note) if model.note else "",
     }
@@ -50,11 +55,23 @@ def _score_table(model: Description) -> str:
     lines = []
     for scores in model.scores:
         metrics = [METRICS[name] for name in scores.model]
-        title = f"{scores.items:,} held-out items, against {'gold' if scores.against == 'gold' else 'the votes'}"
+        title = f"{scores.items:,} held-out {SCHEMES[model.scheme].counted}, against {_AGAINST[scores.against]}"
         lines.append(f"{title:44}" + "".join(f"{metric.title:>10}" for metric in metrics))
         for row, name in _ROWS.items():
             values = getattr(scores, row)
             lines.append(f"  {name:42}" + "".join(f"{m.scale * values[m.name]:10.{m.digits}f}" for m in metrics))
+    return "\n".join(lines)
+
+
+def _class_table(model: Description) -> str:
+    """On the larger of the two sets of held-out items."""
+    scores = max(model.scores, key=lambda one: one.items, default=None)
+    if not (scores and scores.by_class):
+        return ""
+    lines = [f"{f'By class, against {_AGAINST[scores.against]}':44}{F1.title:>10}{CLL.title:>10}"]
+    for name, values in scores.by_class.items():
+        cells = [f"{m.scale * values[m.name]:.{m.digits}f}" if m.name in values else "-" for m in (F1, CLL)]
+        lines.append(f"  {quoted([name]):42}" + "".join(f"{cell:>10}" for cell in cells))
     return "\n".join(lines)
 
 
@@ -63,7 +80,7 @@ def _temperature(model: Description) -> str:
         return "The model is not calibrated: its temperature is 1."
     start = f"The temperature, {model.temperature:.3g}, was fitted on held-out predictions against"
     if model.calibrated_on == "gold":
-        return f"{start} the gold of {model.scores[0].items:,} items."
+        return f"{start} the gold of {model.scores[0].items:,} {SCHEMES[model.scheme].counted}."
     return (
         f"{start} the votes, as there is no gold. So a confidence is the chance of matching the annotators' label. "
         "If they often err, the model is right more often than it says, which some gold would correct."

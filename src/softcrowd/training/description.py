@@ -17,12 +17,16 @@ MODEL_FORMAT_VERSION = 1
 
 
 class Scores(BaseModel):
-    """Metrics by name on some held-out ``items``: the model's, and those of always predicting the class shares."""
+    """Metrics by name on some held-out ``items``: the model's, and those of always predicting the class shares.
+
+    Where each class is a question of its own, ``by_class`` has the model's metrics on each.
+    """
 
     against: Literal["gold", "votes"]
     items: int
     model: dict[str, float]
     class_shares: dict[str, float]
+    by_class: dict[str, dict[str, float]] = Field(default_factory=dict)
 
 
 class Description(BaseModel):

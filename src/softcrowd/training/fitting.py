@@ -14,7 +14,7 @@ from softcrowd.files import PathLike
 from softcrowd.progress import Progress
 from softcrowd.schemes.registry import SCHEMES
 from softcrowd.sections import Section
-from softcrowd.training.calibrating import HeldOut, class_shares
+from softcrowd.training.calibrating import HeldOut
 from softcrowd.training.compute import MAX_LENGTH, Compute
 from softcrowd.training.content import ContentOptions
 from softcrowd.training.description import describe, read_description
@@ -79,7 +79,7 @@ def compute_of(device: str, precision: str, piece_size: int | None) -> Compute:
 def fit_model(data: Labelled, recipe: Recipe, seed: int, progress: Progress) -> Model:
     task, trainer, pretrained = data.task, TRAINERS[recipe.trainer], _pretrained(data, recipe)
     description = describe(task, recipe.trainer, data.method, data.columns, pretrained, recipe.max_length)
-    description.items = int(data.targets.any(axis=1).sum())
+    description.items = int(task.scheme.has_label(data.targets).sum())
     split = split_for_fit(task, data.labels, seed)
     model = trainer.fit(
         task, data.targets, split, Setup(description, pretrained, recipe.settings, recipe.compute, seed, progress)
@@ -89,8 +89,8 @@ def fit_model(data: Labelled, recipe: Recipe, seed: int, progress: Progress) -> 
         rows, logits = split.validation, held_out_logits(model, task, split, progress)
     else:
         rows, logits = np.arange(len(data.labels)), model.cross_validated
-    held = HeldOut(logits, data.labels[rows], task.gold[rows], task.twins[rows])
-    model.calibrate(held, class_shares(data.labels, len(task.classes)))
+    held = HeldOut(logits, data.labels[rows], task.gold[rows], task.twins[rows], task.sentences[rows])
+    model.calibrate(held, task.scheme.shares(data.labels, len(task.classes)))
     for caveat in model.description.caveats:
         warn(caveat)
     return model

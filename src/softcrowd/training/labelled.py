@@ -8,20 +8,21 @@ import numpy as np
 import pandas as pd
 
 from softcrowd.callers import option
-from softcrowd.datasets.kinds import KINDS
+from softcrowd.datasets.kinds import KINDS, TOKENS
 from softcrowd.datasets.task import Task
 from softcrowd.errors import InputError
 from softcrowd.ids import positions, texts
 from softcrowd.labels.crowd import Crowd
 from softcrowd.labels.gather import GoldSource, crowd_of, default_method
-from softcrowd.labels.registry import check_annotators, check_names, estimate, estimate_quietly, needs_model
+from softcrowd.labels.registry import check_annotators, check_suits, estimate, estimate_quietly, needs_model
+from softcrowd.labels.results import soft_of
 from softcrowd.readers.columns import InputColumns
 from softcrowd.readers.formats.sources import Source
-from softcrowd.readers.inputs import ItemsSource, training_items
-from softcrowd.readers.items import check_known
+from softcrowd.readers.inputs import ItemsSource, carried_sheet, training_items
+from softcrowd.readers.items import ItemTable, check_known
+from softcrowd.readers.known import known_answers
 from softcrowd.readers.votes import Votes
-from softcrowd.schemes.single import SINGLE
-from softcrowd.training.calibrating import clear_labels
+from softcrowd.schemes.multilabel import JOINER
 from softcrowd.training.content import ContentOptions, with_content, with_shown_head
 from softcrowd.training.item_gold import check_gold_classes, item_gold, with_sure_gold
 from softcrowd.training.splits import FOLDS
@@ -29,7 +30,7 @@ from softcrowd.training.splits import FOLDS
 
 @dataclass(frozen=True)
 class Labelled:
-    """``targets`` are the items' soft labels, and ``labels`` their top classes: -1 for a tie, or for no label at all.
+    """``targets`` are the items' soft labels, and ``labels`` their likeliest answers in the scheme's codes.
 
     A word without votes or gold stays in the task, as its sentence needs it. Its row of ``targets`` is all 0.
     """
@@ -58,39 +59,90 @@ def labelled_task(
 
     ``encoding`` says how to encode the items, if the method reads them.
     """
-    check_names(method or SINGLE.fit_method)
+    scheme = votes.scheme
+    scheme.check_trainable()
+    method = method or default_method(votes, scheme.fit_method)
+    check_suits(method, scheme)
+    if not scheme.picks_one:
+        return _of_several_answers(votes, items, gold, columns, method, seed, bool(options.get("no_gold")))
     read = training_items(items, votes, columns)
     check_known(votes.votes["item"], read.table["item"], votes.names[0], read.sheet.name)
     read = with_sure_gold(read, "gold" in columns, bool(options.get("no_gold")))
     known = item_gold(read, gold, votes.classes)
     voted = known[known.index.isin(votes.votes["item"])]
     crowd = crowd_of(votes, voted if len(voted) else None, probs, declared=bool(options.get("classes")))
-    classes, method = texts(crowd.classes), method or default_method(crowd, SINGLE.fit_method)
+    classes = texts(crowd.classes)
     if len(classes) < 2:
         raise InputError(f"Every vote is {classes[0]!r}, so there is nothing to learn. Check {option('label')}.")
     check_gold_classes(known, classes, gold)
     from_export = pd.Series(crowd.classes[crowd.gold_labels], crowd.items[crowd.gold_items])
     known = pd.concat([known, from_export.drop(known.index, errors="ignore")])
 
-    kind, table = KINDS[read.kind], read.table.assign(split="train", gold=read.table["item"].map(known))
-    has_label, units = (table["item"].isin(crowd.items) | table["gold"].notna()).to_numpy(), kind.units(table)
-    task = Task(kind, classes, table[np.isin(units, units[has_label])].reset_index(drop=True), votes.votes)
-    if (distinct := task.twins.max() + 1) < FOLDS:
-        raise InputError(
-            f"There are {distinct} different inputs with votes ({read.columns}), and a model needs {FOLDS}."
-        )
-
+    task, summary = _task(votes, read, classes, known)
     if probs is None and needs_model(method):
         check_annotators(crowd, method)
         learnt = replace(read, table=task.items)  # the trainer finds these items' features in the cache
         crowd = with_shown_head(with_content(crowd, learnt, known, encoding or ContentOptions()), seed)
     soft, rows = estimate(crowd, method, seed=seed), positions(crowd.items, task.items["item"])
     targets, labels = np.zeros((len(task.items), len(classes))), np.full(len(task.items), -1)
-    targets[rows], labels[rows] = soft, clear_labels(_judges(crowd, method, soft, seed))
+    targets[rows], labels[rows] = soft, scheme.clear_codes(_judges(crowd, method, soft, seed), classes, rows)
     sure = task.gold >= 0
     targets[sure], labels[sure] = np.eye(len(classes))[task.gold[sure]], task.gold[sure]
+    return Labelled(task, targets, labels, method, read.columns, summary)
+
+
+def _task(votes: Votes, read: ItemTable, classes: list[str], known: pd.Series) -> tuple[Task, str]:
+    """The items with votes or ``known`` labels, with the rest of their sentences, and a line that says so."""
+    kind, table = KINDS[read.kind], read.table.assign(split="train", gold=read.table["item"].map(known))
+    has_label, units = (table["item"].isin(votes.votes["item"]) | table["gold"].notna()).to_numpy(), kind.units(table)
+    kept = table[np.isin(units, units[has_label])].reset_index(drop=True)
+    task = Task(kind, classes, kept, votes.votes, scheme=votes.scheme)
+    if (distinct := task.twins.max() + 1) < FOLDS:
+        raise InputError(
+            f"There are {distinct} different inputs with votes ({read.columns}), and a model needs {FOLDS}."
+        )
     unused = f" {(~has_label).sum():,} have no votes, and are not learnt from." if not has_label.all() else ""
-    return Labelled(task, targets, labels, method, read.columns, read.summary + unused)
+    return task, read.summary + unused
+
+
+def _of_several_answers(
+    votes: Votes,
+    items: ItemsSource | None,
+    gold: GoldSource | None,
+    columns: Mapping[str, Any],
+    method: str,
+    seed: int,
+    no_gold: bool,
+) -> Labelled:
+    """For ticks and spans. Gold on only some classes of an item steers its label, but does not score the model."""
+    scheme, classes = votes.scheme, votes.classes
+    if votes.votes["label"].nunique() < 2:
+        raise InputError(f"Every vote is the same, so there is nothing to learn. Check {option('label')}.")
+    read = _own_tokens(votes) if scheme.of_tokens and items is None else training_items(items, votes, columns)
+    if scheme.of_tokens and read.kind != TOKENS.name:
+        raise InputError(f"Spans are learnt from tokens, not from {read.columns}. Leave out {option('items')}.")
+    check_known(votes.votes["item"], read.table["item"], votes.names[0], read.sheet.name)
+    read = with_sure_gold(read, "gold" in columns, no_gold)
+
+    with_inputs = votes if scheme.of_tokens else replace(votes, items=read.table[["item"]])
+    own = read.table[read.table["gold"] != ""].set_index("item")["gold"]
+    given = [known_answers(with_inputs, one) for one in (gold, own if len(own) else None) if one is not None]
+    known = pd.concat(given or [known_answers(votes)]).drop_duplicates("item")
+    whole = known[known["judged"] == JOINER.join(classes)] if "judged" in known else known
+
+    task, summary = _task(votes, read, classes, whole.set_index("item")["gold"].astype("str"))
+    targets = soft_of(votes, task.items, known, method, seed=seed)
+    return Labelled(task, targets, scheme.clear_codes(targets, classes, task.sentences), method, read.columns, summary)
+
+
+def _own_tokens(votes: Votes) -> ItemTable:
+    tokens = votes.items.reset_index(drop=True)
+    if (tokens["token"] == "").all():
+        raise InputError(f"{votes.names[0]} has tags, but no tokens to learn from. Give them with {option('items')}.")
+    table = pd.DataFrame({"item": tokens["item"], "gold": "", "word": tokens["token"], "sentence": tokens["sentence"]})
+    return ItemTable(
+        table, carried_sheet(votes), np.arange(len(table)), InputColumns("word", ("token", "sentence")), None, []
+    )
 
 
 def _judges(crowd: Crowd, method: str, soft: np.ndarray, seed: int) -> np.ndarray:

@@ -7,13 +7,25 @@ import numpy as np
 import torch
 
 from softcrowd.progress import Progress, silent
+from softcrowd.schemes.scheme import Scheme
+from softcrowd.schemes.single import SINGLE
 from softcrowd.training.devices import Hardware
 from softcrowd.training.inputs.base import Feed
 from softcrowd.training.pieces import scoring_pieces, training_pieces
 
 
+def _divergence(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    return torch.nn.functional.kl_div(logits.log_softmax(dim=1), targets, reduction="sum")
+
+
+def _binary_cross_entropy(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    known = (~targets.isnan()).float()
+    return torch.nn.functional.binary_cross_entropy_with_logits(logits, targets.nan_to_num(), known, reduction="sum")
+
+
 class Learner:
-    def __init__(self, model: Any, hardware: Hardware, *, weight_decay: float = 0.0) -> None:
+    def __init__(self, model: Any, hardware: Hardware, *, weight_decay: float = 0.0, scheme: Scheme = SINGLE) -> None:
+        self._loss = _divergence if scheme.sums_to_one else _binary_cross_entropy
         self.model, self.hardware = model.to(hardware.device), hardware
         self.optimiser = torch.optim.AdamW(model.parameters(), weight_decay=weight_decay, fused=True)
         self.scaler = torch.amp.GradScaler(hardware.device.type, enabled=hardware.dtype == torch.float16)
@@ -29,7 +41,7 @@ class Learner:
     ) -> torch.Tensor:
         """Set the gradient of the batch's mean KL loss, and return that loss.
 
-        For the one-hot targets of ``majority`` it is the cross-entropy.
+        For the one-hot targets of ``majority`` it is the cross-entropy. For ticks, it is each class's binary one.
         """
         standing = [table.weight.grad for table in self._tables]
         self.optimiser.zero_grad()
@@ -42,7 +54,7 @@ class Learner:
             with self.hardware.autocast():
                 logits = feed.logits(self.model, batch[piece], augment)
             wanted = torch.as_tensor(soft, dtype=torch.float32, device=device)
-            loss = torch.nn.functional.kl_div(logits.float().log_softmax(dim=1), wanted, reduction="sum") / items
+            loss = self._loss(logits.float(), wanted) / items
             self.scaler.scale(loss).backward()
             total += loss.detach()
         return total

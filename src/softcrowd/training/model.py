@@ -14,11 +14,14 @@ import pandas as pd
 from softcrowd.callers import option
 from softcrowd.datasets.kinds import KINDS, Kind
 from softcrowd.errors import InputError
-from softcrowd.evaluation.ties import top_class
 from softcrowd.files import PathLike
 from softcrowd.progress import Progress, shown, silent
 from softcrowd.readers.inputs import ItemsSource, ids_as_given, new_items
+from softcrowd.readers.new_tokens import TOKEN_COLUMNS, new_tokens
 from softcrowd.schemes.registry import SCHEMES
+from softcrowd.schemes.scheme import Scheme
+from softcrowd.schemes.single import SINGLE
+from softcrowd.schemes.spans import span_table
 from softcrowd.training.calibrating import HeldOut, calibrated
 from softcrowd.training.card import summary, write_description
 from softcrowd.training.compute import Compute
@@ -31,8 +34,8 @@ _STAGING = ".saving-"
 class Model(ABC):
     """What ``fit`` and ``load`` return.
 
-    Its public parts are ``predict_proba``, ``predict``, ``save``, ``classes``, ``temperature`` and ``scores``.
-    Printing it gives a summary.
+    Its public parts are ``predict_proba``, ``predict``, ``predict_spans``, ``save``, ``classes``, ``temperature`` and
+    ``scores``. Printing it gives a summary.
     """
 
     # In half precision, an item's probabilities would depend a little on the others in its batch.
@@ -58,6 +61,10 @@ class Model(ABC):
     @property
     def kind(self) -> Kind:
         return KINDS[self.description.columns.kind]
+
+    @property
+    def scheme(self) -> Scheme:
+        return SCHEMES[self.description.scheme]
 
     @property
     def classes(self) -> list[Any]:
@@ -88,36 +95,62 @@ class Model(ABC):
 
         ``items`` is a path or a DataFrame with the columns that the model was trained on; ``columns`` names others
         by role, as in ``{"text": "body"}``. Or it is a list of texts, of pairs, of sentences as lists of words, or
-        of images, or an array of features.
+        of images, or an array of features. A model of spans also takes whole texts, and gives a row a token.
         """
-        with shown(QUIET_SECONDS) as progress:
-            ids, probs = zip(*self.stream(items, columns or {}, progress), strict=True)
-        return pd.DataFrame(np.concatenate(probs), ids_as_given(items, pd.concat(ids)), self.classes)
+        return self._predicted(items, columns or {})[1]
 
     def predict(self, items: ItemsSource, *, columns: Mapping[str, Any] | None = None) -> pd.Series:
-        """The likeliest class of each item. A tie goes to the first."""
-        probs = self.predict_proba(items, columns=columns)
-        return pd.Series(probs.columns[top_class(probs.to_numpy())], probs.index, name="label")
+        """Each item's likeliest class; a tie goes to the first. Ticks give a list, and spans a valid tag a token."""
+        rows, probs = self._predicted(items, columns or {})
+        return pd.Series(self.scheme.model_labels(rows, self.classes, probs.to_numpy()), probs.index, name="label")
+
+    def predict_spans(self, items: ItemsSource, *, columns: Mapping[str, Any] | None = None) -> pd.DataFrame:
+        """For a model of spans: a row a span, with its character offsets, text, type and confidence."""
+        self.check_finds_spans()
+        rows, probs = self._predicted(items, columns or {})
+        return self.spans(rows, self.scheme.decode(rows, self.description.classes, probs.to_numpy()))
+
+    def check_finds_spans(self) -> None:
+        if not self.scheme.of_tokens:
+            raise InputError(f"This model has the scheme {self.scheme.name!r}, so it finds no spans.")
+
+    def spans(self, rows: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+        """From the ``rows`` of ``stream``, and their decoded ``table``."""
+        return span_table(table.join(rows[["start", "end", "text"]].reset_index(drop=True)))
+
+    def _predicted(self, items: ItemsSource, columns: Mapping[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame]:
+        with shown(QUIET_SECONDS) as progress:
+            parts, probs = zip(*self.stream(items, columns, progress), strict=True)
+        rows = pd.concat(parts, ignore_index=True)
+        frame = pd.DataFrame(np.concatenate(probs), ids_as_given(items, rows["item"]), self.classes)
+        if self.scheme is not SINGLE:  # for evaluate
+            frame.attrs["scheme"] = self.scheme.name
+        return rows, frame
 
     def stream(
         self, items: ItemsSource, columns: Mapping[str, Any], progress: Progress
-    ) -> Iterator[tuple[pd.Series, np.ndarray]]:
-        """Ids and probabilities, a batch at a time."""
+    ) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
+        """The items as the scheme's ``decode`` takes them, and their probabilities, a batch at a time."""
         about, done = self.description, 0
-        for batch, share in new_items(items, about.columns, about.width, columns):
+        if self.scheme.of_tokens:
+            batches, kept = new_tokens(items, about.columns, columns), TOKEN_COLUMNS
+        else:
+            batches, kept = new_items(items, about.columns, about.width, columns), ["item"]
+        for batch, share in batches:
             total = round((done + len(batch)) / share)
 
             def within(what: str, count: int, of: int | None, before: int = done, total: int = total) -> None:
                 progress("items predicted", before + count, total)
 
-            logits = self.logits(batch[list(self.kind.columns)].reset_index(drop=True), within)
+            inputs = batch.assign(sentence=batch["row"]) if self.scheme.of_tokens else batch  # ids may repeat
+            logits = self.logits(inputs[list(self.kind.columns)].reset_index(drop=True), within)
             if not np.isfinite(logits).all():
                 raise InputError(
                     f"The model's output is not finite. Set {option('precision', 'float32')}, or fit it again."
                 )
             done += len(batch)
             progress("items predicted", done, total)
-            yield batch["item"], SCHEMES[about.scheme].probabilities(logits / about.temperature)
+            yield batch[kept], self.scheme.probabilities(logits / about.temperature)
 
     def save(self, folder: PathLike) -> None:
         """Write a folder that ``load`` opens, wherever it is moved. It replaces an earlier model, and nothing else."""

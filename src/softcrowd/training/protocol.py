@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import torch
 
-from softcrowd.evaluation.f1 import macro_f1
+from softcrowd.datasets.task import Task
 from softcrowd.files import atomic
 from softcrowd.progress import Progress, silent
 from softcrowd.training.inputs.base import Feed
 from softcrowd.training.learner import Learner, scored
 from softcrowd.training.runs import Run
 from softcrowd.training.schedule import Schedule
-from softcrowd.training.splits import Split
+from softcrowd.training.splits import Split, validation_f1
 from softcrowd.training.streams import Stream
 
 _STEPS_A_CHECK = 20  # reading the loss makes a GPU wait, so not at every step
@@ -44,6 +44,7 @@ class _Losses:
 def finetune(
     learner: Learner,
     feed: Feed,
+    task: Task,
     targets: np.ndarray,
     split: Split,
     schedule: Schedule,
@@ -94,8 +95,7 @@ def finetune(
         state["losses"].append(losses.mean())
         if losses.diverged() or not math.isfinite(state["losses"][-1]) or not np.isfinite(logits).all():
             return result("diverged")
-        judged = split.gold >= 0
-        f1 = macro_f1(logits[split.validation[judged]].argmax(axis=1), split.gold[judged]) if judged.any() else 0.0
+        f1 = validation_f1(task, split, logits[split.validation])
         if f1 >= state["f1"]:
             best = {name: value.to("cpu", copy=True) for name, value in learner.model.state_dict().items()}
             state |= {

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from softcrowd.datasets.majority import tied_of
 from softcrowd.datasets.task import Task, vote_counts
+from softcrowd.evaluation.metrics import F1
 from softcrowd.training.streams import Stream
 
 VALIDATION_SHARE = 0.1
@@ -15,7 +15,7 @@ _MOST_GOLD_HELD = 0.25  # of the examples
 
 @dataclass(frozen=True)
 class Split:
-    """``gold`` holds the class that each ``validation`` item is scored against, or -1 for none."""
+    """``gold`` holds what each ``validation`` item is scored against, in the scheme's codes."""
 
     train: np.ndarray
     validation: np.ndarray
@@ -24,10 +24,10 @@ class Split:
 
 def validation_targets(task: Task) -> np.ndarray:
     """Gold where there is some, else the majority, or -1 for a tie. Another pool's gold would leak the shift."""
-    ids = task.ids(task.voted)
-    majority = vote_counts(task.votes, ids, task.classes).argmax(axis=1)
-    if not task.scores_ties:
-        majority[tied_of(task.votes, ids, task.classes)] = -1
+    if task.scores_ties and task.scheme.picks_one:
+        majority = vote_counts(task.votes, task.ids(task.voted), task.classes).argmax(axis=1)
+    else:
+        majority = task.majority(task.votes, task.voted)
     gold = task.gold[task.voted]
     return majority if task.shift == "annotators" else np.where(gold >= 0, gold, majority)
 
@@ -46,7 +46,7 @@ def split_voted(task: Task, targets: np.ndarray, seed: int) -> Split:
     held = (task.items["split"].iloc[task.voted] == "validation").to_numpy()
     if not held.any():
         rng = Stream.VALIDATION.of(seed)
-        place = stratified_order(task.units[task.voted], targets, rng)
+        place = stratified_order(task.units[task.voted], task.scheme.strata(targets), rng)
         count = max(1, round((place.max() + 1) * VALIDATION_SHARE))
         held = np.isin(place, ((np.arange(count) + rng.random()) * (place.max() + 1) / count).astype(int))
     return Split(np.flatnonzero(~held), np.flatnonzero(held), targets[held])
@@ -71,9 +71,17 @@ def folds(task: Task, labels: np.ndarray, seed: int) -> np.ndarray:
 def split_for_fit(task: Task, labels: np.ndarray, seed: int) -> Split:
     """A stratified tenth, and the items with gold, which calibration needs. Of much gold, most stays in training."""
     rng = Stream.VALIDATION.of(seed)
-    place = stratified_order(task.twins, labels, rng)
+    place = stratified_order(task.twins, task.scheme.strata(labels), rng)
     every, count = round(1 / VALIDATION_SHARE), place.max() + 1
     tenth = np.arange(rng.integers(min(every, count)), count, every)
-    with_gold = rng.permutation(np.setdiff1d(place[task.gold[task.voted] >= 0], tenth))
+    with_gold = rng.permutation(np.setdiff1d(place[task.scheme.is_known(task.gold[task.voted])], tenth))
     held = np.isin(place, [*tenth, *with_gold[: max(0, int(_MOST_GOLD_HELD * count) - len(tenth))]])
     return Split(np.flatnonzero(~held), np.flatnonzero(held), labels[held])
+
+
+def validation_f1(task: Task, split: Split, logits: np.ndarray) -> float:
+    """The scheme's F1 of the validation items' ``logits``, or 0 if none can be scored."""
+    if not task.scheme.is_known(split.gold).any():
+        return 0.0
+    sentences = task.sentences[task.voted[split.validation]]
+    return F1.function(task.scheme.known_predictions(logits, split.gold, task.classes, sentences))

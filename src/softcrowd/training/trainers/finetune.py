@@ -74,7 +74,7 @@ class Finetune(Trainer):
                 update={"warmup_steps": min(schedule.warmup_steps, int(_WARMUP_SHARE * steps))}
             )
         with claim(setup.compute) as hardware:
-            model, run = _train(inputs, feed, targets, split, replace(setup, settings=schedule), hardware)
+            model, run = _train(inputs, feed, task, targets, split, replace(setup, settings=schedule), hardware)
         if run.status != "ok":
             raise Diverged(
                 f"Training diverged. "
@@ -99,7 +99,9 @@ def finetune_run(
     from softcrowd.training.learner import score_all
 
     inputs, split = _inputs(task, setup), study_split(task, setup.seed)
-    model, run = _train(inputs, inputs.feed(voted), targets, split, setup, hardware, checkpoint=checkpoint, log=log)
+    model, run = _train(
+        inputs, inputs.feed(voted), task, targets, split, setup, hardware, checkpoint=checkpoint, log=log
+    )
     if run.status == "ok":
         logits = score_all(model.network, hardware, inputs.feeds(test), len(task.test), setup.progress)
         if np.isfinite(logits).all():
@@ -115,7 +117,14 @@ def _inputs(task: Task, setup: Setup) -> Inputs:
 
 
 def _train(
-    inputs: Inputs, feed: Feed, targets: np.ndarray, split: Split, setup: Setup, hardware: "Hardware", **options: Any
+    inputs: Inputs,
+    feed: Feed,
+    task: Task,
+    targets: np.ndarray,
+    split: Split,
+    setup: Setup,
+    hardware: "Hardware",
+    **options: Any,
 ) -> tuple[FinetunedModel, Run]:
     from softcrowd.training.learner import Learner
     from softcrowd.training.loading import new_classifier
@@ -124,9 +133,11 @@ def _train(
     about = setup.description
     network = new_classifier(inputs.classifier, inputs.folder, about.classes, setup.seed)
     inputs.adapt(network)
-    learner = Learner(network, hardware, weight_decay=setup.settings.weight_decay)
+    if not task.scheme.sums_to_one:  # so that a pipeline applies a sigmoid
+        network.config.problem_type = "multi_label_classification"
+    learner = Learner(network, hardware, weight_decay=setup.settings.weight_decay, scheme=task.scheme)
     options |= {"method": about.method, "seed": setup.seed, "progress": setup.progress}
-    run = finetune(learner, feed, targets, split, setup.settings, **options)
+    run = finetune(learner, feed, task, targets, split, setup.settings, **options)
     network.zero_grad()
     return FinetunedModel(about, network, inputs), run
 

@@ -109,9 +109,8 @@ class Frozen(Trainer):
         if not any(scaling["factor"]):
             raise InputError("Every item has the same features, so there is nothing to learn. Check the input columns.")
         standard = scaled(features, **scaling).astype(np.float32)
-        found = fit_head(
-            standard, targets, folds(task, targets.argmax(axis=1), setup.seed), task.scheme, setup.progress
-        )
+        strata = targets.argmax(axis=1) if task.scheme.sums_to_one else task.scheme.strata(targets > 0.5)
+        found = fit_head(standard, targets, folds(task, strata, setup.seed), task.scheme, setup.progress)
         description = setup.description.model_copy(update={"chosen": {"penalty": found.penalty}})
         model = FrozenModel(description, setup.pretrained, scaling, found.head)
         model.encoder, model.cross_validated = encoder, found.held_out
