@@ -13,7 +13,7 @@ from softcrowd import InputError
 from softcrowd.cli import main
 
 pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning")
-TRAINERS = {"frozen": {}, "finetune": {"epochs": 6, "learning_rate": 0.005}}
+TRAINERS = {"frozen": {}, "finetune": {"epochs": 10, "learning_rate": 0.003}}
 STEPS = ["low", "middle", "high"]
 
 
@@ -123,7 +123,7 @@ def test_spans_from_tokens_to_whole_texts(trainer, models):
 
 def test_numeric_votes_train_no_model():
     votes = thrice(pd.DataFrame({"item": range(20), "label": np.arange(20) / 7}))
-    with pytest.raises(InputError, match="cannot be trained on numeric votes.*ordinal"):
+    with pytest.raises(InputError, match=r"cannot be trained on numeric votes.*ordinal"):
         softcrowd.fit(votes, np.arange(20.0)[:, None], scheme="numeric")
 
 
@@ -136,15 +136,15 @@ def test_scores_of_a_scale_by_hand():
 
 
 def test_scores_of_ticks_by_hand():
-    probs = pd.DataFrame({"x": [0.9, 0.8, 0.1], "y": [0.6, 0.4, 0.3]})
-    for gold in ([["x", "y"], [], []], np.array([[1, 1], [0, 0], [0, 0]]), {0: "x|y", 1: "", 2: ""}):
+    probs = pd.DataFrame({"u": [0.9, 0.8, 0.1], "v": [0.6, 0.4, 0.3]})
+    for gold in ([["u", "v"], [], []], np.array([[1, 1], [0, 0], [0, 0]]), {0: "u|v", 1: "", 2: ""}):
         scores = softcrowd.evaluate(probs, gold, scheme="multilabel")
-        assert scores[["f1", "f1_x", "f1_y"]].tolist() == pytest.approx([5 / 6, 2 / 3, 1])
+        assert scores[["f1", "f1_u", "f1_v"]].tolist() == pytest.approx([5 / 6, 2 / 3, 1])
         assert scores["nll"] == pytest.approx(-np.log([0.9, 0.2, 0.9, 0.6, 0.6, 0.7]).mean())
-    only_x = pd.DataFrame({"item": [0, 2], "class": "x", "gold": [1, 0]})
-    assert softcrowd.evaluate(probs, only_x, scheme="multilabel")["nll"] == pytest.approx(-np.log(0.9))
+    only_u = pd.DataFrame({"item": [0, 2], "class": "u", "gold": [1, 0]})
+    assert softcrowd.evaluate(probs, only_u, scheme="multilabel")["nll"] == pytest.approx(-np.log(0.9))
     with pytest.raises(InputError, match="multilabel"):
-        softcrowd.evaluate(probs, ["x", "x", "y"])
+        softcrowd.evaluate(probs, ["u", "u", "v"])
 
 
 def test_span_f1_counts_whole_spans():

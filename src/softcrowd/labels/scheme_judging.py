@@ -14,6 +14,7 @@ from softcrowd.labels.given import ROUNDING
 from softcrowd.labels.judging import probability_table
 from softcrowd.readers.keyed import read_sheet, unguarded
 from softcrowd.readers.known import known_answers, known_ticks
+from softcrowd.readers.nesting import with_raw_as_text
 from softcrowd.readers.votes import Votes
 from softcrowd.schemes.multilabel import MULTILABEL
 from softcrowd.schemes.numeric import NUMERIC
@@ -28,7 +29,7 @@ _TOKEN_COLUMNS = ["sentence", "position", "token"]
 
 def scheme_of(result: Any, named: str | None) -> Scheme:
     """The one that is ``named``, or else that which the result's attrs or columns show."""
-    table = read_sheet(result).table if is_path(result) else result
+    table = with_raw_as_text(read_sheet(result)).table if is_path(result) else result
     if not isinstance(table, pd.DataFrame):
         table = pd.DataFrame()
     columns = texts(table.columns)
@@ -48,9 +49,9 @@ def scheme_of(result: Any, named: str | None) -> Scheme:
         return NUMERIC
     if shares and columns[columns.index(shares[-1]) + 1 :][:1] == ["mean"]:
         return ORDINAL
-    if shares and columns[1:3] == ["label", shares[0]]:
+    if shares and "label" in columns and "tie" not in columns:
         totals = table[shares].apply(pd.to_numeric, errors="coerce").sum(axis=1)
-        if table["label"].map(pd.api.types.is_list_like).any() or ((totals - 1).abs() > ROUNDING).any():
+        if table["label"].map(str).str.fullmatch(r"\[.*\]").all() or ((totals - 1).abs() > ROUNDING).any():
             return MULTILABEL
     return SINGLE
 

@@ -62,7 +62,7 @@ class Multilabel(Scheme):
         return (table.filter(regex="^p_") - _EVEN).abs().min(axis=1) + _EVEN
 
     def codes(self, labels: pd.Series, classes: Sequence[str]) -> np.ndarray:
-        return np.where(labels.isna().to_numpy()[:, None], -1, self.ticks(labels.fillna(""), classes))
+        return np.where(labels.isna().to_numpy()[:, None], -1, self.ticks(labels.astype("str").fillna(""), classes))
 
     def targets(self, codes: np.ndarray, classes: int) -> np.ndarray:
         return np.where(codes < 0, np.nan, codes)

@@ -16,6 +16,7 @@ _OUTLIER = 3.0  # standard deviations, beyond which a vote's weight falls with t
 _SD_PER_MEDIAN = 1.4826  # a normal distribution's sd over its median absolute deviation
 _OWN_AFTER = 10  # votes after which an annotator's own noise counts as much as the crowd's
 _LEAST_NOISE = 0.15  # of the crowd's variance. Otherwise one annotator could become the truth, and then look perfect
+_FAR = 5.0  # standard deviations of the true values
 _TAIL = 4  # degrees of freedom of the t distributions of the true values, and of the items' noise
 # Priors, in standard deviations of the true values. The spread between annotators starts here, and is then learnt.
 _OFFSET_SD, _SCALE_SD = 0.3, 0.15
@@ -105,8 +106,8 @@ class _Model:
         usual = max(sums.sum() / votes.sum(), self._least)
         self.noise = np.maximum((sums + _OWN_AFTER * usual) / (votes + _OWN_AFTER), _LEAST_NOISE * usual)
 
-        # Noisy items are often the large ones, which would otherwise decide the scales.
-        precision /= np.maximum(1, self._item_noise / usual)
+        # Items that are noisy or far out would otherwise decide the scales.
+        precision /= np.maximum(1, self._item_noise / usual) * np.maximum(1, (self.truth[self._item] / _FAR) ** 2)
         self._own, self._unsure = self._regress(who, precision, self._shared, self._spread)
         # Votes cannot show an offset or a scale that all share. The typical annotator is taken to have none.
         weight = votes / (votes + _OWN_AFTER) / np.sqrt(self.noise)
