@@ -168,12 +168,10 @@ def _gather_with_content(
     content: Mapping[str, Any],
     method: str,
     seed: int,
-    *,
-    head: bool = True,
 ) -> tuple[Crowd, pd.DataFrame]:
     from softcrowd.training.content import content_options, gather_with_content
 
-    found = gather_with_content(votes, gold, probs, options, content_options(**content), method, seed, head=head)
+    found = gather_with_content(votes, gold, probs, options, content_options(**content), method, seed)
     return found.crowd, found.table
 
 
@@ -247,15 +245,14 @@ def compare(
     >>> table.attrs["recommended"], float(table.loc["majority", "accuracy"])
     ('calibrated', 0.75)
     """
+    from softcrowd.training.comparing import crowd_to_compare
+    from softcrowd.training.content import content_options
     from softcrowd.training.model import QUIET_SECONDS
 
     check_seed(seed)
     options, given = {"classes": classes, **options}, {"items": items, "model": model, "columns": columns}
-    if content or _any_given(given):
-        wanted = {**given, "device": device}
-        crowd, _ = _gather_with_content(votes, gold, probs, options, wanted, "joint", seed, head=False)
-    else:
-        crowd, _ = gather(votes, gold, probs, options)
+    wanted = content_options(**given, device=device) if content or _any_given(given) else None
+    crowd = crowd_to_compare(votes, gold, probs, options, wanted)
     with shown(QUIET_SECONDS) as progress:
         return compare_methods(crowd, seed, progress).to_frame()
 

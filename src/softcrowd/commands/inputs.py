@@ -82,13 +82,13 @@ def content_options(arguments: Namespace) -> "ContentOptions":
     return checked(**{name: getattr(arguments, name) for name in names})
 
 
-def read_with_content(arguments: Namespace, method: str, *, head: bool = True) -> tuple[Votes, Crowd]:
+def read_with_content(arguments: Namespace, method: str) -> tuple[Votes, Crowd]:
     """As ``read_inputs``. The crowd gets the items' content, and the votes' items get its texts."""
     from softcrowd.training.content import gather_with_content
 
     wanted, votes = content_options(arguments), read_export(arguments)
     given = arguments.gold, arguments.probs, {"classes": arguments.classes or None}
-    found = gather_with_content(votes, *given, wanted, method, arguments.seed, head=head, say=say)
+    found = gather_with_content(votes, *given, wanted, method, arguments.seed, say=say)
     return replace(votes, items=found.items), found.crowd
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from softcrowd.callers import option
-from softcrowd.datasets.kinds import KINDS, TOKENS
+from softcrowd.datasets.kinds import KINDS
 from softcrowd.datasets.task import Task
 from softcrowd.errors import InputError
 from softcrowd.ids import positions, texts
@@ -16,10 +16,12 @@ from softcrowd.labels.crowd import Crowd
 from softcrowd.labels.gather import GoldSource, crowd_of, default_method
 from softcrowd.labels.registry import check_annotators, check_suits, estimate, estimate_quietly, needs_model
 from softcrowd.labels.results import soft_of
+from softcrowd.readers.batches import whole_sheet
 from softcrowd.readers.columns import InputColumns
 from softcrowd.readers.formats.sources import Source
-from softcrowd.readers.inputs import ItemsSource, carried_sheet, training_items
-from softcrowd.readers.items import ItemTable, check_known
+from softcrowd.readers.inputs import ItemsSource, as_table, carried_sheet, training_items
+from softcrowd.readers.item_answers import scheme_gold, with_token_ids
+from softcrowd.readers.items import ItemTable, check_known, read_items
 from softcrowd.readers.known import known_answers
 from softcrowd.readers.votes import Votes
 from softcrowd.schemes.multilabel import JOINER
@@ -118,16 +120,15 @@ def _of_several_answers(
     scheme, classes = votes.scheme, votes.classes
     if votes.votes["label"].nunique() < 2:
         raise InputError(f"Every vote is the same, so there is nothing to learn. Check {option('label')}.")
-    read = _own_tokens(votes) if scheme.of_tokens and items is None else training_items(items, votes, columns)
-    if scheme.of_tokens and read.kind != TOKENS.name:
-        raise InputError(f"Spans are learnt from tokens, not from {read.columns}. Leave out {option('items')}.")
+    read = with_sure_gold(_items_of(votes, items, columns), "gold" in columns, no_gold)
+    own = pd.DataFrame({"item": read.table["item"], "gold": scheme_gold(read, votes)}).dropna()
     check_known(votes.votes["item"], read.table["item"], votes.names[0], read.sheet.name)
-    read = with_sure_gold(read, "gold" in columns, no_gold)
 
     with_inputs = votes if scheme.of_tokens else replace(votes, items=read.table[["item"]])
-    own = read.table[read.table["gold"] != ""].set_index("item")["gold"]
-    given = [known_answers(with_inputs, one) for one in (gold, own if len(own) else None) if one is not None]
-    known = pd.concat(given or [known_answers(votes)]).drop_duplicates("item")
+    known = known_answers(with_inputs, gold)
+    if "judged" in known:
+        own["judged"] = JOINER.join(classes)
+    known = pd.concat([known, own] if gold is not None else [own, known]).drop_duplicates("item")
     whole = known[known["judged"] == JOINER.join(classes)] if "judged" in known else known
 
     task, summary = _task(votes, read, classes, whole.set_index("item")["gold"].astype("str"))
@@ -135,14 +136,14 @@ def _of_several_answers(
     return Labelled(task, targets, scheme.clear_codes(targets, classes, task.sentences), method, read.columns, summary)
 
 
-def _own_tokens(votes: Votes) -> ItemTable:
-    tokens = votes.items.reset_index(drop=True)
-    if (tokens["token"] == "").all():
+def _items_of(votes: Votes, items: ItemsSource | None, columns: Mapping[str, Any]) -> ItemTable:
+    if not votes.scheme.of_tokens:
+        return training_items(items, votes, columns)
+    if items is not None:
+        return read_items(with_token_ids(whole_sheet(as_table(items, None), columns), votes), columns)
+    if (votes.items["token"] == "").all():
         raise InputError(f"{votes.names[0]} has tags, but no tokens to learn from. Give them with {option('items')}.")
-    table = pd.DataFrame({"item": tokens["item"], "gold": "", "word": tokens["token"], "sentence": tokens["sentence"]})
-    return ItemTable(
-        table, carried_sheet(votes), np.arange(len(table)), InputColumns("word", ("token", "sentence")), None, []
-    )
+    return read_items(carried_sheet(replace(votes, items=votes.items[["item", "sentence", "token"]])), {})
 
 
 def _judges(crowd: Crowd, method: str, soft: np.ndarray, seed: int) -> np.ndarray:

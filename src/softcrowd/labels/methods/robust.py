@@ -17,6 +17,7 @@ _SD_PER_MEDIAN = 1.4826  # a normal distribution's sd over its median absolute d
 _OWN_AFTER = 10  # votes after which an annotator's own noise counts as much as the crowd's
 _LEAST_NOISE = 0.15  # of the crowd's variance. Otherwise one annotator could become the truth, and then look perfect
 _FAR = 5.0  # standard deviations of the true values
+_FINEST = 1e-10  # a smaller variance of the noise would be lost in rounding
 _TAIL = 4  # degrees of freedom of the t distributions of the true values, and of the items' noise
 # Priors, in standard deviations of the true values. The spread between annotators starts here, and is then learnt.
 _OFFSET_SD, _SCALE_SD = 0.3, 0.15
@@ -76,7 +77,7 @@ class _Model:
     def __init__(self, ratings: Ratings, value: np.ndarray, start: np.ndarray) -> None:
         self._ratings, self._item, self._who, self._value = ratings, ratings.item, ratings.annotator, value
         self._known, people = ~np.isnan(ratings.gold), len(ratings.annotator_votes)
-        usual = _clipped_sd(value - start[self._item]) ** 2
+        usual = max(_clipped_sd(value - start[self._item]) ** 2, _FINEST)
         self._least = usual / 100
         self.truth, self.noise = start, np.full(people, usual)
         self._variance = np.where(self._known, 0, usual / ratings.item_votes)
