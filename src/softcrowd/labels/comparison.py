@@ -51,15 +51,14 @@ def compare_methods(crowd: Crowd, seed: int, progress: Progress = silent) -> Com
         blind = with_head(blind, seed, progress)
     soft, gold = labels_by_method(blind, crowd.gold_items, seed, progress), crowd.gold_labels
     baseline = crowd.scheme.anonymous_method if crowd.anonymous else _BASELINES.get(crowd.scheme.name, "calibrated")
-    if not crowd.anonymous and orient(Candidates(crowd)).by_gold:
-        chosen = "calibrated"
+    chosen = recommend(soft, gold, baseline)
+    advice = _advice(soft, gold, baseline, chosen)
+    if not crowd.anonymous and _gold_corrects(crowd, soft[chosen], seed):
+        chosen = "joint" if chosen == "joint" else "calibrated"
         advice = (
-            f"Use {option('method', chosen)} with {option('gold')}. The gold shows that most annotators mix classes "
-            "up. That method corrects for this once it has the gold, which these scores cannot show."
+            f"Use {option('method', chosen)} with {option('gold')}. The gold shows mistakes that many annotators "
+            "share. That method corrects for them once it has the gold, which these scores cannot show."
         )
-    else:
-        chosen = recommend(soft, gold, baseline)
-        advice = _advice(soft, gold, baseline, chosen)
     table = paired_scores(soft, gold, baseline, seed).rename_axis("method")
     table.insert(0, "recommended", table.index == chosen)
     table = table.sort_values(["accuracy", "nll"], ascending=[False, True], kind="stable")
@@ -100,6 +99,17 @@ def recommend(soft: Mapping[str, np.ndarray], gold: np.ndarray, baseline: str) -
     if not clear:
         return default
     return max(clear, key=lambda name: (records[name][0] - records[name][1], _likelihood(soft[name], gold)))
+
+
+def _gold_corrects(crowd: Crowd, best: np.ndarray, seed: int) -> bool:
+    """Whether `calibrated`, given gold, clearly beats the ``best`` labels without it. Each half scores the other."""
+    if orient(Candidates(crowd)).by_gold:
+        return True
+    half, anchored = np.random.default_rng(seed).permutation(len(best)) % 2 == 0, np.empty(best.shape)
+    for given in (half, ~half):
+        taught = replace(crowd, gold_items=crowd.gold_items[given], gold_labels=crowd.gold_labels[given])
+        anchored[~given] = estimate_quietly(taught, "calibrated", seed=seed)[crowd.gold_items[~given]]
+    return sign_test(*wins_and_losses(anchored, best, crowd.gold_labels)) < CLEAR
 
 
 def _default(soft: Mapping[str, np.ndarray], gold: np.ndarray, baseline: str) -> str:

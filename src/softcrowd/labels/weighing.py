@@ -18,9 +18,10 @@ _TETHER = 0.6
 _PENALTY = 0.05  # keeps the sharpness finite when the scores separate the classes, and the bias of an absent class
 _STEPS = 25
 _TINY = 1e-30
+_CLUSTERED = (1.5, 2.0)  # in ``_separation``, which is at most about 1.3 for scores that form one cloud
 _LONE_SHARE = 0.8  # with this many items on one vote, the votes alone say little of how good the crowd is
 _SKILLS = (0.98, 0.94, 0.89, 0.82, 0.74, 0.65, 0.55, 0.45, 0.35, 0.25)  # from 0 for random answers to 1
-_BENEFIT_OF_DOUBT = 1.0  # a better crowd is plausible if its log-likelihood is within this of the best
+_PLAUSIBLE = 1.0  # a skill is plausible if its log-likelihood is within this of the best
 _FLOOR = 1e-6  # of a model's probabilities, so that a 0 can be outvoted
 # A model gets its say gradually. It must raise the votes' log-likelihood beyond luck, and by a share of the classes'
 # entropy that is worth leaving a votes-only method for.
@@ -114,7 +115,8 @@ def weigh(crowd: Crowd, by_votes: np.ndarray, scores: np.ndarray) -> Weighed:
 def _first_likelihood(crowd: Crowd, by_votes: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """With lone votes, a good crowd and a blunt model look much like a poor crowd and a sharp one.
 
-    EM hardly moves between the two. So it starts from the best crowd that the votes leave plausible.
+    EM hardly moves between the two. So it starts from the crowd's posterior mean skill. If the scores fall into clear
+    clusters, the model is sharp and a cluster's stray votes are slips: it then starts from the lowest plausible skill.
     """
     likelihood, lone, k = crowd.anchor(likelihood_of(by_votes)), crowd.item_votes == 1, len(crowd.classes)
     if lone.mean() < _LONE_SHARE:
@@ -136,7 +138,16 @@ def _first_likelihood(crowd: Crowd, by_votes: np.ndarray, scores: np.ndarray) ->
         tried, on_gold = at(mean_skill)
         link = fit_link(scores, tried, link)
         fits.append(np.log((link(scores) * tried).sum(axis=1)).sum() + on_gold)
-    return at(_SKILLS[np.argmax(np.array(fits) >= max(fits) - _BENEFIT_OF_DOUBT)])[0]
+    skills, support = np.array(_SKILLS), np.array(fits) - max(fits)
+    weights = np.exp(support) * skills * np.abs(np.gradient(skills))  # beforehand, a better crowd is a likelier one
+    ends = np.average(skills, weights=weights), skills[support >= -_PLAUSIBLE].min()
+    return at(float(np.interp(_separation(scores), _CLUSTERED, ends)))[0]
+
+
+def _separation(scores: np.ndarray) -> float:
+    """The mean lead of an item's top class, in standard deviations of that lead."""
+    second, top = np.partition(scores, -2, axis=1)[:, -2:].T
+    return float((top - second).mean() / ((top - second).std() + _TINY))
 
 
 def _relative_skill(crowd: Crowd, prior: np.ndarray) -> np.ndarray:
