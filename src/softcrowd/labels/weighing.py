@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special
 
-from softcrowd.labels.candidates import Candidates, softmax
+from softcrowd.labels.candidates import WIDTH, Candidates, softmax
 from softcrowd.labels.crowd import Crowd
 from softcrowd.labels.shrunk import other_votes
 
@@ -105,7 +105,10 @@ def weigh(crowd: Crowd, by_votes: np.ndarray, scores: np.ndarray) -> Weighed:
     soft = start = crowd.anchor(normalised(likelihood * link(scores)))
     for _ in range(_ROUNDS):
         seen, total, expected = other_votes(candidates, _narrowed(candidates, soft))
-        evidence = by_item @ np.log((seen + _STRENGTH * expected) / (total + _STRENGTH))
+        chance = (seen + _STRENGTH * expected) / (total + _STRENGTH)
+        if len(crowd.classes) > WIDTH:  # most slips are then never seen twice, which must not make them seem impossible
+            chance = np.maximum(chance, (1 - soft[crowd.item, crowd.label].mean()) / (len(crowd.classes) - 1))
+        evidence = by_item @ np.log(chance)
         likelihood = crowd.anchor(candidates.widen(softmax(discount * evidence) * candidates.weight))
         link = fit_link(scores, likelihood, link)
         soft = (1 - tether) * crowd.anchor(normalised(likelihood * link(scores))) + tether * start
