@@ -16,12 +16,12 @@ _STRENGTH = 16  # how many votes the crowd's confusion matrix is worth, for each
 # start only guesses at its annotator's skill, so that is left free.
 _TETHER = 0.6
 _PENALTY = 0.05  # keeps the sharpness finite when the scores separate the classes, and the bias of an absent class
+_STEADY_PENALTY = 1.0
 _STEPS = 25
 _TINY = 1e-30
 _CLUSTERED = (1.5, 2.0)  # in ``_separation``, which is at most about 1.3 for scores that form one cloud
 _LONE_SHARE = 0.8  # with this many items on one vote, the votes alone say little of how good the crowd is
 _SKILLS = (0.98, 0.94, 0.89, 0.82, 0.74, 0.65, 0.55, 0.45, 0.35, 0.25)  # from 0 for random answers to 1
-_PLAUSIBLE = 1.0  # a skill is plausible if its log-likelihood is within this of the best
 _FLOOR = 1e-6  # of a model's probabilities, so that a 0 can be outvoted
 # A model gets its say gradually. It must raise the votes' log-likelihood beyond luck, and by a share of the classes'
 # entropy that is worth leaving a votes-only method for.
@@ -47,21 +47,28 @@ class Weighed:
     link: Link
 
 
-def fit_link(scores: np.ndarray, likelihood: np.ndarray, start: Link | None = None, *, blind: bool = False) -> Link:
+def fit_link(
+    scores: np.ndarray, likelihood: np.ndarray, start: Link | None = None, *, blind: bool = False, steady: bool = False
+) -> Link:
     """The link under which the votes are likeliest. A ``blind`` one ignores the scores.
 
     It is fitted to the votes' ``likelihood``, not to labels, so that noisy votes do not blunt a good model.
+    A ``steady`` one keeps its biases near the votes' class shares: with many classes, free ones would fit the slips.
     """
     spread = max(float(scores.std(axis=0).mean()), 1e-9)
-    standard = scores / spread
+    standard, k = scores / spread, scores.shape[1]
+    centre, penalty = np.zeros(k + 1), np.full(k + 1, _PENALTY)
+    if steady:
+        centre[1:], penalty[1:] = np.log(k * likelihood.mean(axis=0) + _FLOOR), _STEADY_PENALTY
 
     def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
         prior = softmax(point[0] * standard + point[1:])
         joint = prior * likelihood
         chance = np.einsum("ik->i", joint) + _TINY
         slope = prior - joint / chance[:, None]
-        gradient = np.append(np.vdot(slope, standard), np.einsum("ik->k", slope)) + 2 * _PENALTY * point
-        return (_PENALTY * point @ point - np.log(chance).sum()) / len(scores), gradient / len(scores)
+        gradient = np.append(np.vdot(slope, standard), np.einsum("ik->k", slope)) + 2 * penalty * (point - centre)
+        loss = penalty @ np.square(point - centre) - np.log(chance).sum()
+        return loss / len(scores), gradient / len(scores)
 
     first = np.zeros(scores.shape[1] + 1) if start is None else np.append(start.sharpness * spread, start.bias)
     bounds = [(0, 0 if blind else None)] + [(None, None)] * scores.shape[1]
@@ -101,16 +108,17 @@ def weigh(crowd: Crowd, by_votes: np.ndarray, scores: np.ndarray) -> Weighed:
     by_item = crowd.by_item(np.arange(len(crowd.item)), len(crowd.item), np.float32)
     votes = crowd.item_votes[:, None]
     discount, tether = votes**-DISCOUNT, _TETHER * (1 - 1 / votes)
-    link = fit_link(scores, likelihood)
+    many = len(crowd.classes) > WIDTH
+    link = fit_link(scores, likelihood, steady=many)
     soft = start = crowd.anchor(normalised(likelihood * link(scores)))
     for _ in range(_ROUNDS):
         seen, total, expected = other_votes(candidates, _narrowed(candidates, soft))
         chance = (seen + _STRENGTH * expected) / (total + _STRENGTH)
-        if len(crowd.classes) > WIDTH:  # most slips are then never seen twice, which must not make them seem impossible
+        if many:  # most slips are then never seen twice, which must not make them seem impossible
             chance = np.maximum(chance, (1 - soft[crowd.item, crowd.label].mean()) / (len(crowd.classes) - 1))
         evidence = by_item @ np.log(chance)
         likelihood = crowd.anchor(candidates.widen(softmax(discount * evidence) * candidates.weight))
-        link = fit_link(scores, likelihood, link)
+        link = fit_link(scores, likelihood, link, steady=many)
         soft = (1 - tether) * crowd.anchor(normalised(likelihood * link(scores))) + tether * start
     return Weighed(likelihood, link)
 
@@ -119,7 +127,7 @@ def _first_likelihood(crowd: Crowd, by_votes: np.ndarray, scores: np.ndarray) ->
     """With lone votes, a good crowd and a blunt model look much like a poor crowd and a sharp one.
 
     EM hardly moves between the two. So it starts from the crowd's posterior mean skill. If the scores fall into clear
-    clusters, the model is sharp and a cluster's stray votes are slips: it then starts from the lowest plausible skill.
+    clusters, the model is sharp and a cluster's stray votes are slips: it then starts from their share.
     """
     likelihood, lone, k = crowd.anchor(likelihood_of(by_votes)), crowd.item_votes == 1, len(crowd.classes)
     if lone.mean() < _LONE_SHARE:
@@ -143,7 +151,8 @@ def _first_likelihood(crowd: Crowd, by_votes: np.ndarray, scores: np.ndarray) ->
         fits.append(np.log((link(scores) * tried).sum(axis=1)).sum() + on_gold)
     skills, support = np.array(_SKILLS), np.array(fits) - max(fits)
     weights = np.exp(support) * skills * np.abs(np.gradient(skills))  # beforehand, a better crowd is a likelier one
-    ends = np.average(skills, weights=weights), skills[support >= -_PLAUSIBLE].min()
+    likely, agreement = np.average(skills, weights=weights), (crowd.label == scores.argmax(axis=1)[crowd.item]).mean()
+    ends = likely, min(likely, (k * agreement - 1) / (k - 1))
     return at(float(np.interp(_separation(scores), _CLUSTERED, ends)))[0]
 
 
