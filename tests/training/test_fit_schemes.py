@@ -13,7 +13,7 @@ from softcrowd import InputError
 from softcrowd.cli import main
 
 pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning")
-TRAINERS = {"frozen": {}, "finetune": {"epochs": 10, "learning_rate": 0.003}}
+TRAINERS = {"frozen": {}, "finetune": {"epochs": 20, "learning_rate": 0.001}}
 STEPS = ["low", "middle", "high"]
 
 

@@ -15,8 +15,8 @@ _OFFSET_SD = 0.35  # of the prior, in units of the votes' usual distance from th
 _LOG_NOISE_SD, _LEAST_NOISE = 0.4, 0.15
 _GUESSES, _ANSWERS = 0.5, 2.0  # the Beta prior on an annotator's chance of guessing
 _OWN_AFTER = 10  # votes after which an annotator's own record counts as much as the crowd's
-# The steps' prior is fixed at the shares of the medians, flattened by this power. Left free, steps swallow each other.
-_PRIOR_POWER = 0.7
+# The steps' prior is pulled this far back to the medians' shares, and flattened. Left free, steps swallow each other.
+_TETHER, _PRIOR_POWER = 0.3, 0.85
 _DISCOUNT = 0.2  # votes err together, so the evidence of n votes is divided by n to this power
 
 
@@ -40,17 +40,18 @@ def fit_probit(crowd: Crowd) -> Probit:
     step = np.arange(k * per_step) // per_step
     annotators = _Annotators(crowd, places=(np.arange(k * per_step) + 0.5) / per_step - 0.5)
     cast = crowd.by_item(crowd.annotator * k + crowd.label, people * k)
-    sizes = np.bincount(np.concatenate(middle_classes(crowd)), minlength=k) / 2 + 2
-    log_prior = np.tile(_PRIOR_POWER * np.log(sizes)[step], (n, 1))
-    log_prior[crowd.gold_items] = np.where(step == crowd.gold_labels[:, None], 0, -np.inf)
+    sizes = of_medians = np.bincount(np.concatenate(middle_classes(crowd)), minlength=k) / 2
 
     def beliefs() -> np.ndarray:
-        return softmax(cast @ np.log(annotators.chances()).reshape(people * k, -1) + log_prior)
+        scores = cast @ np.log(annotators.chances()).reshape(people * k, -1) + _PRIOR_POWER * np.log(sizes + 2)[step]
+        scores[crowd.gold_items] += np.where(step == crowd.gold_labels[:, None], 0, -np.inf)
+        return softmax(scores)
 
     for _ in range(_ROUNDS):
         soft = beliefs()
         on_gold = cast[crowd.gold_items].T @ soft[crowd.gold_items]
         annotators.update((cast.T @ soft).reshape(people, k, -1), on_gold.reshape(people, k, -1))
+        sizes = _TETHER * of_medians + (1 - _TETHER) * np.bincount(step, soft.sum(axis=0))
     soft = beliefs().reshape(n, k, per_step).sum(axis=2) ** (crowd.item_votes[:, None] ** -_DISCOUNT)
     guessing = float(np.average(annotators.guessing, weights=crowd.annotator_votes))
     return Probit(crowd.anchor(soft / soft.sum(axis=1, keepdims=True)), guessing)

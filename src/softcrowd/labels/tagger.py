@@ -14,6 +14,7 @@ _PENALTY = 0.3  # on the squared weights, beside the summed loss
 _OPTIMISER = {"maxiter": 30, "maxcor": 5}
 _AFFIX = 3  # letters
 _CURVATURE = 0.02  # of a typical token's loss. It only sets the units of the search
+_TRUST, _FLOOR = (0.0, 1.5), 1e-6
 _MOST_TOKENS = 200_000  # that a fold learns from, which bounds the time on a large corpus
 
 
@@ -36,7 +37,20 @@ class Tagger:
                     rows = rows[:: -(-len(rows) // _MOST_TOKENS)]
                     self._weights[fold] = _fit(self._features[rows], targets[rows].astype(np.float32), start)
                     probs[held] = softmax(self._features[held] @ self._weights[fold])
-        return probs
+        return _calibrated(probs, targets[labelled], labelled)
+
+
+def _calibrated(probs: np.ndarray, targets: np.ndarray, labelled: np.ndarray) -> np.ndarray:
+    """Scale what the words add to the tags' shares, as suits the held-out tokens. Chance patterns go."""
+    shares = np.log(targets.mean(axis=0) + _FLOOR)
+    gains = np.log(probs + _FLOOR) - shares
+    known = gains[labelled]
+
+    def loss(trust: float) -> float:
+        return float(-(targets * np.log(softmax(shares + trust * known))).sum())
+
+    trust = optimize.minimize_scalar(loss, bounds=_TRUST, method="bounded", options={"xatol": 0.02}).x
+    return softmax(shares + trust * gains)
 
 
 def _fit(features: sparse.csr_array, targets: np.ndarray, start: np.ndarray) -> np.ndarray:

@@ -177,6 +177,8 @@ def _tags(sheet: Sheet, votes: Votes) -> pd.DataFrame:
     """A token a row, by its sentence and position or by its item id. Or spans, by their sentence and offsets."""
     known, sheet = votes.items.set_index("item"), token_rows.exploded(sheet)
     if not token_rows.has_tags(sheet) and (marked := _marked(sheet)) is not None:
+        if "start" not in votes.items:
+            raise InputError(f"{sheet.name} has character offsets, and {votes.names[0]} has none. Give a tag a token.")
         given = tags_on(votes.items, marked, sheet)
         return given.assign(gold=gold_labels(sheet, given["gold"], votes))
     if token_rows.word_column(sheet) or names.first(sheet.table, names.POSITION):

@@ -43,15 +43,15 @@ def robust(ratings: Ratings) -> np.ndarray:
 
 
 def fit_robust(ratings: Ratings) -> Robust:
-    middle, people = ratings.medians(ratings.value), len(ratings.annotator_votes)
+    known, people = ~np.isnan(ratings.gold), len(ratings.annotator_votes)
+    middle = np.where(known, ratings.gold, ratings.medians(ratings.value))
     apart = ratings.value - middle[ratings.item]
     if not apart.any():  # nobody disagrees, so nothing can be learnt of the annotators
         estimate, sd = mean(ratings).T
         return Robust(estimate, sd, np.zeros(people), np.ones(people), np.full(people, sd[0]))
     centre = np.median(middle)
     unit = np.hypot(_clipped_sd(middle - centre), _clipped_sd(apart) / 2)
-    known = ~np.isnan(ratings.gold)
-    model = _Model(ratings, (ratings.value - centre) / unit, (np.where(known, ratings.gold, middle) - centre) / unit)
+    model = _Model(ratings, (ratings.value - centre) / unit, (middle - centre) / unit)
     for _ in range(_ROUNDS):
         model.update_annotators()
         model.update_items()
@@ -138,7 +138,9 @@ class _Model:
         (offset, scale), precision = self.lines()[self._who].T, self._errors()[2]
         centre = self.truth.mean()
         squares = np.square(self.truth - centre) + self._variance
-        pull = (_TAIL + 1) / (_TAIL * squares.mean() + squares)
+        # A few items cannot show that the true values are all alike.
+        spread = (squares.sum() + _OWN_AFTER * np.median(self.noise)) / len(squares)
+        pull = (_TAIL + 1) / (_TAIL * spread + squares)
         total = np.bincount(self._item, precision * scale**2) + pull
         truth = (np.bincount(self._item, precision * scale * (self._value - offset)) + pull * centre) / total
         self.truth = np.where(self._known, self.truth, truth)
