@@ -251,7 +251,7 @@ def compare(
 
     check_seed(seed)
     options, given = {"classes": classes, **options}, {"items": items, "model": model, "columns": columns}
-    wanted = content_options(**given, device=device) if content or _any_given(given) else None
+    wanted = content_options(items, model, columns, device=device) if content or _any_given(given) else None
     crowd = crowd_to_compare(votes, gold, probs, options, wanted)
     with shown(QUIET_SECONDS) as progress:
         return compare_methods(crowd, seed, progress).to_frame()

@@ -50,6 +50,9 @@ def test_a_scale_in_words_keeps_its_order_and_gets_its_own_scores():
     truth = np.array(STEPS)[heat.astype(int)]
     votes = thrice(items[["item"]].assign(label=truth))
     softcrowd.fit(votes, items, scheme="ordinal", classes=STEPS).save("model")
+    stored = json.loads(Path("model/softcrowd.json").read_text())
+    del stored["scores"][0]["by_class"]  # earlier releases did not write it
+    Path("model/softcrowd.json").write_text(json.dumps(stored))
     model = softcrowd.load("model")
     assert model.classes == STEPS and "graded" in repr(model)
     assert model.scores.loc[("votes", "model"), "mae"] < 0.1 < model.scores.loc[("votes", "class_shares"), "mae"]

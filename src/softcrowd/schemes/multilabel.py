@@ -68,10 +68,10 @@ class Multilabel(Scheme):
         return np.where(codes < 0, np.nan, codes)
 
     def has_label(self, targets: np.ndarray) -> np.ndarray:
-        return ~np.isnan(targets).all(axis=1)
+        return np.asarray(~np.isnan(targets).all(axis=1))
 
     def is_known(self, codes: np.ndarray) -> np.ndarray:
-        return (codes >= 0).all(axis=1)
+        return np.asarray((codes >= 0).all(axis=1))
 
     def clear_codes(self, soft: np.ndarray, classes: Sequence[str], sentences: np.ndarray) -> np.ndarray:
         """A tie on one class is no tick. Among many classes, most items would otherwise go unscored."""

@@ -85,7 +85,7 @@ class Scheme(ABC):
         return (codes[:, None] == np.arange(classes)).astype(float)
 
     def has_label(self, targets: np.ndarray) -> np.ndarray:
-        return targets.any(axis=1)
+        return np.asarray(targets.any(axis=1))
 
     def is_known(self, codes: np.ndarray) -> np.ndarray:
         """For each item, whether its whole label is known."""

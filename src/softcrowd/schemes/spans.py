@@ -94,7 +94,7 @@ def best_tags(scores: np.ndarray, classes: Sequence[str], sentences: np.ndarray)
     if not len(scores):
         return np.empty(0, int)
     inner = np.flatnonzero([name.startswith("I-") for name in classes])
-    begins = np.array([list(classes).index(f"B-{classes[tag][2:]}") for tag in inner], int)
+    begins = np.array([list(classes).index(f"B-{classes[tag][2:]}") for tag in inner.tolist()], np.intp)
     starts = np.flatnonzero(np.append(True, sentences[1:] != sentences[:-1]))
     position = np.arange(len(scores)) - np.repeat(starts, np.diff(starts, append=len(scores)))
     steps = np.split(np.argsort(position, kind="stable"), np.cumsum(np.bincount(position))[:-1])[1:]

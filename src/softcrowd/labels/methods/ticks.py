@@ -16,7 +16,7 @@ _ROUNDS = 12
 _LEVELS, _LEVEL_SHARES = np.array([-np.sqrt(3), 0, np.sqrt(3)]), np.array([1, 4, 1]) / 6
 _SPREAD, _SPREAD_SD = 1.0, 0.3
 # Each term varies along some axes of (annotator, class, whether it applies, level). Its prior has this sd.
-_TERMS = (
+_TERMS: tuple[tuple[tuple[int, ...], float | np.ndarray], ...] = (
     ((2,), 3.0),
     ((1, 2), np.array([[1.0], [0.3]])),  # classes differ more in how tempting they are than in how often they are seen
     ((0,), 0.6),  # some tick much and some little
