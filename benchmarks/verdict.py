@@ -111,7 +111,13 @@ def winners(design: Design, studies: int) -> int:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=300)
-    studies = parser.parse_args().studies
+    parser.add_argument("--only", default="", help="run the designs whose title holds this")
+    options = parser.parse_args()
+    studies = options.studies
     print(f"Studies with a winner: of {studies} where none is better, and of {studies // 5} where one is (edge 0.5)")
     for title, design in DESIGNS.items():
-        print(f"{title:40}{winners(design, studies):5}{winners(replace(design, edge=0.5), studies // 5):5}", flush=True)
+        if options.only in title:
+            print(
+                f"{title:40}{winners(design, studies):5}{winners(replace(design, edge=0.5), studies // 5):5}",
+                flush=True,
+            )

@@ -70,7 +70,9 @@ def finished(tmp_path_factory, models):
     folder = tmp_path_factory.mktemp("schemes")
     shutil.copytree(models["text"], folder / "tiny")
     config = {"own_tasks": write_tasks(folder), "methods": ["standard"], "seeds": [0], "keep_models": ["agg"]}
-    printed = snakemake(folder, config | {"models": {"text": "tiny"}, "figures": {"dpi": 40}})
+    printed = snakemake(
+        folder, config | {"models": {"text": "tiny"}, "figures": {"dpi": 40}}, target="results/figures results/audit"
+    )
     assert "results/report.html" in printed.splitlines()[-1]
     return folder
 
@@ -82,6 +84,7 @@ def test_each_scheme_is_scored_in_its_own_terms(finished):
     assert runs.loc["ticks", ["cll:x", "cll:y"]].mean() == pytest.approx(runs.loc["ticks", "cll"], abs=1e-5)
     assert (pd.read_parquet(finished / "results/tables/class_shares.parquet")["cll_gain"] > 0.2).all()
     assert "| CLL of x |" in (finished / "results/tables/performance.md").read_text()
+    assert "ordinal" in (finished / "results/audit/scale/report.html").read_text().lower()
     tags = pd.read_parquet(finished / "results/labels/pets/agg.parquet")
     assert set(tags.groupby("sentence").size()) == {6}
     assert tags["confidence"].isna().any()

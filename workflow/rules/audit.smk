@@ -1,5 +1,6 @@
 # Whom to distrust, what to relabel, and how much more to collect.
 
+SINGLE_CHOICE = [task for task, spec in PLAN.tasks.items() if spec.scheme.name == "single"]
 AUDIT_TABLES = ["items", "annotators", "confusion", "annotator_classes", "class_agreement", "pair_agreement"]
 
 
@@ -35,6 +36,8 @@ rule audit_task:
         expand("results/audit/{{task}}/{name}.csv", name=AUDIT_TABLES),
     log:
         "results/logs/audit_task/{task}.log",
+    wildcard_constraints:
+        task=one_of(SINGLE_CHOICE),
     conda:
         ENV
     resources:
@@ -45,6 +48,30 @@ rule audit_task:
         caption="Which annotators to distrust, and which items to relabel.",
     script:
         "../scripts/audit_task.py"
+
+
+rule audit_answers:
+    """The same for a scale, ticks or spans, from the votes alone."""
+    input:
+        data="results/data/{task}/items.parquet",
+        votes="results/data/{task}/votes.parquet",
+    output:
+        report("results/audit/{task}/report.html", caption=CAPTION, category="{task}"),
+        expand("results/audit/{{task}}/{name}.csv", name=["items", "annotators"]),
+    log:
+        "results/logs/audit_task/{task}.log",
+    wildcard_constraints:
+        task=one_of(task for task in PLAN.tasks if task not in SINGLE_CHOICE),
+    conda:
+        ENV
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(30),
+    params:
+        step=params_of(PLAN.audit_task),
+        caption="Which annotators to distrust, and which items to relabel.",
+    script:
+        "../scripts/audit_answers.py"
 
 
 rule train_curve:

@@ -77,6 +77,8 @@ def build(own: OwnTask, paths: Mapping[str, str]) -> Built:
     on_test = votes["item"].isin(items["item"][items["split"] == "test"]).to_numpy()
     task.test_votes = pd.concat([others, votes[on_test & pooled if pooled.any() else on_test]]).reindex(columns=_VOTE)
     task.votes = votes[~on_test & ~pooled].reindex(columns=_VOTE)
+    if read.scheme.of_tokens:  # so that the stored votes read as a token table
+        task.votes = task.votes.merge(read.items[["item", "sentence", "position", "token"]], how="left")
 
     by_votes = (items["split"] == "test") & items["gold"].isna()
     _take_majority(task, task.test_votes, by_votes.to_numpy())
@@ -101,8 +103,7 @@ def _like(votes: Votes, options: ReadOptions) -> ReadOptions:
     """Options that read the test set's votes as the training votes were read."""
     if votes.scheme is SINGLE:
         return options
-    named = dict.fromkeys(name for one in votes.classes for name in votes.scheme.names(one))
-    return replace(options, scheme=votes.scheme.name, classes=tuple(named))
+    return replace(options, scheme=votes.scheme.name, classes=votes.scheme.all_names(votes.classes))
 
 
 def _test_pool(test: Holdout, read: Votes) -> np.ndarray:

@@ -14,6 +14,7 @@ _RESAMPLES, _BLOCKS = 1000, 1000
 _METRICS = [metric.name for metric in STUDY_METRICS]
 _SIGNS = [metric.sign for metric in STUDY_METRICS]
 _TINY = 1e-12  # keeps a quotient finite where two methods predict alike
+_FEW_UNITS = 20
 _LEAST_FREEDOM = 0.5  # when one unit is nearly the whole test set
 
 Scores = Mapping[int, np.ndarray]  # a method's ``Bootstrap.scores``, by the seeds that did not diverge
@@ -61,7 +62,7 @@ def compare(scores: Mapping[str, Scores], baseline: Scores, freedom: float, alph
         if len(paired) > 1:
             draws, spreads[row], freedoms[row] = _spread(paired, freedom)
             deviations.append(np.abs(draws - draws.mean(axis=0)) / (draws.std(axis=0) + _TINY))
-    margins = spreads * special.stdtrit(freedoms, special.ndtr(_critical_value(deviations, alpha)))
+    margins = spreads * special.stdtrit(freedoms, special.ndtr(_critical_value(deviations, freedom, alpha)))
     table = pd.DataFrame({"method": list(scores), "seeds": seeds})
     for name, gain, margin in zip(_METRICS, gains.T, margins.T, strict=True):
         table[f"{name}_gain"], table[f"{name}_low"], table[f"{name}_high"] = gain, gain - margin, gain + margin
@@ -84,7 +85,12 @@ def _spread(gains: np.ndarray, unit_freedom: float) -> tuple[np.ndarray, np.ndar
     return draws, np.sqrt(variance), freedom
 
 
-def _critical_value(deviations: list[np.ndarray], alpha: float) -> float:
-    """How many standard errors the largest of all deviations stays within, on the normal scale."""
+def _critical_value(deviations: list[np.ndarray], freedom: float, alpha: float) -> float:
+    """How many standard errors the largest of all deviations stays within, on the normal scale.
+
+    Resamples of few units move all methods together, and would hide how many were tried. Then it is Bonferroni's.
+    """
+    if deviations and freedom < _FEW_UNITS:
+        return special.ndtri(1 - alpha / (2 * len(deviations) * len(_METRICS)))
     largest = np.quantile(np.hstack(deviations).max(axis=1), 1 - alpha) if deviations else 0
     return max(largest, special.ndtri(1 - alpha / 2))

@@ -50,6 +50,10 @@ class Scheme(ABC):
         """The names that a parsed ``label`` is made of."""
         return [label]
 
+    def all_names(self, classes: Sequence[str]) -> tuple[str, ...]:
+        """The names that give these ``classes``, as a user would list them."""
+        return tuple(dict.fromkeys(name for one in classes for name in self.names(one)))
+
     def respelt(self, label: str, spelling: Mapping[str, str], classes: Sequence[str]) -> str:
         """The ``label`` with each of its names as ``spelling`` has it."""
         return spelling[label]

@@ -3,7 +3,7 @@
 import csv
 import io
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from softcrowd.config import Study
@@ -37,10 +37,9 @@ def ship_command(name: str, task: Task, method: str, facts: Mapping[str, Any], m
     if method not in facts["fit_names"]:
         command = shlex.join(["softcrowd", "run", "--config", f"keep_models=[{method}]"])
         return f"{command}  # with this run's other options. It fills results/models/{name}"
-    named = list(dict.fromkeys(name for one in task.classes for name in task.scheme.names(one)))
     data = f"results/data/{name}"
     words = ["softcrowd", "fit", f"{data}/votes.parquet", "--items", f"{data}/items.parquet", "--no-gold"]
-    words += ["--method", facts["fit_names"][method], f"--classes={_listed(named)}"]
+    words += ["--method", facts["fit_names"][method], f"--classes={_listed(task.scheme.all_names(task.classes))}"]
     if task.scheme is not SINGLE:
         words += ["--scheme", task.scheme.name]
     if task.keep_repeats:
@@ -56,7 +55,7 @@ def ship_command(name: str, task: Task, method: str, facts: Mapping[str, Any], m
     return shlex.join([*words, "--out", f"models/{name}"])
 
 
-def _listed(names: list[str]) -> str:
+def _listed(names: Sequence[str]) -> str:
     line = io.StringIO()
     csv.writer(line, lineterminator="").writerow(names)
     return line.getvalue()

@@ -55,6 +55,8 @@ def read_runs(path: PathLike, methods: Collection[str] | None = None) -> list[Ru
             values = {name: table[name][row].as_py() for name in _SCALARS}
             run = Run(**values, **{name: table[name][row].values.to_numpy() for name in _ARRAYS})
             run.validation_logits = run.validation_logits.reshape(-1, k)
+            if len(run.validation_gold) > len(run.validation_rows):  # ticks
+                run.validation_gold = run.validation_gold.reshape(-1, k)
             run.test_logits = run.test_logits.reshape(-1, k)
             run.head = run.head.reshape(k, -1)
             runs.append(run)

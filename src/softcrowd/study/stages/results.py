@@ -4,6 +4,7 @@ from typing import Any
 
 from softcrowd.reporting.captions import FIGURES, REPORTED, TABLES
 from softcrowd.reporting.glossary import explain
+from softcrowd.schemes.single import SINGLE
 from softcrowd.study.shipping import shipping_facts
 from softcrowd.study.stages.data import cheap, once
 from softcrowd.study.stages.training import TrainingSteps
@@ -125,9 +126,10 @@ class ResultSteps(TrainingSteps):
 
     @once
     def audit_task(self, task: str) -> Step:
-        return cheap(
-            "audit_task", f"results/audit/{task}/report.html", {}, *self._voted(task), self.predict_held_out(task)
-        )
+        output = f"results/audit/{task}/report.html"
+        if self.tasks[task].scheme is not SINGLE:
+            return cheap("audit_answers", output, {}, *self._voted(task))
+        return cheap("audit_task", output, {}, *self._voted(task), self.predict_held_out(task))
 
     @once
     def train_curve(self, task: str) -> Step:
