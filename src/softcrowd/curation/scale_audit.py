@@ -91,7 +91,7 @@ def _flags(
     flags = chance_flags(seats, found, labels, against)
 
     def reason(who: int) -> str:
-        return f"has a correlation of {found.correlation[who]:.2f} with {against} on {found.votes[who]:,.0f} items"
+        return f"has a correlation of {found.correlation[who]:z.2f} with {against} on {found.votes[who]:,.0f} items"
 
     reverses = Suspicion(found.correlation / _REVERSED, found.chance_of_less(0), found.votes, reason)
     return {"reverses the scale": reverses, **flags}, found

@@ -123,7 +123,7 @@ def chance_flags(seats: Seats, found: Tracking, labels: np.ndarray, against: str
 
     def near_chance(who: int) -> str:
         return (
-            f"has a correlation of {found.correlation[who]:.2f} with {against} on {found.votes[who]:,.0f} items, "
+            f"has a correlation of {found.correlation[who]:z.2f} with {against} on {found.votes[who]:,.0f} items, "
             f"where about {found.due[who]:.2f} is usual"
         )
 

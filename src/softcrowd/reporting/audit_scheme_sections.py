@@ -20,6 +20,7 @@ from softcrowd.reporting.audit_sections import (
 
 def scheme_sections(audit: SchemeAudit, view: View, inputs: pd.DataFrame | None) -> list[dict[str, Any]]:
     people = audit.annotators.sort_values("peer_agreement", kind="stable")
+    people = people.sort_values("advice", key=lambda advice: advice == "too few votes", kind="stable")
     flagged = people[people["flag"] != ""].sort_values("votes", ascending=False, kind="stable")
     unshown = ["flag", "reason", "judged_votes", "quality_low", "quality_high", "repeated_items"]
     people = people.drop(columns=unshown if people["caveat"].any() else [*unshown, "caveat"], errors="ignore")

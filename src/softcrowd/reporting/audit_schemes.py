@@ -84,7 +84,8 @@ def _offsets(audit: SchemeAudit) -> Iterator[str]:
     if len(people) > 1 and (offsets := people.set_index("annotator")["offset"].dropna()).any():
         yield (
             f"Offsets from the typical annotator run from {offsets.min():+.2g} for {quoted([offsets.idxmin()])} "
-            f"to {offsets.max():+.2g} for {quoted([offsets.idxmax()])}."
+            f"to {offsets.max():+.2g} for {quoted([offsets.idxmax()])}. "
+            "The default method allows for offsets, so one alone is no reason to leave somebody out."
         )
 
 
