@@ -126,6 +126,20 @@ def test_numbers(read):
             read(HEAD + f"1,a,4\n1,b,{word}\n", scheme="numeric")
 
 
+def test_measurements_are_told_from_ids_headers_and_inputs(read):
+    values = np.random.default_rng(0).normal(50, 5, (30, 3)).round(2)
+    wide = pd.DataFrame(values, columns=["ann", "bob", "cy"])
+    for content in (wide, wide.to_csv(header=False, index=False), wide.rename_axis("film").round()):
+        assert len(read(content, scheme="numeric").votes) == 90
+    read(wide.assign(price=np.arange(900, 930)), scheme="numeric")
+    assert "'price' is read as an annotator, but is on another scale" in read.said
+    rows = np.arange(90)
+    long = pd.DataFrame({"item": rows // 3, "annotator": rows % 3, "genre": rows // 30, "estimate": values.ravel()})
+    assert read(long, scheme="numeric").votes["label"].astype(float).tolist() == values.ravel().tolist()
+    assert list(read(long.assign(tone=rows % 2, mood=rows % 4 // 2))) == ["tone", "mood"]
+    assert "scheme='estimate=numeric'" in read.said
+
+
 def listed(**fields):
     keys = [(1, "a"), (1, "b"), (2, "a"), (2, "b")]
     picks = [["y", "x"], ["x"], [], ["z"]]
@@ -373,6 +387,10 @@ def test_spans_that_do_not_fit_their_text_are_refused(read):
     for span in ((40, 50, "PER"), (0, 3, "PER", "Eve")):
         with pytest.raises(InputError, match=r"line 1: the span.*may have been changed"):
             read(studio_spans({"a": [[span], []]}))
+    rows = [{"id": n // 2, "annotator": n % 2, "text": f"Ann {n // 2}", "spans": [(0, 3, "PER")]} for n in range(12)]
+    rows[3]["text"] = "Dr Ann 1"
+    with pytest.raises(InputError, match="line 4: item '1' has another 'text'"):
+        read(rows)
     with pytest.raises(InputError, match="not the texts"):
         read([{"item": 1, "annotator": who, "label": [[0, 3, "PER"]]} for who in "ab"])
 
@@ -491,6 +509,14 @@ def test_a_lone_single_choice_stays_the_one_question(read):
     assert read(tasks).classes == ["x", "y"]
     assert "questions=['tone', 'ner']" in read.said
     assert tags(read(tasks, scheme="spans")) == tags(read(tasks, questions=["tone", "ner"])["ner"]) == TAGS
+
+
+def test_hints_name_the_question(read):
+    rows = [(n // 2, n % 2, "tags", ("x|y", "x", "y")[n % 3]) for n in range(12)]
+    text = lines(("item", "annotator", "question", "label"), *rows, *((*row[:2], "tone", "glad") for row in rows))
+    with pytest.raises(InputError, match="scheme='tags=multilabel'"):
+        read(text)
+    assert read(text, scheme="tags=multilabel")["tags"].classes == ["x", "y"]
 
 
 def test_gold_of_several_questions(read):

@@ -32,7 +32,7 @@ def settle_classes(votes: pd.DataFrame, readings: Sequence[Reading], options: Re
             counts[name] += count
     declared = declared_names(scheme, options.classes)
     spelling = spellings(counts, declared, options.keep_case)
-    classes = scheme.classes(_in_order(spelling, declared, readings))
+    classes = scheme.classes(_in_order(spelling, declared, readings, options))
     respelt = {label: scheme.respelt(label, spelling, classes) for label in written.index}
     votes["label"], votes["gold"] = votes["label"].map(respelt), votes["gold"].map(respelt)
     return classes
@@ -43,7 +43,9 @@ def declared_names(scheme: Scheme, classes: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(name for one in classes for name in scheme.names(scheme.parse([one]))))
 
 
-def _in_order(spelling: dict[str, str], declared: list[str], readings: Sequence[Reading]) -> list[str]:
+def _in_order(
+    spelling: dict[str, str], declared: list[str], readings: Sequence[Reading], options: ReadOptions
+) -> list[str]:
     scheme, file = readings[0].scheme, readings[0].sheet.name
     found = list(dict.fromkeys(spelling.values()))
     if declared:
@@ -67,7 +69,7 @@ def _in_order(spelling: dict[str, str], declared: list[str], readings: Sequence[
     if scheme.picks_one and (several := _several_labels(found)):
         raise InputError(
             f"{_place(several, spelling, readings)}: {several!r} is several labels. For multi-label votes, pass "
-            f"{option('scheme', 'multilabel')}. If it is one class, list all with {option('classes')}."
+            f"{options.scheme_hint('multilabel')}. If it is one class, list all with {option('classes')}."
         )
     try:
         ordered = scheme.in_order(found)

@@ -28,7 +28,7 @@ def with_header(sheet: Sheet, options: ReadOptions, signatures: Sequence[set[str
             if len(present - {""}) > 2 and any(signature <= present for signature in signatures):
                 return _headed(sheet, start)
     named = None if options.header is False else _named_row(sheet.table, options)
-    start, is_header = (named, True) if named is not None else _by_values(sheet, options.header)
+    start, is_header = (named, True) if named is not None else _by_values(sheet, options)
     return _headed(sheet, start) if is_header else replace(sheet, table=sheet.table.iloc[start:])
 
 
@@ -60,9 +60,9 @@ def _first_full_row(table: pd.DataFrame) -> int:
     return int(((filled + spare)[:_TOP_ROWS] >= typical).argmax())
 
 
-def _by_values(sheet: Sheet, header: bool | None) -> tuple[int, bool]:
+def _by_values(sheet: Sheet, options: ReadOptions) -> tuple[int, bool]:
     """Where a table of unknown names starts, and whether with a header: votes recur, and names do not."""
-    table = sheet.table
+    table, header, scheme = sheet.table, options.header, options.named_scheme
     start = _first_full_row(table)
     if header:
         return start, True
@@ -91,6 +91,8 @@ def _by_values(sheet: Sheet, header: bool | None) -> tuple[int, bool]:
         return start, False
     counting = [cell for cell in row if cell] if row[0] in ("", "0", "1") else cells
     numbered = len(counting) > 2 and any(counting == [str(n + low) for n in range(len(counting))] for low in (0, 1))
+    if scheme and not scheme.has_classes and not numbered and all(map(NUMBER.fullmatch, cells)):
+        return start, False  # measurements need not recur
     if not votes or (numbered and votes < len(cells)) or (numbered and not row[0]):
         return start, True
     if votes == len(cells) and not numbered:

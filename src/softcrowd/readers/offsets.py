@@ -86,6 +86,7 @@ def _expand(reading: Reading, counts: Counter[str]) -> None:
     votes, inputs = reading.votes, reading.inputs[~reading.inputs.index.duplicated()]
     marked = _parsed(reading, "label")
     column = _text_column(reading, inputs, marked)
+    _check_one_text(reading, column)
     texts: dict[str, str] = {}
     for place, item, text in zip(votes.index, votes["item"], votes["item"].map(inputs[column]), strict=True):
         texts.setdefault(item, reading.sheet.padding.get((place, text), "") + text)
@@ -148,8 +149,24 @@ def _text_column(reading: Reading, inputs: pd.DataFrame, marked: list[list[Span]
     merits = {column: merit(column) for column in inputs if not cells.holds(inputs[column], list)}
     best = max(merits, key=merits.__getitem__, default=None)
     if best is None or not (any(merits[best][::2]) or (merits[best][1] > 0.5 and cells.are_prose(inputs[best]))):
-        raise InputError(f"{reading.sheet.name} has spans, but not the texts that they mark. Add a column named text.")
+        raise InputError(
+            f"{reading.sheet.name} has spans, but not the texts that they mark. "
+            "Add a column named text, with the same text in all rows of an item."
+        )
     return best
+
+
+def _check_one_text(reading: Reading, column: str) -> None:
+    """Offsets into one version of a text mean nothing in another."""
+    if reading.rows is None or column not in reading.rows:
+        return
+    shown = pd.DataFrame({"item": reading.votes["item"], "text": reading.rows[column].to_numpy()})
+    versions = shown[shown["text"] != ""].drop_duplicates()
+    if len(later := versions[versions["item"].duplicated()]):
+        raise InputError(
+            f"{reading.sheet.place(later.index[0])}: item {later['item'].iloc[0]!r} has another {bare(column)!r} than "
+            "in an earlier row, so their spans cannot be compared. Give it one text, or give each text its own id."
+        )
 
 
 def _own_tokens(reading: Reading, texts: dict[str, str]) -> dict[str, Tokens]:

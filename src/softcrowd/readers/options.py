@@ -59,6 +59,10 @@ class ReadOptions:
         """That of the one question that is being read."""
         return self.schemes.get("")
 
+    def scheme_hint(self, name: str) -> str:
+        """The option that gives a scheme to the question being read. Of several, that is the first."""
+        return option("scheme", f"{self.questions[0]}={name}" if self.questions else name)
+
     @property
     def named_columns(self) -> list[str]:
         items = (self.item, *self.item.split(",")) if isinstance(self.item, str) else self.item or ()

@@ -74,6 +74,9 @@ def read_questions(paths: Sequence[Source], options: ReadOptions) -> Votes | Que
         raise InputError(f"{option('label')} picks one question, and {option('questions')} several. Drop one.")
     parts = parts_of(paths, options)
     named = [question for question in options.schemes if question]
+    if options.label:
+        classes = _classes_by_question(options.classes, [options.label])
+        options = replace(options, classes=classes.get(options.label, options.classes))
     if not options.questions and (options.label or not named):
         try:
             return _read_one(parts, for_one_question(options))
@@ -85,7 +88,8 @@ def read_questions(paths: Sequence[Source], options: ReadOptions) -> Votes | Que
     wanted = [_find(name, ways) or name for name in wanted]
     ways = {name: ways.get(name, {"label": name}) for name in wanted}
     if len(ways) == 1 and not options.questions:
-        return _read_one(parts, for_one_question(options))
+        classes = _classes_by_question(options.classes, ways).get(wanted[0], options.classes)
+        return _read_one(parts, for_one_question(replace(options, classes=classes)))
     return Questions(_read_each(parts, ways, options))
 
 
@@ -127,8 +131,13 @@ def _read_each(parts: list[Part], ways: Ways, options: ReadOptions) -> dict[str,
     read, said = {}, {}
     unused: dict[str, InputError | None] = dict.fromkeys(shared)
     for name, way in ways.items():
-        own = replace(options, **way, questions=tuple(ways), scheme=schemes.get(name), classes=classes.get(name, ()))
-        read[name], said[name] = _quietly(parts, own)
+        own = replace(options, **way, questions=(name, *ways), scheme=schemes.get(name), classes=classes.get(name, ()))
+        try:
+            read[name], said[name] = _quietly(parts, own)
+        except InputError:  # measurements may be too many to be classes
+            if own.scheme or "scheme" not in shared:
+                raise
+            read[name], said[name] = _quietly(parts, replace(own, scheme=shared["scheme"]))
         fitting = _fitting(read[name], shared, own)
         if fitting:
             try:

@@ -8,6 +8,7 @@ from softcrowd.callers import option
 from softcrowd.errors import InputError, warn
 from softcrowd.readers import answers, nesting
 from softcrowd.readers.checks.registry import check
+from softcrowd.readers.choices import NOTHING
 from softcrowd.readers.formats.records import Records, flattened
 from softcrowd.readers.formats.sources import empty
 from softcrowd.readers.formats.workbooks import sheet_title
@@ -78,7 +79,10 @@ def _read_table(table: Sheet | Records, options: ReadOptions, pool: str | None, 
     sheet, totals = without_totals(sheet)
     if options.where:
         sheet = wanted_rows(sheet, options)
-    tool = None if options.layout or options.annotators else tool or tools.author(sheet, options)
+    # A tool's export has a row for each answer, so there a blank says as much as an empty list.
+    blanked = replace(sheet, table=sheet.table.replace(NOTHING, "")) if _keeps_empty(options) else sheet
+    tool = None if options.layout or options.annotators else tool or tools.author(blanked, options)
+    sheet = blanked if tool else sheet
     if options.annotator_from_file or (tool and tool.a_file_an_annotator):
         if options.annotator or options.annotators or options.layout not in (None, "long"):
             raise InputError(
@@ -115,10 +119,14 @@ def _checked(sheet: Sheet, tool: Tool | None, options: ReadOptions) -> Reading:
     return reading
 
 
+def _keeps_empty(options: ReadOptions) -> bool:
+    return options.named_scheme is not None and options.named_scheme.empty_is_vote
+
+
 def _flat(table: Sheet | Records, options: ReadOptions) -> tuple[Sheet, Tool | None]:
     """A table with a header, and the tool whose nested records it was made from."""
     by_tool = options.layout in (None, "long") and not options.annotators
-    keeps_empty = options.named_scheme is not None and options.named_scheme.empty_is_vote
+    keeps_empty = _keeps_empty(options)
     if isinstance(table, Sheet) and keeps_empty:
         raw = {name: list(map(nesting.with_empty_lists_kept, values)) for name, values in table.raw.items()}
         table = replace(table, raw=raw)

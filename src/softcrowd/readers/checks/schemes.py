@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 
 from softcrowd.callers import option
+from softcrowd.errors import quoted
 from softcrowd.readers import names
+from softcrowd.readers.layouts.marks import offset_columns
 from softcrowd.readers.layouts.token_rows import tag_lists
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
@@ -47,11 +49,11 @@ def suggest_scheme(reading: Reading, options: ReadOptions) -> None:
     votes = reading.votes.iloc[:_SAMPLE_VOTES]
     found = list(dict.fromkeys(map(tidy_label, votes["label"].unique())))
 
-    def flag(scheme: str) -> str:
-        return option("scheme", f"{reading.question}={scheme}" if options.questions else scheme)
-
+    flag = options.scheme_hint
     if len(found) > 1 and all(map(is_tag, found)) and any(label[:2] in ("B-", "I-") for label in found):
         reading.notes.append(f"the labels are read as classes, but look like tags. For spans, pass {flag('spans')}.")
+    elif (offsets := offset_columns(reading.sheet.table)) and names.first(reading.inputs, names.TEXT):
+        reading.notes.append(f"{quoted(offsets)} look like offsets. If each row is a span, pass {flag('spans')}.")
     elif steps := _word_scale(found):
         order = "" if options.classes else f" {option('classes', steps)}"
         reading.notes.append(_scale_note(f"{flag('ordinal')}{order}"))

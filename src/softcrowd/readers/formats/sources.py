@@ -32,6 +32,7 @@ _BOMS = {
 }
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]]|\[[^\n]*\]\s*\n\s*\[)')
 _TITLED_JSON = re.compile(r'(?:[^\n"]*\n){1,5}?(?=\{\s*"[^"\n]*"\s*:|\[\s*\{\s*")')
+_CONLL_LINE = re.compile(r"[ \t]B-\w+\s")
 Source: TypeAlias = PathLike | pd.DataFrame
 
 
@@ -68,10 +69,20 @@ def read_tables(file: Member, options: ReadOptions) -> list[Sheet | Records]:
         elif any(scheme.of_tokens for scheme in options.schemes.values()) and (conll := read_conll(text, name)):
             tables = [conll]
         else:
-            tables = [read_delimited(text, name, encoding, options.separator)]
+            tables = [_delimited(text, name, encoding, options.separator)]
     if not (tables := [one for one in tables if len(one.values if isinstance(one, Records) else one.table)]):
         raise empty(name)
     return tables
+
+
+def _delimited(text: str, name: str, encoding: str, separator: str | None) -> Sheet:
+    """In CoNLL, a quote or a comma is a token."""
+    try:
+        return read_delimited(text, name, encoding, separator)
+    except InputError as error:
+        if not _CONLL_LINE.search(text[:10_000]):
+            raise
+        raise InputError(f"{error} If the file is CoNLL, pass {option('scheme', 'spans')}.") from None
 
 
 def empty(name: str) -> InputError:

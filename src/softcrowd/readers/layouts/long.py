@@ -15,6 +15,7 @@ from softcrowd.readers.reading import Doubt, Reading, from_rows, item_as_input, 
 from softcrowd.readers.selection import columns_hint, joined_key, listed_columns, with_item_key
 from softcrowd.readers.sheet import Sheet
 from softcrowd.schemes.multilabel import MULTILABEL
+from softcrowd.schemes.scheme import Scheme
 
 VAGUE_IDS = ("id", "idx", "index", "key", "uid", "uuid")
 _ITEM_NAMES = names.ITEM + names.TEXT + names.IMAGE + ("url", "word", "token")
@@ -82,7 +83,7 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
         return read(unread, replace(options, scheme=MULTILABEL.name))
     if not label:
         try:
-            label, more = _label(sheet, item, annotator, rest, of_votes)
+            label, more = _label(sheet, item, annotator, rest, of_votes, scheme)
         except InputError:
             if doubts and not options.layout:
                 raise InputError(f"{sheet.name}: {doubts[0].message}") from None
@@ -91,11 +92,23 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     inputs = [*item_as_input(item), *key, *(column for column in rest if column not in (*of_votes, label))]
     reading = from_rows(sheet, "long table", {"item": item, "annotator": annotator, "label": label} | roles, inputs)
     reading.doubts, reading.scheme = doubts, scheme or reading.scheme
+    if options.questions:
+        _name_unread_numbers(reading, [column for column in of_votes if column not in options.questions])
     if not scheme and label in sheet.options:
         _weigh_empty_rows(reading, options)
     if status:
         reading.leave_out(table[status].str.casefold().isin(_NO_VOTE), "rejected or skipped")
     return reading
+
+
+def _name_unread_numbers(reading: Reading, columns: list[str]) -> None:
+    table = reading.sheet.table
+    for column in columns:
+        if cells.are_numbers(table[column]) and not (names.is_metadata(column) or cells.may_be_classes(table[column])):
+            reading.notes.append(
+                f"{column!r} has a number for each vote, and is left out. If it is a question, pass "
+                f"{option('scheme', f'{column}=numeric')}."
+            )
 
 
 def _weigh_empty_rows(reading: Reading, options: ReadOptions) -> None:
@@ -279,8 +292,14 @@ def _other_voters(table: pd.DataFrame, annotator: str, rest: list[str]) -> list[
     return [Doubt(message, grave=sharing.look_like_annotators(voters))]
 
 
-def _likely_answers(table: pd.DataFrame, of_votes: list[str]) -> list[str]:
-    likely = [column for column in of_votes if cells.may_be_classes(table[column]) and not names.is_metadata(column)]
+def _may_be_answers(column: pd.Series, scheme: Scheme | None) -> bool:
+    """Classes recur, while measurements and lists need not."""
+    is_measured = scheme is not None and not scheme.has_classes and cells.are_numbers(column)
+    return is_measured or cells.may_be_classes(column) or cells.holds(column, list)
+
+
+def _likely_answers(table: pd.DataFrame, of_votes: list[str], scheme: Scheme | None = None) -> list[str]:
+    likely = [column for column in of_votes if _may_be_answers(table[column], scheme) and not names.is_metadata(column)]
     return [column for column in likely if not choices.problem(table[column])] or likely
 
 
@@ -288,23 +307,27 @@ def _describes_a_vote(column: str) -> bool:
     return names.is_metadata(column) and names.words(column)[-1:] != ["id"]
 
 
-def _label(sheet: Sheet, item: str, annotator: str, rest: list[str], of_votes: list[str]) -> tuple[str, list[Doubt]]:
+def _label(
+    sheet: Sheet, item: str, annotator: str, rest: list[str], of_votes: list[str], scheme: Scheme | None
+) -> tuple[str, list[Doubt]]:
     """The column of answers: by its name, or else because it differs between an item's votes."""
     table, usual = sheet.table, names.matching(rest, names.LABEL)
+    if scheme and scheme.empty_is_vote and (stated := [c for c in of_votes if marks.is_of(table[c], scheme)]):
+        return one_question(sheet, stated), []
     differing = [column for column in usual if column in of_votes]
     if exact := names.matching(differing, ["label"]):
         return exact[0], []
-    possible = [column for column in of_votes if cells.may_be_classes(table[column])]
-    likely = _likely_answers(table, possible)
+    possible = [column for column in of_votes if _may_be_answers(table[column], scheme)]
+    likely = _likely_answers(table, possible, scheme)
     if not usual:
         inputs = names.TEXT + names.TEXT_PAIR + names.IMAGE
         steady = [c for c in rest if cells.may_be_classes(table[c]) and not names.matching([c], inputs)]
         found = likely or possible or steady or of_votes or rest
         single = [column for column in found if not choices.problem(table[column])]
-        asked = _asked(table, annotator, of_votes)
+        asked = _asked(table, annotator, possible)
         return _among(sheet, single or found, asked), _chosen_among(single, of_votes or rest, table)
     named = [column for column in differing if column in possible] or differing or usual[:1]
-    label = _among(sheet, named, _asked(table, annotator, of_votes) if len(named) > 1 else [])
+    label = _among(sheet, named, _asked(table, annotator, possible) if len(named) > 1 else [])
     if not (others := [column for column in likely if column != label and table[column].nunique() <= _MOST_OPTIONS]):
         return label, []
     fix = f"If {others[0]!r} holds the votes, pass {option('label', others[0])}. Else pass {option('label', label)}."
@@ -337,13 +360,9 @@ def _agreement(table: pd.DataFrame, item: str, column: str) -> float:
     return float(((same * (same - 1)).sum() / pairs - chance) / (1 - chance))
 
 
-def _asked(table: pd.DataFrame, annotator: str, of_votes: list[str]) -> list[str]:
+def _asked(table: pd.DataFrame, annotator: str, possible: list[str]) -> list[str]:
     """The columns that surely hold answers. One that describes the annotator has a single value for each."""
-    answers = [
-        column
-        for column in of_votes
-        if not names.is_metadata(column) and (cells.may_be_classes(table[column]) or cells.holds(table[column], list))
-    ]
+    answers = [column for column in possible if not names.is_metadata(column)]
     if len(table) >= _VOTES_EACH * table[annotator].nunique():
         answers = varying(table, annotator, answers)
     return [column for column in answers if not choices.unreadable(table[column])]

@@ -9,6 +9,8 @@ from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import varying
 from softcrowd.readers.sheet import Sheet, cell_text
 from softcrowd.readers.tidy import tidy_ids
+from softcrowd.schemes.multilabel import JOINER
+from softcrowd.schemes.scheme import Scheme
 
 _STARTS = (*map(names.plain, choices.STARTS), "startchar", "charstart", "spanstart")
 _ENDS = (*map(names.plain, choices.ENDS), "endchar", "charend", "spanend")
@@ -20,6 +22,12 @@ _SEVERAL = r"[|;\n]|^\["
 def offset_columns(table: pd.DataFrame) -> tuple[str, str] | None:
     start, end = names.first(table, _STARTS), names.first(table, _ENDS)
     return (start, end) if start and end and cells.are_numbers(table[start]) else None
+
+
+def is_of(column: pd.Series, scheme: Scheme) -> bool:
+    """Whether the cells list spans, or ticks, as the ``scheme`` has them."""
+    is_joined = not scheme.of_tokens and any(JOINER in cell for cell in cells.sample(column))
+    return is_joined or choices.stated_scheme(column) is scheme
 
 
 def with_ticks_as_digits(sheet: Sheet) -> Sheet:

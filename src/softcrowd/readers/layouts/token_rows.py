@@ -183,6 +183,7 @@ def locate(sheet: Sheet, item: str | tuple[str, ...] | None, annotator: str | No
         places = sentence.groupby([sentence.to_numpy(), reader.to_numpy()]).cumcount()
     words = pd.DataFrame({"sentence": sentence, "position": places.astype("str"), "token": table[word] if word else ""})
     distinct = words.drop_duplicates()
+    distinct = distinct.assign(token=distinct["token"].str.normalize("NFC")).drop_duplicates()
     if (clash := distinct.duplicated(["sentence", "position"])).any():
         row = distinct[clash].iloc[0]
         raise InputError(

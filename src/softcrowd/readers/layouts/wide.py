@@ -8,12 +8,12 @@ import pandas as pd
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
 from softcrowd.readers import cells, names
-from softcrowd.readers.layouts import counts, sharing
+from softcrowd.readers.choices import NOTHING
+from softcrowd.readers.layouts import counts, measurements, sharing
 from softcrowd.readers.layouts.by_item import from_cells
 from softcrowd.readers.layouts.gold import gold_column
 from softcrowd.readers.layouts.layout import Layout
 from softcrowd.readers.layouts.wide_columns import choose_annotators
-from softcrowd.readers.missing import OFTEN_MISSING
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
 from softcrowd.readers.selection import with_item_key
@@ -26,15 +26,18 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     sheet = replace(sheet, table=sheet.table.iloc[:-1]) if has_total else sheet
     sheet, item, key = with_item_key(sheet, options.item)
     table, gold = sheet.table, gold_column(sheet, options)
-    item = item or _row_ids(sheet)
+    scheme = options.named_scheme
+    is_measured = scheme is not None and not scheme.has_classes  # then a column of votes may never repeat either
+    item = item or (None if is_measured and measurements.is_a_rater(table) else _row_ids(sheet))
     rest = [column for column in table if column not in (item, gold, *key)]
     annotators = [sheet.find(name, option("annotators")) for name in options.annotators]
     annotators = list(dict.fromkeys(annotators)) or sharing.named_family(rest, options.label)
-    scheme = options.named_scheme
-    if scheme and not scheme.has_classes and not annotators:  # measurements may never be the same twice
-        annotators = [name for name in rest if _are_measured(table[name]) and not names.is_metadata(name)]
+    unlike = []
+    if is_measured and not annotators:
+        annotators = [name for name in rest if measurements.are_measured(table[name]) and not names.is_metadata(name)]
         annotators = _named_alike(annotators)
-    if scheme and scheme.empty_is_vote and not annotators:  # nor may lists of spans
+        unlike = measurements.unlike_the_rest(table, annotators)
+    if scheme and scheme.empty_is_vote and not annotators:  # lists of spans may never be the same twice
         listing = [name for name in rest if cells.holds(table[name], list) and not names.is_metadata(name)]
         annotators = _named_alike(listing) if len(listing) > 1 else []
     may_be_counts = not options.layout and (scheme is None or scheme.picks_one)
@@ -69,12 +72,13 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
                 f"If they are annotators, pass {option('layout', 'wide')}.",
                 grave=all(map(names.says_question, annotators)),
             )
-    reading.doubts += doubts
+    if scheme and scheme.empty_is_vote and (votes == "").any() and not (votes == NOTHING).any():
+        reading.notes.append(
+            f"{(votes == '').sum():,} blank cells are read as no vote. Where someone saw an item and marked nothing, "
+            f"write {NOTHING}."
+        )
+    reading.doubts += doubts + unlike
     return reading
-
-
-def _are_measured(column: pd.Series) -> bool:
-    return cells.are_numbers(column[~column.str.casefold().isin(OFTEN_MISSING)])
 
 
 def _named_alike(columns: list[str]) -> list[str]:
@@ -118,6 +122,7 @@ def _lost(sheet: Sheet, rest: list[str]) -> str:
         message += (
             f" If {listed[0]!r} lists each item's votes, pass {option('layout', 'lists')} {option('label', listed[0])}."
         )
+        message += f" If each such column is an annotator's ticks or spans, name the {option('scheme')}."
     return message
 
 

@@ -30,7 +30,6 @@ def recognises(sheet: Sheet, options: ReadOptions) -> bool:
 def read(sheet: Sheet, options: ReadOptions) -> Reading:
     table = sheet.table if "text" in sheet.table else sheet.table.rename(columns={"data": "text"})
     answers = names.matching(table, _ANSWERS)
-    table = table.replace(dict.fromkeys(answers, choices.NOTHING), "")
     table = table.assign(**{name: as_lists(table[name], "#") for name in answers if _joins_labels(sheet, name)})
     sheet = replace(sheet, table=table)
     is_blank = not (table[answers] != "").any(axis=None)  # a member who has labelled nothing
