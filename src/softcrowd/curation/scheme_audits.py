@@ -13,7 +13,7 @@ from softcrowd.curation.annotators import QUALITY
 from softcrowd.curation.audit import Audit, audit_crowd
 from softcrowd.curation.items import relabelled
 from softcrowd.curation.peers import Seats
-from softcrowd.curation.scale_audit import fences, judge_ratings
+from softcrowd.curation.scale_audit import MIDDLE, fences, judge_ratings
 from softcrowd.errors import SoftcrowdWarning, quoted, warn
 from softcrowd.evaluation.spans import span_types
 from softcrowd.ids import encode
@@ -29,6 +29,7 @@ from softcrowd.schemes.ordinal import ORDINAL
 from softcrowd.schemes.scheme import Scheme
 
 _FEW_ITEMS = 20
+_SLIPS = 0.1  # of an annotator's votes
 _NOBODY = ["annotator", "votes", "peer_agreement", "flag", "advice", "reason", "judged_votes", "caveat"]
 _MAY_BE_EMPTY = {
     "confusion": ["annotator", "truth", "label", "probability", "votes"],
@@ -136,7 +137,9 @@ def audit_numbers(votes: Votes, known: pd.DataFrame, seed: int) -> SchemeAudit:
     middle = pd.Series(values).groupby(seats.unit).transform("median").to_numpy()
     low, high = fences(values)
     is_wild = ((values < low) | (values > high)) & (np.abs(values - middle) > (high - low) / 3)
-    tamed = values.clip(low, high)
+    # Someone who is often far off may be using another scale, which the flags should show.
+    is_slip = is_wild & (seats.total(is_wild) <= _SLIPS * np.bincount(seats.who))[seats.who]
+    tamed = np.where(is_slip, middle.clip(*np.quantile(values, MIDDLE)), values.clip(low, high))
     people, notes = judge_ratings(seats, tamed, labels.to_numpy(), gold.clip(low, high)[seats.unit])
     model = fit_robust(Ratings(seats.unit, seats.who, values, gold))
     is_known = people["judged_votes"] > 0
