@@ -95,6 +95,9 @@ REFUSED = {
 @pytest.mark.parametrize("name", REFUSED)
 def test_refused(read, name):
     content, message = REFUSED[name]
+    if message.startswith("several questions, "):  # those are all read
+        assert ", ".join(map(repr, read(content))) in message
+        return
     with pytest.raises(InputError, match=f"votes.*{message}"):
         read(content)
 

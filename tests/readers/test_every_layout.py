@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from softcrowd import InputError, read_votes
+from softcrowd.readers.questions import Questions
 
 SCALES = (
     ["neg", "pos"],
@@ -241,6 +242,8 @@ def compared(crowd, path, options):
         except InputError as error:
             assert str(path) in str(error)
             return "refused"
+    if isinstance(found, Questions):
+        return "several questions"
     texts = found.items.set_index("item").filter(regex=r"^(Input\.)?text$")
     text = found.votes["item"].map(texts.iloc[:, 0]) if texts.shape[1] else found.votes["item"]
     given = crowd.votes.join(crowd.items["text"], on="item")

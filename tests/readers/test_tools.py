@@ -55,8 +55,7 @@ def test_mturk_buttons_as_aws_documents_them(read):
 def test_mturk_two_questions_of_buttons(read):
     text = TURK + "Answer.size_big.on,Answer.size_small.on,Answer.tone_glad.on,Answer.tone_sad.on\n"
     text += "h,a,Approved,5,true,false,false,true\nh,b,Approved,5,false,true,false,true\n"
-    with pytest.raises(InputError, match="several questions, 'size', 'tone'"):
-        read(text)
+    assert triples(read(text)["tone"]) == ["h a sad", "h b sad"]
     assert triples(read(text, label="size")) == ["h a big", "h b small"]
 
 
@@ -176,8 +175,7 @@ def test_zooniverse(read):
     text = pd.DataFrame(rows).to_csv(index=False)
     with pytest.raises(InputError, match=r"several workflows.*workflow_id=1"):
         read(text)
-    with pytest.raises(InputError, match="several questions, 'T0', 'T1'"):
-        read(text, where="workflow_id=1")
+    assert list(read(text, where="workflow_id=1")) == ["T0", "T1"]
     found = read(text, where="workflow_id=1", label="T0")
     assert (triples(found), found.gold["gold"].tolist()) == (["9 a Yes", "9 b No"], ["No"])
     assert triples(read(text, where="workflow_id=1", label="T1")) == ["9 a FOX"]

@@ -67,7 +67,8 @@ def agreement_notes(crowd: Crowd, measures: pd.DataFrame) -> list[str]:
     """Why agreement is undefined, or does not mean what it seems to."""
     counts, value = crowd.counts[crowd.item_votes > 1], measures["value"]
     if not len(counts):
-        return ["No item has two votes, so agreement is undefined, and annotators can be judged by gold alone."]
+        judges = "only by gold, or by a model of the items"
+        return [f"No item has two votes, so agreement is undefined, and annotators can be judged {judges}."]
     votes, items = counts.sum(axis=0), f"{len(counts):,} item{'s' if len(counts) > 1 else ''}"
     commonest = crowd.classes[votes.argmax()]
     if np.isnan(value["krippendorff_alpha"]):

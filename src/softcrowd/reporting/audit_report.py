@@ -94,7 +94,9 @@ def _annotator_sections(audit: Audit) -> list[dict[str, Any]]:
     if people["caveat"].any():
         main.append("caveat")
     by_class = audit.annotator_classes.sort_values("recall", kind="stable").head(MOST_ROWS)
-    others = people.filter(regex="^(annotator|quality_(majority|ds|crowdlab)|median_seconds|repeated_items|self_.*)$")
+    others = people.filter(
+        regex="^(annotator|quality_(majority|ds|crowdlab)|model_.*|median_seconds|repeated_items|self_.*)$"
+    )
     return [
         section(
             "flagged",
