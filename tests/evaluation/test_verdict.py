@@ -72,4 +72,4 @@ def test_there_is_always_a_choice():
 def test_models_that_do_not_beat_the_class_shares_are_said_not_to():
     said = words({"majority": (0.5, 0.69, 0.001), "agg": (0.5, 0.65, 0.001)}, blind=(0.4, 0.64))
     assert said.headline == "no model clearly beats the class shares; Agg is the best guess"
-    assert "which has a CLL of 0.640" in said.caveats[0]
+    assert "(CLL 0.640)" in said.caveats[0]

@@ -84,6 +84,9 @@ def test_each_scheme_is_scored_in_its_own_terms(finished):
     assert runs.loc["ticks", ["cll:x", "cll:y"]].mean() == pytest.approx(runs.loc["ticks", "cll"], abs=1e-5)
     assert (pd.read_parquet(finished / "results/tables/class_shares.parquet")["cll_gain"] > 0.2).all()
     assert "| CLL of x |" in (finished / "results/tables/performance.md").read_text()
+    quality = pd.read_parquet(finished / "results/tables/label_quality.parquet")
+    assert (set(quality["task"]), set(quality["gold_items"])) == ({"scale", "ticks"}, {168})
+    assert (quality["accuracy"] > 0.8).all()
     assert "ordinal" in (finished / "results/audit/scale/report.html").read_text().lower()
     tags = pd.read_parquet(finished / "results/labels/pets/agg.parquet")
     assert set(tags.groupby("sentence").size()) == {6}

@@ -41,7 +41,7 @@ def gains(table: pd.DataFrame, title: str) -> Figure:
     figure, panels = canvas(title, note, 1.05 + 0.22 * len(table), 1, 2, sharey=True)
     table = table.sort_values("cll_gain", na_position="first")
     for axes, metric in zip(panels, (CLL, F1), strict=True):
-        parts = (metric.scale * table[f"{metric.name}_{part}"] for part in ("gain", "low", "high"))
+        parts = (metric.scale * table[f"{metric.name}_{part}"].round(6) for part in ("gain", "low", "high"))
         for place, (gain, low, high) in enumerate(zip(*parts, strict=True)):
             colour = BLUE if low > 0 else RED if high < 0 else DARK
             axes.hlines(place, low, high, color=colour, linewidth=1.3)

@@ -59,7 +59,7 @@ def verdict_words(table: pd.DataFrame, shares: pd.DataFrame) -> Words:
         )
     own, is_tested = shares.set_index("method").loc[choice], shares["cll_low"].notna().any()
     beats = (shares["cll_low"] if is_tested else shares["cll_gain"]) > 0
-    blind = f"always predicting the class shares, which has a CLL of {own['shares_cll']:.3f}"
+    blind = f"always predicting the class shares (CLL {own['shares_cll']:.3f})"
     if not beats.any():
         headline = f"no model {'clearly ' if is_tested else ''}beats the class shares; {name} is the best guess"
         caveats.insert(
@@ -70,7 +70,7 @@ def verdict_words(table: pd.DataFrame, shares: pd.DataFrame) -> Words:
     elif not beats[shares["method"] == choice].all():
         caveats.insert(0, f"The models of {name} are not clearly better than {blind}.")
     else:
-        reasons.append(f"The models of {name} beat {blind}, by {own['cll_gain']:.3f}.")
+        reasons.append(f"{name}'s CLL of {own['shares_cll'] - own['cll_gain']:.3f} beats {blind}.")
     return Words(choice, headline, reasons, caveats)
 
 

@@ -47,13 +47,15 @@ def read_test_features(path: PathLike | None) -> np.ndarray | None:
 
 def label_quality(name: str, task: Task, labels: Mapping[str, PathLike]) -> list[tuple[str, str, float, float, int]]:
     """A row of ``QUALITY_COLUMNS`` a method, on the voted items that have gold."""
-    rows, scores = task.voted[task.ids(task.voted).isin(task.votes["item"])], []
-    judge = Judge(task, rows, task.gold[rows], halvings=1)
-    for method, path in labels.items() if len(judge.gold) else ():
-        probs, gold = judge(task.scheme.logits(read_soft(path, task.ids(rows), task.classes))).choices()
-        scores.append(
-            (name, method, float((top_class(probs) == gold).mean()), smoothed_nll(probs, gold), len(judge.gold))
-        )
+    scheme, scores = task.scheme, []
+    rows = task.voted[scheme.is_known(task.gold[task.voted])]
+    for method, path in labels.items() if len(rows) else ():
+        soft = read_soft(path, task.ids(rows), task.classes)
+        voted = scheme.has_label(soft)  # a word of a span task may have no votes
+        if voted.any():
+            probs, gold = Judge(task, rows[voted], task.gold[rows[voted]], 1)(scheme.logits(soft[voted])).choices()
+            accuracy = float((top_class(probs) == gold).mean())
+            scores.append((name, method, accuracy, smoothed_nll(probs, gold), int(voted.sum())))
     return scores
 
 
