@@ -1,6 +1,6 @@
 """Each scheme's default method beside the plain baseline, and crowd-kit where it has a method.
 
-python benchmarks/schemes.py                  (the public sets; about five minutes, most of it crowd-kit's)
+python benchmarks/schemes.py                  (the public sets; about a minute)
 python benchmarks/schemes.py --thinned        (the same with three votes an item)
 python benchmarks/schemes.py --simulated      (simulated crowds)
 """
