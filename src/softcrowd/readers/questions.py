@@ -75,8 +75,7 @@ def read_questions(paths: Sequence[Source], options: ReadOptions) -> Votes | Que
     parts = parts_of(paths, options)
     named = [question for question in options.schemes if question]
     if options.label:
-        classes = _classes_by_question(options.classes, [options.label])
-        options = replace(options, classes=classes.get(options.label, options.classes))
+        options = _with_own_classes(options, options.label)
     if not options.questions and (options.label or not named):
         try:
             return _read_one(parts, for_one_question(options))
@@ -88,9 +87,13 @@ def read_questions(paths: Sequence[Source], options: ReadOptions) -> Votes | Que
     wanted = [_find(name, ways) or name for name in wanted]
     ways = {name: ways.get(name, {"label": name}) for name in wanted}
     if len(ways) == 1 and not options.questions:
-        classes = _classes_by_question(options.classes, ways).get(wanted[0], options.classes)
-        return _read_one(parts, for_one_question(replace(options, classes=classes)))
+        return _read_one(parts, for_one_question(_with_own_classes(options, wanted[0])))
     return Questions(_read_each(parts, ways, options))
+
+
+def _with_own_classes(options: ReadOptions, question: str) -> ReadOptions:
+    """The classes of a lone question may be given under its name too."""
+    return replace(options, classes=_classes_by_question(options.classes, [question]).get(question, options.classes))
 
 
 def _read_one(parts: list[Part], options: ReadOptions) -> Votes:
