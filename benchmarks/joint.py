@@ -31,6 +31,7 @@ from softcrowd.tables import read_matrix
 from softcrowd.training.content import with_task_content
 from softcrowd.training.scaling import fit_scaling, scaled
 
+CASES = ["all-votes", "one-vote", "shuffled"]
 # The arguments of ``simulated`` that differ from its defaults.
 DESIGNS = {
     "three annotators": {"skills": [0.6, 0.8, 0.9]},
@@ -106,7 +107,7 @@ def scores(task: Task, features: np.ndarray, seed: int, *, peer: bool) -> dict[s
     soft["head"], gold, row = crowd.probs, task.items.set_index("item")["gold"].dropna(), {}
     for name, probs in soft.items():
         row[f"{name} %"], row[f"{name} NLL"] = quality(pd.DataFrame(probs, crowd.items, crowd.classes), gold)
-    if peer and crowd.item_votes.max() > 1:  # cleanlab refuses lone votes
+    if peer:
         row["cleanlab %"] = quality(pd.DataFrame(by_cleanlab(crowd), crowd.items, crowd.classes), gold)[0]
     return row | {"fell back": any("falls back" in str(warning.message) for warning in caught)}
 
@@ -123,15 +124,15 @@ def report(name: str, rows: list[dict[str, float]]) -> None:
     )
 
 
-def measure_quality(name: str, task: Task, features: np.ndarray, seeds: int) -> None:
-    whole, lone, shuffled = [], [], []
-    for seed in range(seeds):
-        one_each = task.votes.sample(frac=1, random_state=seed).groupby("item").head(1)
-        whole.append(scores(task, features, seed, peer=True))
-        lone.append(scores(replace(task, votes=one_each), features, seed, peer=True))
-        shuffled.append(scores(task, np.random.default_rng(seed).permutation(features), seed, peer=False))
-    for what, rows in (("all votes", whole), ("one vote", lone), ("shuffled", shuffled)):
-        report(f"{name}, {what}", rows)
+def measure_quality(name: str, task: Task, features: np.ndarray, cases: list[str], seeds: int) -> None:
+    for case in cases:
+        rows = []
+        for seed in range(seeds):
+            one_each = task.votes.sample(frac=1, random_state=seed).groupby("item").head(1)
+            given = replace(task, votes=one_each) if case == "one-vote" else task
+            seen = np.random.default_rng(seed).permutation(features) if case == "shuffled" else features
+            rows.append(scores(given, seen, seed, peer=case == "all-votes"))
+        report(f"{name}, {case}", rows)
 
 
 def measure_simulated(seeds: int) -> None:
@@ -161,6 +162,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["quality", "simulated", "speed"])
     parser.add_argument("--sets", default=",".join(SETS))
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES)
     parser.add_argument("--cache", type=Path, help="keeps the features between runs")
     parser.add_argument("--study", type=Path, help="the folder of a study that has encoded pos")
     parser.add_argument("--seeds", type=int, default=3)
@@ -173,7 +175,8 @@ def main() -> None:
     else:
         with tempfile.TemporaryDirectory() as scratch:
             for name in options.sets.split(","):
-                measure_quality(name, *public_set(name, options.cache or Path(scratch), options.study), options.seeds)
+                task, features = public_set(name, options.cache or Path(scratch), options.study)
+                measure_quality(name, task, features, options.cases, options.seeds)
 
 
 if __name__ == "__main__":
