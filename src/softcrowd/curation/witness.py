@@ -44,7 +44,7 @@ def with_witness(crowd: Crowd, judged: Judged, seed: int) -> Judged:
     open_case = unjudged & (table["flag"] == "").to_numpy()
     table.loc[open_case, "advice"] = np.where(useful, "keep", "unclear")[open_case]
     table.loc[open_case, "caveat"] = np.where(useful, _BY_MODEL, _UNSURE)[open_case]
-    for j in np.flatnonzero(open_case & _surely_poor(crowd, skill, error) & ~flags.proven_on_gold(crowd)):
+    for j in np.flatnonzero(open_case & _surely_poor(crowd, skill, error) & ~flags.proven_on_gold(crowd)).tolist():
         flag, reason = _accusation(crowd, prior, j, contrary=skill[j] + _Z * error[j] < -flags.NEAR_CHANCE)
         table.loc[j, ["flag", "reason", "advice", "caveat"]] = [flag, reason, "review", _BY_MODEL]
     note = (

@@ -30,6 +30,8 @@ def paired_scores(soft: Mapping[str, np.ndarray], gold: np.ndarray, baseline: st
         difference = scores[name] - scores[baseline]
         low, high = np.quantile(draws[name] - draws[baseline], (0.025, 0.975), axis=0)
         low, high = np.minimum(low, difference), np.maximum(high, difference)
+        # A sample overstates a small ECE, and a resample does so again. Its mirrored interval allows for that.
+        low[3], high[3] = min(low[3], 2 * difference[3] - high[3]), max(high[3], 2 * difference[3] - low[3])
         if name != baseline:
             low[0], high[0] = _accuracy_interval(*wins_and_losses(soft[name], soft[baseline], gold), len(gold))
             # Resampling cannot draw a disagreement that the gold happens to lack, so F1 gets at least that margin.

@@ -151,7 +151,7 @@ def _caveats(crowd: Crowd, table: pd.DataFrame, chosen: str) -> list[str]:
         )
     if len(gold) < ENOUGH_GOLD and not crowd.has_gold.all():
         notes.append(
-            f"With {len(gold):,} gold items only a large lead is clear. Two points take about {ENOUGH_GOLD:,}."
+            f"With {len(gold):,} gold items only a large lead is clear. Two points take {ENOUGH_GOLD:,} or more."
         )
     if len(absent := np.setdiff1d(crowd.label, gold)):
         notes.append(f"The gold has no item of {quoted(crowd.classes[absent], 5)}, so it cannot show who finds those.")
