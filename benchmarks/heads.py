@@ -7,11 +7,11 @@ import argparse
 from pathlib import Path
 
 import pandas as pd
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 
 from softcrowd.datasets.task import Task
-from softcrowd.evaluation.metrics import CLL, F1
 from softcrowd.labels.stored import read_soft
 from softcrowd.tables import read_matrix
 from softcrowd.training.judges import Judge
@@ -32,9 +32,11 @@ if __name__ == "__main__":
             options.results / f"labels/{options.task}/{method}.parquet", task.ids(task.voted), task.classes
         )
         peer = GridSearchCV(LogisticRegression(max_iter=1000), {"C": STRENGTHS}, scoring="neg_log_loss")
-        made = Judge.of_test(task, 5)(peer.fit(voted, soft.argmax(axis=1)).predict_log_proba(test))
+        hard = peer.fit(voted, soft.argmax(axis=1)).best_estimator_
+        # A soft label is each class in turn, weighted by its probability.
+        rows, classes = soft.nonzero()
+        same = clone(hard).fit(voted[rows], classes, sample_weight=soft[rows, classes])
         own = ours[ours["method"] == method]
-        print(
-            f"{method}: our CLL {own['cll'].mean():.3f} and F1 {own['f1'].mean():.3f} over {len(own)} seeds; "
-            f"scikit-learn's, on the likeliest classes, {CLL.function(made):.3f} and {F1.function(made):.3f}"
-        )
+        print(f"{method}: our CLL is {own['cll'].mean():.3f} over {len(own)} seeds")
+        for labels, model in (("the same labels", same), ("their likeliest classes", hard)):
+            print(f"  scikit-learn on {labels}: {Judge.of_test(task, 5)(model.predict_log_proba(test)).cll():.3f}")

@@ -59,7 +59,9 @@ def test_a_stored_study_goes_on_without_fine_tuning(old_study):
     snakemake(folder, config)
     assert len(runs) == 5
     assert all(path.read_bytes() == content for path, content in runs.items())
-    pd.testing.assert_frame_equal(pd.read_parquet(folder / "results/tables/runs.parquet"), before, atol=1e-3)
+    after, scaled = pd.read_parquet(folder / "results/tables/runs.parquet"), ["cll", "validation_cll"]
+    pd.testing.assert_frame_equal(after.drop(columns=scaled), before.drop(columns=scaled), atol=1e-3)
+    assert after["cll"].between(0.01, 0.15).all()  # it was 0, as a half without mistakes made the models certain
     assert not Task.load(folder / "results/data/tuned/items.parquet").scores_ties
 
     for name in ("tuned/finetune-tiny", "heads/frozen-tiny"):

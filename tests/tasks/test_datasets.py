@@ -87,10 +87,10 @@ def test_the_simulated_cifar10h_header_is_the_real_one(data, tmp_path):
     assert list(simulated) == list(pd.read_csv(data / "layouts" / "cifar10h-raw.head2.csv"))
 
 
-def test_convabuse_is_tested_on_the_other_bot_by_conversation(real_task):
+def test_convabuse_is_tested_on_the_other_bot(real_task):
     task = real_task("convabuse")
     assert (len(task.voted), len(task.test), len(task.votes) + len(task.test_votes)) == (2670, 1515, 12_411)
-    assert (task.scored.sum(), (task.gold[task.test] == 1).sum(), len(set(task.units[task.test]))) == (1492, 82, 347)
+    assert (task.scored.sum(), (task.gold[task.test] == 1).sum()) == (1492, 82)
 
 
 def test_sentiment_is_tested_on_unedited_reviews(real_task):

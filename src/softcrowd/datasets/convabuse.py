@@ -27,9 +27,9 @@ def load(files: Mapping[str, str]) -> Task:
     rows["item"] = rows.groupby(_ITEM, sort=False).ngroup().astype("str")
     rows["split"] = np.where(rows["bot"] == _TEST_BOT, "test", "train")
     rows["label"] = np.array(CLASSES)[(rows[_ABUSIVE] == "1").any(axis=1).astype(int)]
-    rows = rows.rename(columns={"annotator_id": "annotator", "user": "text", "conv_id": "group"})
+    rows = rows.rename(columns={"annotator_id": "annotator", "user": "text"})
 
-    items = rows.drop_duplicates("item")[["item", "split", "group", "text"]].reset_index(drop=True)
+    items = rows.drop_duplicates("item")[["item", "split", "text"]].reset_index(drop=True)
     latest = rows.drop_duplicates(["item", "annotator"], keep="last")
     votes, test_votes = (
         latest.loc[latest["split"] == side, ["item", "annotator", "label"]] for side in ("train", "test")

@@ -26,7 +26,9 @@ def majority_of(
         codes = scheme.clear_codes(shares, classes, np.arange(len(items)) if sentences is None else sentences)
     distinct, place = np.unique(scheme.targets(codes, len(classes)) == 1, axis=0, return_inverse=True)
     labels = np.array([JOINER.join(np.array(classes, object)[row]) for row in distinct], object)
-    return np.where(scheme.has_label(shares), labels[place], None)
+    labels = labels[place]
+    labels[~scheme.has_label(shares)] = None
+    return labels
 
 
 def tied_of(votes: pd.DataFrame, items: pd.Series, classes: list[str], scheme: Scheme = SINGLE) -> np.ndarray:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from softcrowd.evaluation.calibration import mean_held_out, reliability
-from softcrowd.evaluation.f1 import f1_from_counts
+from softcrowd.evaluation.calibration import reliability
 from softcrowd.evaluation.predictions import LEAST_PROBABILITY, Predictions
 
 SMOOTHING = 0.01
@@ -24,18 +23,9 @@ class Metric:
     digits: int = 3
 
 
-def _f1(made: Predictions) -> float:
-    hits, sizes = made.matches(np.zeros(len(made.gold), int), 1)
-    return float(f1_from_counts(hits[0], sizes[0]))
-
-
 def _nll(made: Predictions) -> float:
     probs, gold = made.choices()
     return float(-np.log(probs[np.arange(len(gold)), gold].clip(LEAST_PROBABILITY)).mean())
-
-
-def _cll(made: Predictions) -> float:
-    return mean_held_out(made.losses(), made.halves) if made.halves.any() else np.nan
 
 
 def _mean_absolute_error(made: Predictions) -> float:
@@ -51,9 +41,9 @@ def _ranked_probability_score(made: Predictions) -> float:
 
 
 ACCURACY = Metric("accuracy", "Accuracy", 1, lambda made: float((made.labels == made.gold).mean()), 100, 2)
-F1 = Metric("f1", "F1", 1, _f1, 100, 2)
+F1 = Metric("f1", "F1", 1, Predictions.f1, 100, 2)
 NLL = Metric("nll", "NLL", -1, _nll)
-CLL = Metric("cll", "CLL", -1, _cll)
+CLL = Metric("cll", "CLL", -1, Predictions.cll)
 ECE = Metric("ece", "ECE", -1, lambda made: reliability(*made.choices()).ece)
 MAE = Metric("mae", "MAE", -1, _mean_absolute_error)
 RPS = Metric("rps", "RPS", -1, _ranked_probability_score)

@@ -8,7 +8,8 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from softcrowd.evaluation.calibration import cross_scaled, halvings, held_out_losses
+from softcrowd.evaluation.calibration import cross_scaled, halvings, held_out_losses, mean_held_out
+from softcrowd.evaluation.f1 import f1_from_counts
 from softcrowd.evaluation.spans import matched, spans_of
 from softcrowd.evaluation.ties import top_class
 
@@ -54,6 +55,13 @@ class Predictions:
     def losses(self) -> np.ndarray:
         """The terms of the CLL, of shape (halvings, items)."""
         return held_out_losses(self.logits, self.gold, self.halves)
+
+    def f1(self) -> float:
+        hits, sizes = self.matches(np.zeros(len(self.gold), int), 1)
+        return float(f1_from_counts(hits[0], sizes[0]))
+
+    def cll(self) -> float:
+        return mean_held_out(self.losses(), self.halves) if self.halves.any() else np.nan
 
     def by_class(self) -> list["Predictions"]:
         """The classes that are choices of their own."""

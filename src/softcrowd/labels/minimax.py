@@ -5,7 +5,8 @@ label each lie below it or not. The model takes all steps to be equally common, 
 """
 
 import numpy as np
-from scipy import optimize, special
+import scipy  # loads its slow optimiser only when that is used
+from scipy import special
 
 from softcrowd.labels.crowd import Crowd
 
@@ -32,6 +33,6 @@ def fit_minimax(crowd: Crowd) -> np.ndarray:
     soft, point = crowd.anchor(crowd.counts / crowd.item_votes[:, None]), np.zeros(people * len(design))
     for _ in range(_ROUNDS):
         counts = (cast.T @ soft).reshape(people, k, k)
-        point = optimize.minimize(objective, point, (counts,), "L-BFGS-B", True, options={"maxiter": _STEPS}).x
+        point = scipy.optimize.minimize(objective, point, (counts,), "L-BFGS-B", True, options={"maxiter": _STEPS}).x
         soft = crowd.anchor(special.softmax(cast @ log_chances(point).reshape(people * k, k), axis=1))
     return soft

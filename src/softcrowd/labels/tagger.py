@@ -4,7 +4,8 @@ from itertools import groupby
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, sparse
+import scipy  # loads its slow optimiser only when that is used
+from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from softcrowd.labels.candidates import softmax
@@ -49,7 +50,7 @@ def _calibrated(probs: np.ndarray, targets: np.ndarray, labelled: np.ndarray) ->
     def loss(trust: float) -> float:
         return float(-(targets * np.log(softmax(shares + trust * known))).sum())
 
-    trust = optimize.minimize_scalar(loss, bounds=_TRUST, method="bounded", options={"xatol": 0.02}).x
+    trust = scipy.optimize.minimize_scalar(loss, bounds=_TRUST, method="bounded", options={"xatol": 0.02}).x
     return softmax(shares + trust * gains)
 
 
@@ -62,7 +63,7 @@ def _fit(features: sparse.csr_array, targets: np.ndarray, start: np.ndarray) -> 
         loss = -(targets * np.log(probs)).sum(dtype=float) + _PENALTY / 2 * np.square(weights).sum(dtype=float)
         return loss, (unit * (features.T @ (probs - targets) + _PENALTY * weights)).ravel().astype(float)
 
-    found = optimize.minimize(objective, (start / unit).ravel(), jac=True, method="L-BFGS-B", options=_OPTIMISER)
+    found = scipy.optimize.minimize(objective, (start / unit).ravel(), jac=True, method="L-BFGS-B", options=_OPTIMISER)
     return found.x.reshape(start.shape) * unit
 
 

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, special
+import scipy  # loads its slow optimiser only when that is used
+from scipy import special
 
 from softcrowd.labels.candidates import WIDTH, Candidates, softmax
 from softcrowd.labels.crowd import Crowd
@@ -72,7 +73,9 @@ def fit_link(
 
     first = np.zeros(scores.shape[1] + 1) if start is None else np.append(start.sharpness * spread, start.bias)
     bounds = [(0, 0 if blind else None)] + [(None, None)] * scores.shape[1]
-    found = optimize.minimize(objective, first, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": _STEPS})
+    found = scipy.optimize.minimize(
+        objective, first, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": _STEPS}
+    )
     return Link(found.x[0] / spread, found.x[1:])
 
 

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from softcrowd.evaluation.metrics import CLL
 from softcrowd.evaluation.predictions import LEAST_PROBABILITY, Predictions, TickPredictions
 from softcrowd.evaluation.ties import TIE_TOLERANCE
 from softcrowd.ids import as_text, texts
@@ -99,7 +98,7 @@ class Multilabel(Scheme):
         (hits,), (sizes,) = made.matches(np.zeros(len(made.gold), int), 1)
         scores = {}
         for name, hit, size, one in zip(classes, hits, sizes, made.by_class(), strict=True):
-            both = {"f1": 2 * hit / size if size else np.nan, "cll": CLL.function(one)}
+            both = {"f1": 2 * hit / size if size else np.nan, "cll": one.cll()}
             scores[name] = {metric: float(value) for metric, value in both.items() if np.isfinite(value)}
         return scores
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from softcrowd.datasets.task import Task, vote_counts
-from softcrowd.evaluation.metrics import F1
 from softcrowd.training.streams import Stream
 
 VALIDATION_SHARE = 0.1
@@ -84,4 +83,4 @@ def validation_f1(task: Task, split: Split, logits: np.ndarray) -> float:
     if not task.scheme.is_known(split.gold).any():
         return 0.0
     sentences = task.sentences[task.voted[split.validation]]
-    return F1.function(task.scheme.known_predictions(logits, split.gold, task.classes, sentences))
+    return task.scheme.known_predictions(logits, split.gold, task.classes, sentences).f1()
