@@ -46,7 +46,7 @@ def gains(table: pd.DataFrame, title: str) -> Figure:
             colour = BLUE if low > 0 else RED if high < 0 else DARK
             axes.hlines(place, low, high, color=colour, linewidth=1.3)
             axes.plot(gain, place, "o", ms=5, mec=colour, mfc="white" if colour == DARK else colour)
-        axes.axvline(0, color=DARK, linewidth=0.8, zorder=0)
+        axes.axvline(0, color=DARK, linewidth=0.8, zorder=1)
         axes.set(xlabel=f"{metric.title} gain over {baseline}{' (points)' if metric.scale == 100 else ''}")
         axes.locator_params(axis="x", nbins=6)
         axes.grid(axis="x", color=GREY)

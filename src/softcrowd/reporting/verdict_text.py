@@ -34,7 +34,7 @@ def verdict_words(table: pd.DataFrame, shares: pd.DataFrame) -> Words:
     elif first["certainty"] == CLEAR:
         headline, reasons = f"train on {name}", [f"Its lead over {baseline} is clear."]
         if others := [method_name(method) for method in ahead["method"] if method != choice]:
-            reasons.append(f"Also clearly ahead on F1 or CLL, and perhaps as good: {', '.join(others)}.")
+            reasons.append(f"Also clearly ahead of {baseline} on F1 or CLL: {', '.join(others)}.")
     elif first["certainty"] == TRADE_OFF:
         headline = f"a trade-off: {name} for probabilities, {method_name(first['best_f1'])} for F1"
         reasons = [
