@@ -11,6 +11,7 @@ from scipy import sparse
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted, warn
 from softcrowd.ids import encode, positions, texts
+from softcrowd.labels.answers import Answers
 from softcrowd.labels.cells import Cells
 from softcrowd.labels.content import Content
 from softcrowd.schemes.scheme import Scheme
@@ -22,7 +23,7 @@ MAX_CELLS = 500_000_000
 
 
 @dataclass(frozen=True)
-class Crowd:
+class Crowd(Answers):
     """Votes sorted by item, then annotator. Every item and annotator has at least one.
 
     ``item``, ``annotator`` and ``label`` have shape (votes,) and index ``items``, ``annotators`` and
@@ -33,8 +34,6 @@ class Crowd:
     The ``scheme`` is single, or ordinal if the classes are the steps of a scale.
     """
 
-    item: np.ndarray
-    annotator: np.ndarray
     label: np.ndarray
     items: pd.Index
     annotators: pd.Index
@@ -55,14 +54,6 @@ class Crowd:
         """Votes for each item and class."""
         n, k = self.shape
         return np.bincount(self.item.astype(np.int64) * k + self.label, minlength=n * k).reshape(n, k)
-
-    @cached_property
-    def item_votes(self) -> np.ndarray:
-        return np.bincount(self.item)
-
-    @cached_property
-    def annotator_votes(self) -> np.ndarray:
-        return np.bincount(self.annotator)
 
     @cached_property
     def cells(self) -> Cells:
