@@ -4,16 +4,9 @@ import warnings
 from argparse import Namespace
 from pathlib import Path
 
-import pandas as pd
-
 from softcrowd.callers import option
-from softcrowd.commands.inputs import (
-    asks_for_content,
-    carried_inputs,
-    protect_inputs,
-    read_all_questions,
-    read_with_content,
-)
+from softcrowd.commands.inputs import protect_inputs, read_all_questions, read_with_content
+from softcrowd.commands.shown import Showing, asks_for_model
 from softcrowd.curation.audit import Audit
 from softcrowd.curation.questions import Audits, audit_choices, audit_votes
 from softcrowd.errors import InputError, SoftcrowdWarning, warn
@@ -27,23 +20,27 @@ def run(arguments: Namespace) -> None:
     folder: Path = arguments.out
     if folder.is_file():
         raise InputError(f"{folder} is a file. {option('out')} takes a folder.")
-    protect_inputs(arguments, [folder / name for name in (*FILES, *OVERVIEW_FILES)])
+    outputs = [folder / name for name in (*FILES, *OVERVIEW_FILES)]
+    protect_inputs(arguments, outputs)
+    showing = Showing(arguments, outputs)
     questions, audit = _audited(arguments)
     subject = ", ".join(Path(name).name for name in arguments.votes)
+    images = showing.images(questions.values())
     if isinstance(audit, Audits):
-        write_audits(audit, folder, subject, {name: _inputs(audit[name], questions[name]) for name in audit})
+        inputs = {name: showing.inputs(audit[name], questions[name]) for name in audit}
+        write_audits(audit, folder, subject, inputs, images=images)
         for name, one in audit.items():
             print(f"Question {name!r}:", *all_findings(one), sep="\n  ")
         print(*overview(audit), sep="\n")
     else:
-        write_audit(audit, folder, subject, _inputs(audit, questions[""]))
+        write_audit(audit, folder, subject, showing.inputs(audit, questions[""]), images=images)
         print(*all_findings(audit), sep="\n")
     print(f"The report is {folder / FILES[0]}.")
 
 
 def _audited(arguments: Namespace) -> tuple[dict[str, Votes], Audit | Audits]:
     """A warning that the findings repeat is not given."""
-    if asks_for_content(arguments):
+    if asks_for_model(arguments):
         votes, crowd = read_with_content(arguments, "joint")
         with warnings.catch_warnings(action="ignore", category=SoftcrowdWarning):
             return {"": votes}, audit_choices(votes, crowd, arguments.seed)
@@ -57,8 +54,3 @@ def _audited(arguments: Namespace) -> tuple[dict[str, Votes], Audit | Audits]:
         if not message.endswith(notes):
             warn(message)
     return each(read), found
-
-
-def _inputs(audit: Audit, votes: Votes) -> pd.DataFrame:
-    items = votes.items if votes.sentences is None else votes.sentences.rename(columns={"sentence": "item"})
-    return carried_inputs(audit.items, items)

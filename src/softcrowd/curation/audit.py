@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from softcrowd.curation import flags, quality
+from softcrowd.curation import cast, flags, quality
 from softcrowd.curation.agreement import agreement, agreement_notes, class_agreement, confused_classes
 from softcrowd.curation.annotators import BALANCED, BY_CLASS, QUALITY, Judged, judge_annotators
-from softcrowd.curation.copying import counted_once, find_blocs
+from softcrowd.curation.copying import Verdict, counted_once, find_blocs
 from softcrowd.curation.items import Consensus, find_consensus, item_table, relabelled
 from softcrowd.curation.pairs import FEWEST_SHARED, cohen_kappa, count_pairs
 from softcrowd.curation.repeats import one_vote_each, self_consistency
@@ -16,7 +16,7 @@ from softcrowd.curation.witness import model_agreement, with_witness
 from softcrowd.errors import warn
 from softcrowd.evaluation.ties import top_class
 from softcrowd.ids import positions
-from softcrowd.labels.crowd import Crowd
+from softcrowd.labels.crowd import COLUMNS, Crowd
 from softcrowd.labels.objections import lone_votes
 
 _ANNOTATOR_COLUMNS = ["annotator", "votes", *QUALITY, "flag", "advice", "reason", "judged_votes"]
@@ -32,6 +32,9 @@ class Audit:
     ``agreement`` is indexed by measure; ``confused_classes`` ranks pairs of classes; ``notes`` are caveats.
     ``annotator_classes`` has recall and precision, and ``class_agreement`` and ``pair_agreement`` break agreement
     down. ``method`` names the source of the items' labels.
+
+    ``votes`` has the votes that count, ``replaced`` those that a repeat overruled, and ``gold`` the known labels.
+    ``classes`` are in order, and ``copiers`` has each group of annotators who are flagged for copying.
     """
 
     items: pd.DataFrame
@@ -44,6 +47,11 @@ class Audit:
     class_agreement: pd.DataFrame = field(default_factory=pd.DataFrame)
     pair_agreement: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=_PAIR_COLUMNS))
     method: str = "agg"
+    votes: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=list(COLUMNS)), repr=False)
+    replaced: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=list(COLUMNS)), repr=False)
+    gold: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["item", "gold"]), repr=False)
+    classes: tuple[object, ...] = ()
+    copiers: tuple[tuple[object, ...], ...] = ()
 
 
 def audit_crowd(crowd: Crowd, votes: pd.DataFrame, *, seed: int = 0, checked: Crowd | None = None) -> Audit:
@@ -51,9 +59,10 @@ def audit_crowd(crowd: Crowd, votes: pd.DataFrame, *, seed: int = 0, checked: Cr
 
     ``checked`` is the same crowd with gold that is only scored against, and anchors nothing.
     """
+    evidence = cast.of_crowd(crowd, votes, checked or crowd)
     if crowd.anonymous:
         note = "The votes do not say who cast them, so only the items and their agreement are audited."
-        return _without_annotators(crowd, crowd, find_consensus(crowd, seed), seed, [note])
+        return replace(_without_annotators(crowd, crowd, find_consensus(crowd, seed), seed, [note]), **evidence)
     once = one_vote_each(crowd, seed)
     everyone = count_pairs(once)
     pairs = everyone.where(everyone.shared >= FEWEST_SHARED)
@@ -83,6 +92,8 @@ def audit_crowd(crowd: Crowd, votes: pd.DataFrame, *, seed: int = 0, checked: Cr
         confusion=confusion.assign(annotator=crowd.annotators[confusion["annotator"]], **named),
         annotator_classes=judged.by_class,
         pair_agreement=pd.DataFrame(dict(zip(_PAIR_COLUMNS, by_pair, strict=True))),
+        copiers=tuple(tuple(crowd.annotators[one.members]) for one in judged.blocs if one.verdict is Verdict.COPYING),
+        **evidence,
     )
 
 

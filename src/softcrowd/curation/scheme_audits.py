@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from softcrowd.curation import distances, scheme_items, span_audit, tick_audit
+from softcrowd.curation import cast, distances, scheme_items, span_audit, tick_audit
 from softcrowd.curation.annotators import QUALITY
 from softcrowd.curation.audit import Audit, audit_crowd
 from softcrowd.curation.items import relabelled
@@ -79,8 +79,8 @@ def _assembled(
         warn(message)
     notes = [*said, *notes, *_agreement_notes(items, tables["agreement"])]
     tables = {name: pd.DataFrame(columns=columns) for name, columns in _MAY_BE_EMPTY.items()} | tables
-    method = scheme_items.method_of(votes)
-    return SchemeAudit(items, people, notes=tuple(notes), method=method, scheme=votes.scheme, **tables)
+    method, evidence = scheme_items.method_of(votes), cast.of_votes(votes, known)
+    return SchemeAudit(items, people, notes=tuple(notes), method=method, scheme=votes.scheme, **tables, **evidence)
 
 
 def _agreement_notes(items: pd.DataFrame, agreement: pd.DataFrame) -> list[str]:
@@ -109,7 +109,7 @@ def audit_steps(votes: Votes, known: pd.DataFrame, crowd: Crowd, seed: int) -> S
     people, notes = judge_ratings(seats, values[step], labels.to_numpy(), np.append(values, np.nan)[gold][seats.unit])
     if not votes.anonymous:
         people = _with_copying(people, as_classes.annotators.set_index("annotator").reindex(seats.names))
-    names = ("confusion", "confused_classes", "annotator_classes", "class_agreement", "pair_agreement")
+    names = ("confusion", "confused_classes", "annotator_classes", "class_agreement", "pair_agreement", "copiers")
     tables = {name: getattr(as_classes, name) for name in names}
     audit = _assembled(votes, known, scheme_items.of_steps, seed, people, notes, agreement=agreement, **tables)
     if crowd.probs is None:

@@ -1,7 +1,7 @@
 """One audit page for several questions, which shows each annotator across them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,8 @@ import pandas as pd
 from softcrowd.curation.questions import Audits
 from softcrowd.errors import quoted
 from softcrowd.readers.questions import stacked
+from softcrowd.readers.shown import ImageSource
+from softcrowd.reporting.audit_additions import Addition
 from softcrowd.reporting.audit_findings import count
 from softcrowd.reporting.audit_report import FILES, page_part, tables
 from softcrowd.reporting.audit_sections import MEASURES, section
@@ -39,16 +41,24 @@ def overview(audits: Audits) -> list[str]:
     return [*said, f"Agreement is {', '.join(measures)}."] if measures else said
 
 
-def write_audits(audits: Audits, folder: Path, subject: str, inputs: Mapping[str, pd.DataFrame]) -> None:
+def write_audits(
+    audits: Audits,
+    folder: Path,
+    subject: str,
+    inputs: Mapping[str, pd.DataFrame],
+    *,
+    additions: Mapping[str, Sequence[Addition]] = {},
+    images: Mapping[str, Sequence[ImageSource]] = {},
+) -> None:
     """``inputs`` holds more columns for each question's items, row for row."""
-    by_question = {name: tables(audit, inputs[name]) for name, audit in audits.items()}
-    for file in FILES[1:]:
-        export(stacked({name: own[file] for name, own in by_question.items()}), folder / file)
+    by_question = {name: tables(audit, inputs[name], additions.get(name, ())) for name, audit in audits.items()}
+    for file in dict.fromkeys(file for own in by_question.values() for file in own):
+        export(stacked({name: own[file] for name, own in by_question.items() if file in own}), folder / file)
     across, questions = audits.across, audits.questions
     for file, table in zip(OVERVIEW_FILES, (questions, across), strict=True):
         export(table, folder / file)
     parts = [
-        page_part(audit, inputs[name], f"q{number}-") | {"name": name, "id": f"q{number}"}
+        page_part(audit, inputs[name], additions.get(name, ()), f"q{number}-") | {"name": name, "id": f"q{number}"}
         for number, (name, audit) in enumerate(audits.items(), start=1)
     ]
     text = "The main measure of agreement in each question's scheme, with its 95% interval."

@@ -1,5 +1,6 @@
 """An audit's files: report.html, and the tables as CSV."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,9 @@ import pandas as pd
 from softcrowd.curation.audit import Audit
 from softcrowd.curation.scheme_audits import SchemeAudit
 from softcrowd.ids import texts
+from softcrowd.readers.shown import ImageSource
 from softcrowd.reporting import audit_schemes
+from softcrowd.reporting.audit_additions import Addition
 from softcrowd.reporting.audit_figure import plot, scheme_plot
 from softcrowd.reporting.audit_findings import changes, count, findings
 from softcrowd.reporting.audit_scheme_sections import scheme_sections
@@ -22,6 +25,7 @@ from softcrowd.reporting.audit_sections import (
     section,
     with_preview,
 )
+from softcrowd.reporting.audit_votes import COLUMN, votes_by_answer
 from softcrowd.reporting.export import export
 from softcrowd.reporting.pages import write_page
 
@@ -42,26 +46,39 @@ _CAPTION = (
 _MAIN = ["annotator", "votes", "advice", "quality", "quality_low", "quality_high", "balanced_accuracy", "peer_kappa"]
 
 
-def write_audit(audit: Audit, folder: Path, subject: str, inputs: pd.DataFrame | None = None) -> None:
+def write_audit(
+    audit: Audit,
+    folder: Path,
+    subject: str,
+    inputs: pd.DataFrame | None = None,
+    *,
+    additions: Sequence[Addition] = (),
+    images: Mapping[str, Sequence[ImageSource]] = {},
+) -> None:
     """``inputs`` holds more columns for the items, row for row."""
-    for name, table in tables(audit, inputs).items():
+    for name, table in tables(audit, inputs, additions).items():
         export(table, folder / name)
-    write_page(folder / FILES[0], "audit.html", title=f"Audit of {subject}", part=page_part(audit, inputs))
+    write_page(folder / FILES[0], "audit.html", title=f"Audit of {subject}", part=page_part(audit, inputs, additions))
 
 
-def tables(audit: Audit, inputs: pd.DataFrame | None) -> dict[str, pd.DataFrame]:
+def tables(audit: Audit, inputs: pd.DataFrame | None, additions: Sequence[Addition]) -> dict[str, pd.DataFrame]:
     """By the name of their file."""
-    items = audit.items if inputs is None else audit.items.join(inputs)
+    items = audit.items.join(votes_by_answer(audit))
+    if inputs is not None:
+        items = items.join(inputs.rename(columns={COLUMN: f"input_{COLUMN}"}))
     by_class = audit.confusion, audit.annotator_classes, audit.class_agreement
     found = items, audit.annotators, *by_class, audit.pair_agreement, audit.agreement.reset_index()
-    return dict(zip(FILES[1:], found, strict=True))
+    added = {name: table.rows for one in additions for name, table in one.files.items()}
+    return dict(zip(FILES[1:], found, strict=True)) | added
 
 
 def all_findings(audit: Audit) -> list[str]:
     return audit_schemes.scheme_findings(audit) if isinstance(audit, SchemeAudit) else findings(audit)
 
 
-def page_part(audit: Audit, inputs: pd.DataFrame | None, prefix: str = "") -> dict[str, Any]:
+def page_part(
+    audit: Audit, inputs: pd.DataFrame | None, additions: Sequence[Addition], prefix: str = ""
+) -> dict[str, Any]:
     """What a page shows of one question. The ids of its tables start with ``prefix``."""
     unit, scheme = "item", ""
     if isinstance(audit, SchemeAudit):
@@ -74,11 +91,12 @@ def page_part(audit: Audit, inputs: pd.DataFrame | None, prefix: str = "") -> di
             _CAPTION if audit.annotators["quality"].notna().any() else "How sure the labels are.",
         )
         sections = [*_annotator_sections(audit), *_item_sections(audit, inputs), *_agreement_sections(audit)]
+    sections = [*(one for addition in additions for one in addition.sections), *sections]
     sizes = ((audit.items["votes"].sum(), "vote"), (len(audit.items), unit), (len(audit.annotators), "annotator"))
     counts = ", ".join(count(*size) for size in sizes if size[0])
     return {
         "counts": f"{counts}.{scheme} Labels by the method {audit.method}.",
-        "findings": all_findings(audit),
+        "findings": [*all_findings(audit), *(text for one in additions for text in one.said)],
         "plot": image,
         "caption": caption,
         "sections": [one | {"id": prefix + one["id"]} for one in sections if one["data"]["rows"]],
