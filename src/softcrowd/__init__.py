@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from softcrowd.errors import InputError, SoftcrowdWarning
 
 if TYPE_CHECKING:
-    from softcrowd.api import audit, compare, evaluate, fit, load, read_votes, soft_labels
+    from softcrowd.api import audit, compare, evaluate, fit, load, next_votes, read_votes, soft_labels
     from softcrowd.curation.audit import Audit
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "evaluate",
     "fit",
     "load",
+    "next_votes",
     "read_votes",
     "soft_labels",
 ]

@@ -213,6 +213,52 @@ def audit(
     return audit_votes(as_questions(votes, options), gold, probs, seed=seed, declared=classes is not None)
 
 
+def next_votes(
+    votes: VotesSource,
+    budget: int,
+    *,
+    classes: Iterable[object] | None = None,
+    gold: GoldSource | None = None,
+    probs: Source | None = None,
+    seed: int = 0,
+    content: bool = False,
+    items: ItemsSource | None = None,
+    model: PathLike | None = None,
+    columns: Mapping[str, Any] | None = None,
+    device: str = "auto",
+    **options: Any,
+) -> pd.DataFrame:
+    """List the votes that are worth buying, at most ``budget`` of them, the most useful first.
+
+    The other arguments are those of ``audit``. Items that the content or ``probs`` have, and the votes do not, are
+    weighed against the voted ones.
+
+    Returns
+    -------
+    A frame with a row a vote: ``item``, ``annotator`` and ``reason``. An item may have several rows. The annotator is
+    "" where someone new is needed. ``attrs["notes"]`` says what the votes should gain, and what fewer would have cost.
+
+    Examples
+    --------
+    >>> rows = [(n, who, "odd" if n % 2 else "even") for n in range(20) for who in "abc"]
+    >>> votes = pd.DataFrame([*rows, (20, "a", "odd"), (20, "b", "even")], columns=["item", "annotator", "label"])
+    >>> next_votes(votes, 1)[["item", "annotator"]].to_numpy().tolist()
+    [[20, 'c']]
+    """
+    from softcrowd.curation.buying.plan import check_budget, plan
+    from softcrowd.curation.buying.questions import needs_of_crowd, needs_of_source
+
+    check_seed(seed)
+    check_budget(budget)
+    options, given = {"classes": classes, **options}, {"items": items, "model": model, "columns": columns}
+    if not (content or _any_given(given)):
+        return plan(needs_of_source(votes, gold, probs, options, seed), budget, seed)
+    read = votes if is_bare(votes, options) else as_votes(votes, options)
+    options = options if read is votes else {"classes": classes}
+    crowd, _ = _gather_with_content(read, gold, probs, options, {**given, "device": device}, "joint", seed)
+    return plan({"": needs_of_crowd(crowd, read, gold, probs, seed)}, budget, seed)
+
+
 def compare(
     votes: VotesSource,
     gold: GoldSource | None = None,

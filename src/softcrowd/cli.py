@@ -12,6 +12,7 @@ from typing import Any
 from softcrowd.callers import Shell, called_from
 from softcrowd.commands.compare_flags import add_compare_flags
 from softcrowd.commands.model_flags import add_content_flags, add_fit_flags, add_predict_flags, add_table_flags
+from softcrowd.commands.next_flags import add_next_flags
 from softcrowd.commands.vote_flags import Once, add_vote_flags
 from softcrowd.errors import InputError
 
@@ -50,6 +51,7 @@ def parser() -> ArgumentParser:
     )
     add_content_flags(audit, "also judge by a model of the items' content")
     add_vote_flags(audit)
+    add_next_flags(command("next", "next.run", "list the votes that are worth buying, and whom to ask"))
     add_compare_flags(command("compare", "compare.run", "score the labelling methods on gold, and recommend one"))
     add_fit_flags(command("fit", "fit.run", "train a calibrated model on the votes"))
     add_predict_flags(command("predict", "predict.run", "label new items with a saved model"))

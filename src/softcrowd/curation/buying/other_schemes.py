@@ -1,0 +1,123 @@
+"""The needs of numbers, ticks and spans, by a simpler rule: the default method's doubt, and a typical further vote."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from softcrowd.curation.buying import worth
+from softcrowd.curation.buying.needs import MOST_VOTES, Needs, Outlook, counted
+from softcrowd.curation.scheme_audits import AUDITS
+from softcrowd.curation.scheme_items import method_of
+from softcrowd.ids import encode
+from softcrowd.labels.estimating import estimate_soft
+from softcrowd.readers.known import known_ticks
+from softcrowd.readers.questions import held_warnings
+from softcrowd.readers.votes import Votes
+
+_TYPICAL = float(worth.separation(np.array([0.8, 0.2]), np.array([0.2, 0.8])))  # of a vote that is 80% right
+_UNLABELLED = 1e3  # in labels. A long sentence can have many in doubt, and an item without votes still goes first.
+
+# From the votes, the rows of their soft labels, those labels, and each row's votes, to each row's worth and doubt.
+Rule = Callable[[Votes, pd.DataFrame, np.ndarray, np.ndarray], tuple[np.ndarray, Callable[[int], str]]]
+
+
+def needs_of_answers(votes: Votes, known: pd.DataFrame, seed: int) -> Needs:
+    """``known`` is the gold. For spans, an item is a sentence."""
+    scheme, rows = votes.scheme, votes.items
+    if not scheme.of_tokens:
+        rows = pd.DataFrame({"item": encode(pd.concat([rows["item"], votes.votes["item"]]))[1]})
+    with held_warnings():  # they speak of labels and flags, which the user does not get here
+        people = AUDITS[scheme.name](votes, known, seed).annotators
+        options = {"gold": known, "anonymous": votes.anonymous, "keep_repeats": votes.keep_repeats, "seed": seed}
+        soft = estimate_soft(votes.votes, votes.classes, scheme, rows, method_of(votes), **options)
+    cast = rows["item"].map(votes.votes["item"].value_counts()).fillna(0).to_numpy(int)
+    of_row, doubt = _RULES[scheme.name](votes, rows, soft, np.maximum(cast, 1))
+    if "judged" in known:  # gold may speak of some classes only
+        known = known[~np.isnan(known_ticks(known, votes.classes)).any(axis=1)]
+    of_row[cast == 0] = _UNLABELLED
+    of_row[rows["item"].isin(known["item"])] = 0
+
+    unit, items = pd.factorize(rows["sentence" if scheme.of_tokens else "item"])
+    by_unit = pd.DataFrame(of_row).groupby(unit).sum().to_numpy()
+    neediest = pd.Series(of_row[:, 0]).groupby(unit).idxmax().to_numpy()
+
+    def reasons(places: np.ndarray) -> list[str]:
+        return [
+            f"{counted(cast[row], 'vote')}; {doubt(row)}" if cast[row] else "no votes yet" for row in neediest[places]
+        ]
+
+    unit_of = pd.Series(items[unit], rows["item"])
+    seen = votes.votes.assign(item=votes.votes["item"].map(unit_of)).drop_duplicates(["item", "annotator"])
+    note = f"Cannot tell what more or fewer votes would do to {scheme.name} labels. The least sure items come first."
+    return Needs(
+        pd.Index(items),
+        by_unit,
+        reasons,
+        lambda bought: Outlook([note], {}),
+        seen[: 0 if votes.anonymous else None],
+        _skill(people),
+        people["annotator"][people["flag"] != ""].tolist(),
+    )
+
+
+def _skill(people: pd.DataFrame) -> pd.Series:
+    """Each annotator's agreement with the others over the typical one, where enough votes show it."""
+    agreement = pd.Series(people["peer_agreement"].to_numpy(float), people["annotator"])
+    agreement = agreement.where((people["advice"] != "too few votes").to_numpy())
+    usual = agreement.dropna().median()
+    return (agreement / (usual if usual > 0 else np.nan)).fillna(1.0)
+
+
+def _of_numbers(
+    votes: Votes, rows: pd.DataFrame, soft: np.ndarray, cast: np.ndarray
+) -> tuple[np.ndarray, Callable[[int], str]]:
+    """The fall in the estimate's sd, which goes with the root of the votes, as a share of the estimates' spread."""
+    estimate, sd = soft.T
+    spread = np.nanstd(estimate) or 1.0
+    relative = np.nan_to_num(sd / spread, nan=1.0)
+    left = np.sqrt(cast[:, None] / (cast[:, None] + np.arange(1, MOST_VOTES + 1)))
+
+    def doubt(row: int) -> str:
+        return f"the estimate is {estimate[row]:.4g}" + ("" if np.isnan(sd[row]) else f", give or take {sd[row]:.2g}")
+
+    return relative[:, None] * (1 - left), doubt
+
+
+def _of_ticks(
+    votes: Votes, rows: pd.DataFrame, soft: np.ndarray, cast: np.ndarray
+) -> tuple[np.ndarray, Callable[[int], str]]:
+    """Each class is a choice of its own."""
+    soft, total = np.nan_to_num(soft), np.zeros((len(soft), MOST_VOTES))
+    for chance in soft.T:
+        total += _between(chance, 1 - chance, cast, votes.anonymous)
+
+    def doubt(row: int) -> str:
+        least_sure = np.abs(soft[row] - 0.5).argmin()
+        return f"'{votes.classes[least_sure]}' is {soft[row, least_sure]:.0%} likely"
+
+    return total, doubt
+
+
+def _of_tokens(
+    votes: Votes, rows: pd.DataFrame, soft: np.ndarray, cast: np.ndarray
+) -> tuple[np.ndarray, Callable[[int], str]]:
+    """Each token is a choice between its likeliest tag and the rest."""
+    soft, tokens = np.nan_to_num(soft), rows["token"].to_numpy()
+    leader = soft.max(axis=1)
+
+    def doubt(row: int) -> str:
+        return f"on '{tokens[row]}', {votes.classes[soft[row].argmax()]} is {leader[row]:.0%} likely"
+
+    return _between(leader, 1 - leader, cast, votes.anonymous), doubt
+
+
+def _between(one: np.ndarray, other: np.ndarray, cast: np.ndarray, are_shares: bool) -> np.ndarray:
+    """The worth of typical votes to a choice between two. Bare shares of the votes first get one more, split evenly."""
+    if are_shares:
+        one, other = ((share * cast + 0.5) / (cast + 1) for share in (one, other))
+    apart = worth.of_several(_TYPICAL * worth.LIKENESS / (worth.LIKENESS + cast), cast)
+    return worth.sharpening(np.maximum(one, other)[:, None], np.minimum(one, other)[:, None].clip(0), apart)
+
+
+_RULES: dict[str, Rule] = {"numeric": _of_numbers, "multilabel": _of_ticks, "spans": _of_tokens}

@@ -1,0 +1,37 @@
+"""Who casts each vote."""
+
+import heapq
+
+import numpy as np
+from scipy import sparse
+
+NOBODY = -1
+# An annotator's share of the work goes with their skill to this power, within these multiples of a typical one's.
+_PREFERENCE, _SHARES = 3, (0.1, 2.0)
+
+
+def assign(rows: np.ndarray, seen: sparse.csr_array, skill: np.ndarray) -> np.ndarray:
+    """An annotator for each of the ``rows``, which are items, or NOBODY once all have seen the item.
+
+    ``seen`` has shape (items, annotators). Annotators take turns, and the more skilled take more of them.
+    """
+    pause = (1 / np.clip(np.maximum(skill, 0) ** _PREFERENCE, *_SHARES)).tolist()
+    turns = [(pause[who], -skill[who], who) for who in range(len(skill))]
+    heapq.heapify(turns)
+    barred: dict[int, set[int]] = {}
+    chosen = np.full(len(rows), NOBODY)
+    for row, item in enumerate(rows.tolist()):
+        if item not in barred:
+            barred[item] = set(seen.indices[seen.indptr[item] : seen.indptr[item + 1]].tolist())
+        if len(barred[item]) == len(skill):
+            continue
+        passed = []
+        while turns[0][2] in barred[item]:
+            passed.append(heapq.heappop(turns))
+        due, rank, who = turns[0]
+        heapq.heapreplace(turns, (due + pause[who], rank, who))
+        for turn in passed:
+            heapq.heappush(turns, turn)
+        chosen[row] = who
+        barred[item].add(who)
+    return chosen
