@@ -5,8 +5,12 @@ import inspect
 import logging
 import os
 import signal
+import subprocess
 import sys
+from functools import cache
 from pathlib import Path
+
+from snakemake.script import PythonScript
 
 # In a checkout, jobs import the source beside this workflow, also from inside a conda environment.
 SOURCE = Path(workflow.basedir, "src")
@@ -17,7 +21,7 @@ if SOURCE.is_dir():
 from softcrowd.config_files import check_config_file
 from softcrowd.errors import InputError
 from softcrowd.study.console import Console, QuietConsole
-from softcrowd.study.job import usable_cpus
+from softcrowd.study.forks import CAN_FORK, ForkServer, usable_cpus
 from softcrowd.study.messages import is_quiet
 
 # More jobs than CPUs would only crowd the memory and make threads wait for each other. The executor is not
@@ -26,6 +30,24 @@ LIMITS = workflow.resource_settings
 ON_THIS_MACHINE = workflow.is_main_process and bool(LIMITS.cores) and LIMITS.nodes is None
 if ON_THIS_MACHINE and workflow.cores > usable_cpus():
     workflow.register_resource("_cores", usable_cpus())
+
+
+@cache
+def fork_server(temporary):
+    return ForkServer(dict.fromkeys(["TMPDIR", "TMP", "TEMPDIR", "TEMP"], temporary) if temporary else {})
+
+
+def execute_script(script, fname, edit=False, afresh=PythonScript.execute_script):
+    """Snakemake starts a new Python for each job. A job of one thread, in this environment, is forked instead."""
+    apart = script.conda_env, script.container_img, script.env_modules, script.bench_record, script.shadow_dir
+    if script.threads > 1 or script.resources.get("gpu") or any(apart):
+        afresh(script, fname, edit)
+    elif status := fork_server(script.resources.get("tmpdir")).run(fname):
+        raise subprocess.CalledProcessError(status, f"{sys.executable} {fname}")
+
+
+if ON_THIS_MACHINE and CAN_FORK and not os.getenv("SOFTCROWD_NO_FORK"):
+    PythonScript.execute_script = execute_script
 
 
 def or_exit(action, tidy=lambda: None):

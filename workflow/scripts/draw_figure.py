@@ -1,6 +1,6 @@
 from softcrowd.reporting.captions import subject
+from softcrowd.reporting.figure_files import save
 from softcrowd.reporting.figures import DRAW
-from softcrowd.reporting.style import save
 from softcrowd.study.job import Job
 from softcrowd.tables import read_about, read_table
 

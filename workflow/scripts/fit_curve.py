@@ -3,7 +3,7 @@ import pandas as pd
 from softcrowd.curation.learning_curve import fit_curve
 from softcrowd.reporting.captions import subject
 from softcrowd.reporting.curve_figure import draw_curve, outlook
-from softcrowd.reporting.style import save
+from softcrowd.reporting.figure_files import save
 from softcrowd.study.job import Job
 from softcrowd.tables import read_about, read_table, write_table
 

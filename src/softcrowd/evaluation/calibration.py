@@ -1,5 +1,6 @@
 """Calibrated log-likelihood (Ashukha et al. 2020) and expected calibration error (Guo et al. 2017)."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,9 @@ from softcrowd.evaluation.ties import top_class
 
 _SHARPNESS_RANGE = (1e-4, 1e2)  # sharpness is 1 / temperature
 _TOLERANCE = 1e-3  # of the sharpness. The loss is flat at its minimum, so the CLL is far closer than that
+_NEAR = 0.03  # within this share of a sharpness, a parabola gives the NLL to about 1e-6
+_SAMPLE = 8192  # this many items say roughly where the minimum of a larger set lies
+_LEAST_EXPONENT = np.float32(-60)  # smaller odds would be subnormal numbers, which are slow
 _FEW_MISTAKES = 10  # only mistakes hold a temperature up, so with fewer it overfits
 
 
@@ -28,9 +32,10 @@ class Scaling:
         self._gaps = np.array(logits.T, dtype=np.float32, order="C")
         self._gaps -= self._gaps.max(axis=0)
         self._gold_gap = self._gaps[gold, np.arange(len(gold))]
-        self._lead = self._gold_gap - self._gaps.mean(axis=0)
         self._passes: dict[float, np.ndarray] = {}
-        self._start = self._minimise(np.ones(len(gold), np.float32), 1.0)
+        every = len(gold) // _SAMPLE
+        rough = Scaling(logits[::every], gold[::every]).sharpness if every > 1 else 1.0
+        self.sharpness: float = self._minimise(np.ones(len(gold), np.float32), rough)
 
     def fit(self, half: np.ndarray) -> float:
         """The temperature of least NLL on ``half``. It is never worse there than 1.
@@ -39,41 +44,56 @@ class Scaling:
         swamp the score. So it sharpens only as far as it would with one more item, of no known class (Platt 1999).
         """
         weights = half.astype(np.float32)
-        fitted = self._minimise(weights, self._start)
-        if fitted > 1 and (self._gold_gap[half] < 0).sum() < _FEW_MISTAKES:
-            doubt = float(self._lead @ weights) / (half.sum() + 1)
+        fitted = self._minimise(weights, self.sharpness)
+        if fitted > 1 and np.count_nonzero((self._gold_gap < 0) & half) < _FEW_MISTAKES:
+            doubt = float((self._gold_gap - self._gaps.mean(axis=0)) @ weights) / (half.sum() + 1)
             fitted = max(1.0, self._minimise(weights, 1.0, doubt))
-        return 1 / min(fitted, 1.0, key=lambda sharpness: self._at(sharpness)[0] @ weights)
+        # The loss is convex, so only a fit that rounding keeps from 1 can be worse.
+        return 1.0 if abs(fitted - 1) < _TOLERANCE else 1 / fitted
 
     def losses(self, temperature: float) -> np.ndarray:
         """Each item's NLL."""
-        return self._at(1 / temperature)[0]
+        nearest = self._nearest(1 / temperature)
+        step, (loss, slope, bend) = 1 / temperature - nearest, self._pass(nearest)
+        return loss + step * (slope + step / 2 * bend)
 
-    def _at(self, sharpness: float) -> np.ndarray:
+    def _nearest(self, sharpness: float) -> float:
+        """A sharpness whose pass is known and can stand for this one's, or else this one."""
+        near = [known for known in self._passes if abs(sharpness - known) <= _NEAR * known]
+        return min(near, key=lambda known: abs(sharpness - known), default=float(np.float32(sharpness)))
+
+    def _pass(self, sharpness: float) -> np.ndarray:
         """Each item's NLL and its first two derivatives in the sharpness."""
-        sharpness = float(np.float32(sharpness))
         if sharpness not in self._passes:
             odds = self._gaps * sharpness
-            np.exp(odds.clip(-60, 0, out=odds), out=odds)
+            np.exp(np.maximum(odds, _LEAST_EXPONENT, out=odds), out=odds)
             total = odds.sum(axis=0)
             odds *= self._gaps
             mean = odds.sum(axis=0) / total
             odds *= self._gaps
             loss = np.log(total) - sharpness * self._gold_gap
-            self._passes[sharpness] = np.stack([loss, mean - self._gold_gap, odds.sum(axis=0) / total - mean**2])
+            self._passes[sharpness] = np.array([loss, mean - self._gold_gap, odds.sum(axis=0) / total - mean * mean])
         return self._passes[sharpness]
 
     def _minimise(self, weights: np.ndarray, sharpness: float, doubt: float = 0.0) -> float:
-        """Newton's method on a convex loss, kept inside a shrinking bracket. ``doubt`` adds to its slope."""
-        low, high = _SHARPNESS_RANGE
+        """Newton's method on a convex loss, kept inside a shrinking bracket. ``doubt`` adds to its slope.
+
+        The slope nears its ``limit`` about exponentially, so the steps work on the logarithm of what it lacks.
+        """
+        (low, high), limit = _SHARPNESS_RANGE, doubt - float(self._gold_gap @ weights)
+        sharpness = self._nearest(sharpness)
         for _ in range(50):
-            slope, bend = (self._at(sharpness)[1:] @ weights).tolist()
+            slope, bend = (self._pass(sharpness)[1:] @ weights).tolist()
             slope += doubt
-            if abs(slope) <= _TOLERANCE * bend * sharpness or high / low < 1 + _TOLERANCE:
+            if slope == 0 or high / low < 1 + _TOLERANCE:
                 break
             low, high = (low, sharpness) if slope > 0 else (sharpness, high)
-            step = sharpness - slope / bend if bend > 0 else low
-            sharpness = step if low < step < high else (low * high) ** 0.5
+            lacking, step = limit - slope, math.inf
+            if min(bend, lacking, limit) > 0:
+                step = math.log(lacking / limit) * lacking / bend
+            if abs(step) <= _NEAR * sharpness:
+                return min(max(sharpness + step, low), high)
+            sharpness = sharpness + step if low < sharpness + step < high else math.sqrt(low * high)
         return sharpness
 
 

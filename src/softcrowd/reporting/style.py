@@ -7,8 +7,6 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
 
-from softcrowd.files import PathLike, atomic
-
 BLUE, ORANGE, RED, GREEN, GREY, DARK = "#0072B2", "#E69F00", "#D55E00", "#009E73", "#E4E4E4", "#22303C"
 WIDTH = 7.2  # inches: two columns of a paper
 
@@ -16,6 +14,7 @@ mpl.rcParams.update(
     {
         "font.size": 8.5,
         "axes.titlesize": 9,
+        "axes.titley": 1.0,  # or each drawing would measure all ticks again, to keep the title clear of them
         "axes.spines.top": False,
         "axes.spines.right": False,
         "legend.frameon": False,
@@ -37,11 +36,3 @@ def canvas(
     figure.suptitle(textwrap.fill(title, 95), fontsize=9.5, fontweight="bold")
     figure.text(0.01, share / 2, "\n".join(lines), va="center", fontsize=7, color="#444444")
     return figure, figure.subplots(rows, columns, squeeze=False, **grid).ravel()
-
-
-def save(figure: Figure, png: PathLike, pdf: PathLike, dpi: int) -> None:
-    with atomic(png) as partial:
-        figure.savefig(partial, format="png", dpi=dpi)
-    figure.set_layout_engine("none")  # laid out by now
-    with atomic(pdf) as partial:
-        figure.savefig(partial, format="pdf", metadata={"CreationDate": None})

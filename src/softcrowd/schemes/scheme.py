@@ -147,6 +147,10 @@ class Scheme(ABC):
     def loss(self, logits: np.ndarray, targets: np.ndarray) -> tuple[float, np.ndarray]:
         """The training loss summed over the items, and its gradient. ``no_label`` in ``targets`` adds nothing."""
 
+    def slope(self, logits: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """The gradient alone. It may overwrite the ``logits``."""
+        return self.loss(logits, targets)[1]
+
 
 def stretches(sentences: np.ndarray, kept: np.ndarray) -> np.ndarray:
     """Numbers the ``kept`` tokens' unbroken runs, so that no span crosses a token that is left out."""

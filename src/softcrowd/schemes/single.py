@@ -35,9 +35,15 @@ class Single(Scheme):
 
     def loss(self, logits: np.ndarray, targets: np.ndarray) -> tuple[float, np.ndarray]:
         log_probs = special.log_softmax(logits, axis=1)
-        return -float((targets * log_probs).sum(dtype=float)), np.exp(log_probs) * targets.sum(
-            axis=1, keepdims=True
-        ) - targets
+        slope = np.exp(log_probs) * targets.sum(axis=1, keepdims=True) - targets
+        return -float((targets * log_probs).sum(dtype=float)), slope
+
+    def slope(self, logits: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        logits -= logits.max(axis=1, keepdims=True)
+        odds = np.exp(logits, out=logits)
+        odds *= targets.sum(axis=1, keepdims=True) / odds.sum(axis=1, keepdims=True)
+        odds -= targets
+        return odds
 
 
 def label_table(

@@ -7,7 +7,6 @@ import sys
 import time
 import traceback
 import warnings
-from functools import cached_property
 from importlib import metadata
 from pathlib import Path
 from types import TracebackType
@@ -17,6 +16,7 @@ from softcrowd.callers import called_from
 from softcrowd.errors import InputError, SoftcrowdWarning
 from softcrowd.progress import Lines
 from softcrowd.study.caller import STUDY
+from softcrowd.study.forks import usable_cpus
 from softcrowd.study.messages import is_quiet, marked
 from softcrowd.study.steps import upstream_key
 from softcrowd.tables import read_about
@@ -35,10 +35,8 @@ _PACKAGES = (
     "crowd-kit",
     "snakemake",
 )
-
-
-def usable_cpus() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# Looked up on import, which forked jobs share.
+_VERSIONS = {name: found.version for name in _PACKAGES for found in metadata.distributions(name=name)}
 
 
 def _disk_is_full(error: BaseException | None) -> bool:
@@ -109,7 +107,7 @@ class Job:
     def about(self) -> dict[str, Any]:
         """The metadata of this job's outputs."""
         seconds = round(time.monotonic() - self._started, 2)
-        return {"key": self.key, "settings": self.settings, "versions": self._versions, "seconds": seconds}
+        return {"key": self.key, "settings": self.settings, "versions": _VERSIONS, "seconds": seconds}
 
     @property
     def compute(self) -> dict[str, Any]:
@@ -134,10 +132,6 @@ class Job:
     def _tell(self, message: str) -> None:
         print(message)
         print(f"{self._name}: {message}", file=self._terminal)
-
-    @cached_property
-    def _versions(self) -> dict[str, str]:
-        return {name: found.version for name in _PACKAGES for found in metadata.distributions(name=name)}
 
     def _show_warning(self, message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
         if issubclass(category, SoftcrowdWarning):

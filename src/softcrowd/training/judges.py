@@ -7,7 +7,7 @@ import numpy as np
 from softcrowd.datasets.task import Task, vote_shares
 from softcrowd.evaluation.calibration import halvings as draw_halves
 from softcrowd.evaluation.predictions import Predictions
-from softcrowd.schemes.scheme import Scheme
+from softcrowd.schemes.scheme import Scheme, stretches
 
 
 class Judge:
@@ -15,11 +15,12 @@ class Judge:
 
     def __init__(self, task: Task, rows: np.ndarray, gold: np.ndarray, halvings: int) -> None:
         self._task, self.counted = task, task.scheme.is_known(gold)
+        self._stretches = stretches(task.sentences[rows], self.counted)
         rows = rows[self.counted]
-        self.gold, self.units, self._sentences = gold[self.counted], task.units[rows], task.sentences[rows]
+        self.gold, self.units = gold[self.counted], task.units[rows]
         self.halves = draw_halves(self.units, halvings)
         if not self.halves.any():  # a single group cannot be halved, so its examples are
-            self.halves = draw_halves(self._sentences, halvings)
+            self.halves = draw_halves(task.sentences[rows], halvings)
 
     @classmethod
     def of_test(cls, task: Task, halvings: int) -> Self:
@@ -32,7 +33,7 @@ class Judge:
 
     def __call__(self, logits: np.ndarray) -> Predictions:
         counted = logits if self.counted.all() else logits[self.counted]
-        return self._task.scheme.predictions(counted, self.gold, self.halves, self._task.classes, self._sentences)
+        return self._task.scheme.predictions(counted, self.gold, self.halves, self._task.classes, self._stretches)
 
 
 def share_logits(task: Task) -> np.ndarray:

@@ -131,7 +131,7 @@ def _path(
         batches, total = np.array_split(order, len(order) // _BATCH), np.zeros_like(flat)
         for batch in batches:
             given = inputs[batch]
-            _, slope = scheme.loss((given @ flat).reshape(wanted[batch].shape), wanted[batch])
+            slope = scheme.slope((given @ flat).reshape(len(batch), *wanted.shape[1:]), wanted[batch])
             flat *= shrink
             flat -= (given.T * (rates / len(batch))) @ slope.reshape(len(batch), -1)
             total += flat
