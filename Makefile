@@ -1,12 +1,20 @@
 # make figures [STUDY=laptop] [CORES=8] [VERBOSE=1] | make test | make lint | make install
+# uv installs where it is present, and pip otherwise or with UV= (empty).
 PYTHON ?= python3
+UV ?= $(shell command -v uv)
 CORES ?= 8
 BIN := .venv/bin
+RUNNABLE := .venv/.runnable
 INSTALLED := .venv/.installed
+
+PACKAGES = install --quiet --constraint envs/constraints.txt --editable '$(1)'
+# uv reads none of pip's settings, and leaves bytecode to the first import, which may be forbidden to keep it.
+UV_FLAGS := --python $(BIN)/python $(addprefix --find-links ,$(PIP_FIND_LINKS)) $(if $(PYTHONDONTWRITEBYTECODE),--compile-bytecode)
+INSTALL = $(if $(UV),$(UV) pip $(PACKAGES) $(UV_FLAGS) || )$(BIN)/python -m pip $(PACKAGES)
 
 .PHONY: figures install test lint
 
-figures: $(INSTALLED)
+figures: $(RUNNABLE)
 	@$(BIN)/softcrowd run --cores $(CORES) results/figures $(if $(VERBOSE),--verbose) $(if $(STUDY),--configfile studies/$(STUDY).yaml)
 
 install: $(INSTALLED)
@@ -21,7 +29,14 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
 
+# softcrowd alone.
+$(RUNNABLE): pyproject.toml envs/constraints.txt
+	$(PYTHON) -m venv .venv
+	$(call INSTALL,.)
+	touch $@
+
+# With the tools for tests and lint.
 $(INSTALLED): pyproject.toml envs/constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint envs/constraints.txt --editable '.[dev]'
-	touch $@
+	$(call INSTALL,.[dev])
+	touch $@ $(RUNNABLE)

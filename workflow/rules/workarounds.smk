@@ -1,6 +1,7 @@
 # All that works around Snakemake itself.
 
 import atexit
+import gc
 import inspect
 import logging
 import os
@@ -11,6 +12,11 @@ from functools import cache
 from pathlib import Path
 
 from snakemake.script import PythonScript
+
+# Snakemake's imports leave many objects, which the collector would search again and again, and at exit.
+gc.freeze()
+gc.set_threshold(50_000)
+atexit.register(gc.freeze)
 
 # In a checkout, jobs import the source beside this workflow, also from inside a conda environment.
 SOURCE = Path(workflow.basedir, "src")

@@ -12,9 +12,10 @@ from softcrowd.study.messages import QUIET_VARIABLE
 from softcrowd.study.sources import home
 
 _STARTERS = ("config.yaml", "studies", "examples", "profiles")
-# As `python -m snakemake`, but Ctrl-C during its imports shows no traceback.
+# As `python -m snakemake`, but its imports wait less for the collector, and Ctrl-C during them shows no traceback.
 _LAUNCH = """
-import runpy
+import gc, runpy
+gc.set_threshold(50_000)
 try:
     runpy.run_module("snakemake", run_name="__main__", alter_sys=True)
 except KeyboardInterrupt:

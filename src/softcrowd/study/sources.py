@@ -1,10 +1,14 @@
 """Fingerprints of source code: a file's text, and that of all the local modules that it imports."""
 
 import ast
+import json
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from softcrowd.files import write_text
+from softcrowd.study.checksums import CACHE
 from softcrowd.study.steps import digest
 
 PACKAGE = Path(__file__).parents[1]
@@ -31,7 +35,23 @@ def _text_digest(path: Path) -> str:
 
 
 def script_fingerprint(rule: str) -> str:
-    return fingerprint(home() / "workflow" / "scripts" / f"{rule}.py")
+    return _script_fingerprints()[rule]
+
+
+@cache
+def _script_fingerprints() -> dict[str, str]:
+    """Finding the imports would take a third of an idle run, so a study keeps the result while no source changes."""
+    scripts = sorted((home() / "workflow" / "scripts").glob("*.py"))
+    sources = [*PACKAGE.rglob("*.py"), *(file for folder in _RESOURCES.values() for file in folder.iterdir())]
+    texts = {path.relative_to(PACKAGE).as_posix(): _text_digest(path) for path in sources}
+    state, record = digest([texts, {path.name: _text_digest(path) for path in scripts}]), CACHE / "fingerprints.json"
+    with suppress(OSError, ValueError, KeyError):
+        return json.loads(record.read_bytes())[state]
+    found = {path.stem: fingerprint(path) for path in scripts}
+    if CACHE.parent.is_dir():
+        with suppress(OSError):
+            write_text(record, json.dumps({state: found}))
+    return found
 
 
 def imported_files(path: Path, root: Path, only: str | None = None) -> list[Path]:
