@@ -4,6 +4,7 @@ from softcrowd.curation.questions import audit_votes
 from softcrowd.datasets.task import Task
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.votes import read_votes
+from softcrowd.reporting.audit_contents import task_images
 from softcrowd.reporting.audit_report import write_audit
 from softcrowd.study.job import Job
 
@@ -22,4 +23,4 @@ with Job(snakemake) as job:
         inputs = task.readable(audit.items["item"])
     else:
         inputs = votes.sentences.set_index("sentence").loc[audit.items["item"]].reset_index(drop=True)
-    write_audit(audit, Path(job.output[0]).parent, subject, inputs)
+    write_audit(audit, Path(job.output[0]).parent, subject, inputs, images=task_images(task))

@@ -4,6 +4,7 @@ from softcrowd.curation.audit import audit_crowd
 from softcrowd.datasets.task import Task
 from softcrowd.labels.given import with_gold
 from softcrowd.labels.stored import read_crowd
+from softcrowd.reporting.audit_contents import task_images
 from softcrowd.reporting.audit_report import write_audit
 from softcrowd.study.job import Job
 
@@ -14,4 +15,4 @@ with Job(snakemake) as job:
     checked = with_gold(crowd, task.items.iloc[task.voted].set_index("item")["gold"], "the task's gold")
     audit = audit_crowd(crowd, task.votes, checked=checked)
     subject = f"{job.wildcards.task} ({task.note})" if task.note else job.wildcards.task
-    write_audit(audit, Path(job.output[0]).parent, subject, task.readable(crowd.items))
+    write_audit(audit, Path(job.output[0]).parent, subject, task.readable(crowd.items), images=task_images(task))

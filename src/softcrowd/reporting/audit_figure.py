@@ -1,11 +1,15 @@
 """The figure of an audit's report."""
 
 import io
+from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
+from PIL import Image
 
 from softcrowd.curation.audit import Audit
 from softcrowd.curation.flags import ENOUGH_VOTES
@@ -13,55 +17,83 @@ from softcrowd.curation.scheme_audits import SchemeAudit
 from softcrowd.ids import texts
 from softcrowd.reporting.audit_schemes import View
 from softcrowd.reporting.pages import data_uri
-from softcrowd.reporting.style import BLUE, GREY, RED, canvas
+from softcrowd.reporting.style import BLUE, GREY, RED, WIDTH
 
 _SIDE_BY_SIDE = 20
 _MARKS = ((False, BLUE, "o", "not flagged"), (True, RED, "X", "flagged"))
 _NAME = 12  # characters
+_HEIGHT, _DPI = 2.6, 200
+_SURE = "how sure the labels are."
 
 
-def plot(audit: Audit) -> str:
-    """The annotators' quality, where it is known, and the items' confidence, as a data URI."""
-    people = audit.annotators.dropna(subset="quality")
-    figure, axes = canvas("", "", 2.8, 1, 2 if len(people) else 1)
-    if len(people):
-        _plot_quality(axes[0], people)
-    axes[-1].hist(audit.items["confidence"].clip(0, 1), bins=20, range=(0, 1), color=BLUE, edgecolor="white")
-    axes[-1].set(xlabel="Confidence in the label", ylabel="Items", xlim=(0, 1))
-    axes[-1].xaxis.set_major_formatter(PercentFormatter(1))
-    return _as_uri(figure)
+@dataclass(frozen=True)
+class Plot:
+    """Its ``panels`` as data URIs: side by side if the screen is ``wide``, and one above the other if ``narrow``."""
+
+    wide: str
+    narrow: str
+    panels: int
+    caption: str
 
 
-def scheme_plot(audit: SchemeAudit, view: View) -> tuple[str, str]:
-    """The annotators' leaning against their agreement, and how sure the labels are: a data URI, and its caption."""
+def plot(audit: Audit) -> Plot:
+    """The annotators' quality, where it is known, and the items' confidence."""
+    people, items = audit.annotators.dropna(subset="quality"), _plot_items(audit, "item")
+    if people.empty:
+        return _joined([items], _SURE.capitalize())
+    _plot_quality(axes := _panel(), people)
+    caption = "Each annotator's estimated share of right votes, with its 95% interval where the votes give one"
+    return _joined([axes, items], f"{caption}, and {_SURE}")
+
+
+def scheme_plot(audit: SchemeAudit, view: View) -> Plot:
+    """The annotators' leaning against their agreement, and how sure the labels are."""
     people = audit.annotators.reindex(columns=["annotator", "flag", "judged_votes", "peer_agreement", view.across])
-    people = people[people["judged_votes"] >= ENOUGH_VOTES].dropna()
-    figure, axes = canvas("", "", 2.8, 1, 2 if len(people) else 1)
-    if "sd" in audit.items:
-        axes[-1].hist(audit.items["sd"].dropna(), bins=20, color=BLUE, edgecolor="white")
-        axes[-1].set(xlabel="Standard deviation of the label", ylabel="Items")
-    else:
-        axes[-1].hist(audit.items["confidence"].clip(0, 1), bins=20, range=(0, 1), color=BLUE, edgecolor="white")
-        axes[-1].set(xlabel="Confidence in the label", ylabel=f"{view.unit.capitalize()}s", xlim=(0, 1))
-        axes[-1].xaxis.set_major_formatter(PercentFormatter(1))
-    if not len(people):
-        return _as_uri(figure), "How sure the labels are."
+    people, items = people[people["judged_votes"] >= ENOUGH_VOTES].dropna(), _plot_items(audit, view.unit)
+    if people.empty:
+        return _joined([items], _SURE.capitalize())
+    axes = _panel()
     if view.usual is not None:
-        axes[0].axvline(view.usual, color=GREY, zorder=0)
+        axes.axvline(view.usual, color=GREY, zorder=0)
     for flagged, colour, marker, label in _MARKS:
         part = people[(people["flag"] != "") == flagged]
         size = 30 if flagged else 14
-        axes[0].scatter(part[view.across], part["peer_agreement"], size, colour, marker=marker, lw=0, label=label)
-    axes[0].set(xlabel=view.axis, ylabel=view.agreement, ylim=(min(0, people["peer_agreement"].min()) - 0.04, 1.04))
-    axes[0].legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, borderaxespad=0)
-    return _as_uri(
-        figure
-    ), "Left: a mark for each annotator with enough votes to judge. Right: how sure the labels are."
+        axes.scatter(part[view.across], part["peer_agreement"], size, colour, marker=marker, lw=0, label=label)
+    axes.set(xlabel=view.axis, ylabel=view.agreement, ylim=(min(0, people["peer_agreement"].min()) - 0.04, 1.04))
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, borderaxespad=0)
+    return _joined([axes, items], f"A mark for each annotator with enough votes to judge, and {_SURE}")
 
 
-def _as_uri(figure: Figure) -> str:
-    figure.savefig(png := io.BytesIO(), format="png", dpi=170)
+def _panel() -> Axes:
+    return Figure((WIDTH / 2, _HEIGHT), _DPI, layout="constrained").subplots()
+
+
+def _joined(panels: list[Axes], caption: str) -> Plot:
+    pixels = []
+    for axes in panels:
+        assert isinstance(axes.figure, Figure)
+        drawn = FigureCanvasAgg(axes.figure)
+        drawn.draw()
+        pixels.append(np.asarray(drawn.buffer_rgba())[..., :3])
+    return Plot(_as_uri(np.hstack(pixels)), _as_uri(np.vstack(pixels)), len(panels), caption)
+
+
+def _as_uri(pixels: np.ndarray) -> str:
+    Image.fromarray(pixels).save(png := io.BytesIO(), "png")
     return data_uri(png.getvalue())
+
+
+def _plot_items(audit: Audit, unit: str) -> Axes:
+    axes = _panel()
+    if "sd" in audit.items:
+        axes.hist(audit.items["sd"].dropna(), bins=20, color=BLUE, edgecolor="white")
+        axes.set(xlabel="Standard deviation of the label")
+    else:
+        axes.hist(audit.items["confidence"].clip(0, 1), bins=20, range=(0, 1), color=BLUE, edgecolor="white")
+        axes.set(xlabel="Confidence in the label", xlim=(0, 1))
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.set(ylabel=f"{unit.capitalize()}s")
+    return axes
 
 
 def _plot_quality(axes: Axes, people: pd.DataFrame) -> None:

@@ -9,6 +9,7 @@ from softcrowd.curation.agreement import RELIABLE, TENTATIVE, percent
 from softcrowd.curation.audit import Audit
 from softcrowd.curation.flags import ENOUGH_VOTES
 from softcrowd.errors import quoted
+from softcrowd.reporting.audit_additions import Finding
 from softcrowd.schemes.single import SINGLE
 
 _NAMED = 5
@@ -25,8 +26,8 @@ def changes(audit: Audit) -> tuple[pd.Series, pd.Series]:
     return ~lost & (audit.items["label_without_flagged"] != audit.items["label"]), lost
 
 
-def findings(audit: Audit) -> list[str]:
-    return [*_annotators(audit), _items(audit), *_agreement(audit), *audit.notes]
+def findings(audit: Audit) -> list[Finding]:
+    return [*_annotators(audit), Finding(_items(audit), "queue"), *_agreement(audit), *map(Finding, audit.notes)]
 
 
 def interval(measure: pd.Series) -> str:
@@ -37,7 +38,7 @@ def level(alpha: float) -> str:
     return "reliable" if alpha >= RELIABLE else "tentative" if alpha >= TENTATIVE else "low"
 
 
-def flagged_findings(audit: Audit, moved: tuple[pd.Series, pd.Series], unit: str, enough: str) -> Iterator[str]:
+def flagged_findings(audit: Audit, moved: tuple[pd.Series, pd.Series], unit: str, enough: str) -> Iterator[Finding]:
     """What holds in any scheme. ``moved`` are the ``changes``, and ``enough`` says how many votes it takes."""
     people = audit.annotators
     if people.empty:
@@ -45,45 +46,51 @@ def flagged_findings(audit: Audit, moved: tuple[pd.Series, pd.Series], unit: str
     flagged = people[people["flag"] != ""].sort_values("votes", ascending=False, kind="stable")
     if len(flagged):
         kinds = flagged["flag"].str.split("; ").explode().value_counts()
-        yield (
+        yield Finding(
             f"Review {len(flagged):,} of {count(len(people), 'annotator')}, who cast "
             f"{flagged['votes'].sum() / people['votes'].sum():.0%} of the votes: "
             f"{quoted(flagged['annotator'], _NAMED)}. "
-            f"The flags: {', '.join(f'{name} ({times:,})' for name, times in kinds.items())}."
+            f"The flags: {', '.join(f'{name} ({times:,})' for name, times in kinds.items())}.",
+            "flagged",
         )
         changed, lost = moved
-        yield (
+        yield Finding(
             f"Leaving them out would change {count(changed.sum(), 'label')}, and leave {count(lost.sum(), unit)} "
-            f"without a vote. {_leave_out(audit)}"
+            f"without a vote. {_leave_out(audit)}",
+            "changes",
         )
     else:
-        yield "No annotator is flagged."
+        yield Finding("No annotator is flagged.", "annotators")
     if unsure := (people["advice"] == "too few votes").sum():
-        yield f"Too few votes to say for {count(unsure, 'annotator')}. {enough}"
+        yield Finding(f"Too few votes to say for {count(unsure, 'annotator')}. {enough}", "annotators")
     unclear = people[people["advice"] == "unclear"]
     if len(unclear):
-        yield (
+        yield Finding(
             f"It is unclear whether to keep {count(len(unclear), 'annotator')}: "
             f"{quoted(unclear['annotator'], _NAMED)}. "
-            f"The commonest cause: {unclear['caveat'].mode()[0]}. More gold, of every class, would help."
+            f"The commonest cause: {unclear['caveat'].mode()[0]}. More gold, of every class, would help.",
+            "annotators",
         )
     if "self_consistency" in people:
         again = people.dropna(subset="self_consistency")
         same = again["self_consistency"] @ again["repeated_items"] / again["repeated_items"].sum()
-        yield (
+        yield Finding(
             f"{count(len(again), 'annotator')} labelled an item more than once, "
             f"on {count(again['repeated_items'].sum(), 'item')} in all, "
-            f"and gave the same answer {same:.0%} of the time."
+            f"and gave the same answer {same:.0%} of the time.",
+            "measures",
         )
 
 
-def _annotators(audit: Audit) -> Iterator[str]:
+def _annotators(audit: Audit) -> Iterator[Finding]:
     enough = f"It takes at least {ENOUGH_VOTES} on items that others saw too, or that have gold."
     yield from flagged_findings(audit, changes(audit), "item", enough)
     people = audit.annotators
     if "gold_votes" in people:
         right = (people["gold_accuracy"] * people["gold_votes"]).sum() / people["gold_votes"].sum()
-        yield f"Of {count(people['gold_votes'].sum(), 'vote')} on items with gold, {right:.0%} are right."
+        yield Finding(
+            f"Of {count(people['gold_votes'].sum(), 'vote')} on items with gold, {right:.0%} are right.", "annotators"
+        )
 
 
 def _leave_out(audit: Audit) -> str:
@@ -109,19 +116,21 @@ def _items(audit: Audit) -> str:
     )
 
 
-def _agreement(audit: Audit) -> Iterator[str]:
+def _agreement(audit: Audit) -> Iterator[Finding]:
     pairwise, alpha = audit.agreement.loc["pairwise", "value"], audit.agreement.loc["krippendorff_alpha"]
     if not math.isnan(alpha["value"]):
-        yield (
+        yield Finding(
             f"Two annotators agree {percent(pairwise)} of the time. Krippendorff's alpha, which allows for chance, is "
             f"{alpha['value']:.2f}{interval(alpha)}: {level(alpha['value'])} "
-            f"by the usual bars of {TENTATIVE} and {RELIABLE}."
+            f"by the usual bars of {TENTATIVE} and {RELIABLE}.",
+            "agreement",
         )
     elif not math.isnan(pairwise):
-        yield f"Two annotators agree {percent(pairwise)} of the time."
+        yield Finding(f"Two annotators agree {percent(pairwise)} of the time.", "agreement")
     if len(audit.confused_classes) > 1:
         pair = audit.confused_classes.iloc[0]
-        yield (
+        yield Finding(
             f"The classes confused most are '{pair['one']}' and '{pair['other']}', with {pair['share']:.0%} of all "
-            "disagreement. If that is far above the other pairs, check that the task tells them apart, or merge them."
+            "disagreement. If that is far above the other pairs, check that the task tells them apart, or merge them.",
+            "confused",
         )

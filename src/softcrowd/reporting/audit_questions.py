@@ -11,14 +11,17 @@ from softcrowd.curation.questions import Audits
 from softcrowd.errors import quoted
 from softcrowd.readers.questions import stacked
 from softcrowd.readers.shown import ImageSource
-from softcrowd.reporting.audit_additions import Addition
+from softcrowd.reporting.audit_additions import Addition, Finding, Table
 from softcrowd.reporting.audit_findings import count
-from softcrowd.reporting.audit_report import FILES, page_part, tables
+from softcrowd.reporting.audit_page import Part, with_links, write_audit_page
+from softcrowd.reporting.audit_report import FILES, tables, write_tables
 from softcrowd.reporting.audit_sections import MEASURES, section
-from softcrowd.reporting.export import export
-from softcrowd.reporting.pages import write_page
 
-OVERVIEW_FILES = ("questions.csv", "annotator_questions.csv")
+_HOLDS = {
+    "questions.csv": "A row a question: its size and its agreement",
+    "annotator_questions.csv": "A row an annotator: their agreement and verdict on each question",
+}
+OVERVIEW_FILES = tuple(_HOLDS)
 _NAMED = 5
 
 
@@ -50,28 +53,31 @@ def write_audits(
     additions: Mapping[str, Sequence[Addition]] = {},
     images: Mapping[str, Sequence[ImageSource]] = {},
 ) -> None:
-    """``inputs`` holds more columns for each question's items, row for row."""
-    by_question = {name: tables(audit, inputs[name], additions.get(name, ())) for name, audit in audits.items()}
-    for file in dict.fromkeys(file for own in by_question.values() for file in own):
-        export(stacked({name: own[file] for name, own in by_question.items() if file in own}), folder / file)
+    """``inputs`` holds more columns for each question's items, row for row, and ``images`` their images by id."""
+    parts = [Part(audit, inputs[name], additions.get(name, ()), name) for name, audit in audits.items()]
     across, questions = audits.across, audits.questions
-    for file, table in zip(OVERVIEW_FILES, (questions, across), strict=True):
-        export(table, folder / file)
-    parts = [
-        page_part(audit, inputs[name], additions.get(name, ()), f"q{number}-") | {"name": name, "id": f"q{number}"}
-        for number, (name, audit) in enumerate(audits.items(), start=1)
-    ]
+    own = {file: Table(rows, holds) for (file, holds), rows in zip(_HOLDS.items(), (questions, across), strict=True)}
+    files = write_tables(_stacked_tables(parts) | own, folder)
     text = "The main measure of agreement in each question's scheme, with its 95% interval."
     shown = questions.assign(measure=questions["measure"].map(MEASURES))
-    write_page(
-        folder / FILES[0],
-        "audit_questions.html",
-        title=f"Audit of {subject}",
-        counts=f"{count(len(audits), 'question')}, {count(len(across), 'annotator')}.",
-        findings=overview(audits),
-        sections=[_across_section(audits, across), section("questions", "Questions", text, shown)],
-        parts=parts,
-    )
+    sections = [_across_section(audits, across), section("questions", "Questions", text, shown, file="questions.csv")]
+    said = [Finding(text, one["id"]) for text, one in zip(overview(audits), sections, strict=False)]
+    sections = [one for one in sections if one["data"]["rows"]]
+    start = {
+        "counts": f"{count(len(audits), 'question')}, {count(len(across), 'annotator')}.",
+        "findings": with_links(said, sections),
+        "sections": sections,
+    }
+    write_audit_page(folder / FILES[0], subject, parts, files, images, start)
+
+
+def _stacked_tables(parts: Sequence[Part]) -> dict[str, Table]:
+    by_question = {part.name: tables(part) for part in parts}
+    holds = {file: table.holds for own in by_question.values() for file, table in own.items()}
+    return {
+        file: Table(stacked({name: own[file].rows for name, own in by_question.items() if file in own}), holds[file])
+        for file in holds
+    }
 
 
 def _across_section(audits: Audits, across: pd.DataFrame) -> dict[str, Any]:
@@ -88,6 +94,7 @@ def _across_section(audits: Audits, across: pd.DataFrame) -> dict[str, Any]:
         "ticks, and F1 for spans. So compare down a column. ⚑ marks a flag, and an empty cell is a question that they "
         "did not answer. The most flagged come first.",
         table.sort_values("flagged", ascending=False, kind="stable"),
+        file="annotator_questions.csv",
     )
     for column, name in zip(found["data"]["columns"][2:], audits, strict=True):
         column["title"] = name

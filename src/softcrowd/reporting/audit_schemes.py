@@ -10,6 +10,7 @@ from softcrowd.curation.agreement import RELIABLE, TENTATIVE
 from softcrowd.curation.flags import ENOUGH_VOTES
 from softcrowd.curation.scheme_audits import SchemeAudit
 from softcrowd.errors import quoted
+from softcrowd.reporting.audit_additions import Finding
 from softcrowd.reporting.audit_findings import count, flagged_findings, interval, level
 
 _NAMED = 5
@@ -28,7 +29,7 @@ class View:
     The texts explain the tables of ``annotators``, of annotators ``by_class``, and of agreement by class.
     """
 
-    findings: Callable[[SchemeAudit], Iterator[str]]
+    findings: Callable[[SchemeAudit], Iterator[Finding]]
     across: str
     axis: str
     usual: float | None
@@ -39,12 +40,12 @@ class View:
     unit: str = "item"
 
 
-def scheme_findings(audit: SchemeAudit) -> list[str]:
+def scheme_findings(audit: SchemeAudit) -> list[Finding]:
     view = VIEWS[audit.scheme.name]
     checked = "spans" if audit.scheme.of_tokens else "votes"
     few = f"It takes at least {ENOUGH_VOTES} {checked} that other annotators or gold can check."
     people = flagged_findings(audit, changes(audit), view.unit, few)
-    return [*people, _items(audit, view.unit), *view.findings(audit), *audit.notes]
+    return [*people, Finding(_items(audit, view.unit), "queue"), *view.findings(audit), *map(Finding, audit.notes)]
 
 
 def changes(audit: SchemeAudit) -> tuple[pd.Series, pd.Series]:
@@ -79,55 +80,60 @@ def _alpha(audit: SchemeAudit, measure: str, name: str) -> Iterator[str]:
         )
 
 
-def _offsets(audit: SchemeAudit) -> Iterator[str]:
+def _offsets(audit: SchemeAudit) -> Iterator[Finding]:
     people = audit.annotators[audit.annotators["judged_votes"] >= ENOUGH_VOTES]
     if len(people) > 1 and (offsets := people.set_index("annotator")["offset"].dropna()).any():
-        yield (
+        yield Finding(
             f"Offsets from the typical annotator run from {offsets.min():+.2g} for {quoted([offsets.idxmin()])} "
             f"to {offsets.max():+.2g} for {quoted([offsets.idxmax()])}. "
-            "The default method allows for offsets, so one alone is no reason to leave somebody out."
+            "The default method allows for offsets, so one alone is no reason to leave somebody out.",
+            "annotators",
         )
 
 
-def _ordinal(audit: SchemeAudit) -> Iterator[str]:
+def _ordinal(audit: SchemeAudit) -> Iterator[Finding]:
     value = audit.agreement["value"]
     for said in _alpha(audit, "ordinal_alpha", "ordinal alpha"):
-        yield (
+        yield Finding(
             f"{said} The interval alpha, which takes the steps as numbers, is {value['interval_alpha']:.2f}. "
-            f"Two annotators choose the very same step {value['pairwise']:.0%} of the time."
+            f"Two annotators choose the very same step {value['pairwise']:.0%} of the time.",
+            "agreement",
         )
     yield from _offsets(audit)
 
 
-def _numeric(audit: SchemeAudit) -> Iterator[str]:
-    yield from _alpha(audit, "interval_alpha", "interval alpha")
+def _numeric(audit: SchemeAudit) -> Iterator[Finding]:
+    for said in _alpha(audit, "interval_alpha", "interval alpha"):
+        yield Finding(said, "agreement")
     yield from _offsets(audit)
 
 
-def _ticks(audit: SchemeAudit) -> Iterator[str]:
+def _ticks(audit: SchemeAudit) -> Iterator[Finding]:
     matched = audit.agreement.loc["tick_agreement", "value"]
     for said in _alpha(audit, "krippendorff_alpha", "alpha over all classes"):
-        yield f"Another annotator matches a tick {matched:.0%} of the time. {said}"
+        yield Finding(f"Another annotator matches a tick {matched:.0%} of the time. {said}", "agreement")
     classes = audit.class_agreement
     yield from _range(classes[classes["votes"] >= _FEWEST_TICKS], "alpha", "By class, alpha")
 
 
-def _spans(audit: SchemeAudit) -> Iterator[str]:
+def _spans(audit: SchemeAudit) -> Iterator[Finding]:
     exact, overlap = audit.agreement.loc["span_f1"], audit.agreement.loc["overlap_f1", "value"]
     if not math.isnan(exact["value"]):
-        yield (
+        yield Finding(
             f"The span F1 between two annotators is {exact['value']:.2f}{interval(exact)}. "
-            f"If spans of one type need only overlap, it is {overlap:.2f}."
+            f"If spans of one type need only overlap, it is {overlap:.2f}.",
+            "agreement",
         )
     classes = audit.class_agreement
     yield from _range(classes[classes["spans"] >= _FEWEST_TICKS], "span_f1", "By type, the span F1")
 
 
-def _range(classes: pd.DataFrame, column: str, subject: str) -> Iterator[str]:
+def _range(classes: pd.DataFrame, column: str, subject: str) -> Iterator[Finding]:
     if len(values := classes.set_index("class")[column].dropna()) > 1:
-        yield (
+        yield Finding(
             f"{subject} runs from {values.min():.2f} for {quoted([values.idxmin()])} "
-            f"to {values.max():.2f} for {quoted([values.idxmax()])}."
+            f"to {values.max():.2f} for {quoted([values.idxmax()])}.",
+            "by-class",
         )
 
 

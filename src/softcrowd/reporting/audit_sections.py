@@ -2,13 +2,13 @@
 
 import json
 import math
+from collections.abc import Collection
 from typing import Any
 
 import pandas as pd
 
 from softcrowd.ids import texts
 
-_PREVIEW = 160
 MOST_ROWS = 5000  # of the tables that grow with pairs; their CSV files are whole
 _TITLES = {
     "relabel_rank": "Rank",
@@ -23,6 +23,7 @@ _TITLES = {
     "label_majority": "Majority",
     "confidence_majority": "Vote share",
     "label_ds": "Dawid-Skene",
+    "label_crowdlab": "CROWDLAB",
     "peer_agreement": "Agreement",
     "offset_low": "Low",
     "offset_high": "High",
@@ -42,8 +43,8 @@ MEASURES = {
     "span_f1": "Span F1",
     "overlap_f1": "Overlap F1",
 }
-NOT_PROOF = "A flag is a reason to look, not proof."
-QUEUE = "The first items are likeliest to have the wrong label."
+NOT_PROOF = "A flag is a reason to look, not proof. Open an annotator for the rule and the evidence."
+_QUEUE = "The first items are likeliest to have the wrong label. Search for an id, some words, a voter or a flag."
 CHANGES = "The labels that would change, and the items that would lose every vote."
 PAIRS = "On the items that both labelled. The pairs that share most come first."
 _IN_OWN_UNITS = (
@@ -59,25 +60,54 @@ _IN_OWN_UNITS = (
 )
 _MOST_DIGITS = 12
 _IDS = ("item", "annotator", "class", "one", "other")
+_OPENS = {"item": "item", "annotator": "annotator"}
+_IN_PAIRS = {"one": "annotator", "other": "annotator"}
 
 
-def with_preview(items: pd.DataFrame, inputs: pd.DataFrame | None) -> pd.DataFrame:
-    if inputs is None or not inputs.shape[1]:
-        return items
-    longest = inputs[max(inputs, key=lambda name: inputs[name].str.len().mean())]
-    return items.assign(input=longest.where(longest.str.len() <= _PREVIEW, longest.str[:_PREVIEW] + "…"))
+def section(
+    name: str, title: str, text: str, table: pd.DataFrame, *, file: str = "", most: int | None = None
+) -> dict[str, Any]:
+    """The page holds the first ``most`` rows, and the ``file`` beside it has all.
 
-
-def section(name: str, title: str, text: str, table: pd.DataFrame) -> dict[str, Any]:
+    An id in a column ``item`` or ``annotator`` opens its evidence, as do ``one`` and ``other`` in a table of pairs.
+    """
+    if most is not None and len(table) > most:
+        text = (
+            f"{text} The page has the first {most:,} of {len(table):,} rows{f', and {file} has all' if file else ''}."
+        )
+        table = table.head(most)
     ids = [column for column in table if column in _IDS or column.startswith("label")]
-    table = table.assign(**{column: pd.Series(texts(table[column]), table.index, "str") for column in ids})
+    table = table.assign(**{column: _as_text(table[column]) for column in ids})
+    opens = _OPENS | _IN_PAIRS if "items" in table else _OPENS  # pairs of classes share no items
     columns = [
-        {"title": _TITLES.get(column, column.replace("_", " ").capitalize()), "digits": _digits(table[column])}
+        {
+            "name": column,
+            "title": _TITLES.get(column, column.replace("_", " ").capitalize()),
+            "digits": _digits(table[column]),
+            "opens": opens.get(column),
+        }
         for column in table
     ]
     finest = max((_digits(table[column]) or 0 for column in table), default=0)
     rows = json.loads(table.to_json(orient="values", double_precision=finest + 2))
-    return {"id": name, "title": title, "text": text, "data": {"columns": columns, "rows": rows}}
+    data = {"title": title, "file": file, "columns": columns, "rows": rows}
+    return {"id": name, "title": title, "text": text, "data": data}
+
+
+def queue_section(items: pd.DataFrame, labels: pd.Series, on_opening: Collection[str] = ()) -> dict[str, Any]:
+    """The columns ``on_opening`` show only in an item's own view. A download has the ``labels`` of items.csv."""
+    plain = labels.map("{:.10g}".format) if labels.dtype.kind == "f" else labels
+    table = items.assign(label_plain=plain).sort_values("relabel_rank")
+    found = section("queue", "Relabel queue", _QUEUE, table, file="items.csv")
+    for column in found["data"]["columns"]:
+        column["hidden"] = column["name"] in (*on_opening, "label_plain")
+    return found
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    if column.dtype == "str":
+        return column
+    return pd.Series(texts(column), column.index, "str").where(column.notna())
 
 
 def _digits(column: pd.Series) -> int | None:
