@@ -187,6 +187,9 @@ def audit(
     model: PathLike | None = None,
     columns: Mapping[str, Any] | None = None,
     device: str = "auto",
+    candidates: Iterable[object] | str | None = None,
+    epsilon: float | None = None,
+    since: PathLike | Audit | Audits | None = None,
     **options: Any,
 ) -> Audit | Audits:
     """Say which annotators to distrust and which items to relabel.
@@ -195,22 +198,63 @@ def audit(
     With ``content``, which ``items``, ``model`` and ``columns`` imply, a model of the items is one more witness.
     Several questions give a mapping from each to its audit, whose table ``across`` has a row an annotator.
 
+    Parameters
+    ----------
+    candidates
+        Annotators that are models. They are left out of the audit, and its table ``candidates`` says whether each
+        can replace the people.
+    epsilon
+        How far a candidate's share of wins may trail a person's. By default 0.1.
+    since
+        An earlier audit, or its folder. The result's ``changes`` compares this one with it.
+
     Examples
     --------
     >>> votes = pd.DataFrame({"item": [1, 1, 2, 2], "annotator": ["a", "b"] * 2, "label": ["x", "x", "y", "y"]})
     >>> audit(votes).annotators["votes"].tolist()
     [2, 2]
+    >>> more = pd.DataFrame({"item": [3, 3], "annotator": ["a", "b"], "label": ["x", "x"]})
+    >>> audit(pd.concat([votes, more]), since=audit(votes)).changes.items[["item", "change"]].to_numpy().tolist()
+    [['3', 'new']]
+    >>> rows = [(n, who, "x" if who == "model" else "xy"[n % 2]) for n in range(40) for who in ("a", "b", "c", "model")]
+    >>> votes = pd.DataFrame(rows, columns=["item", "annotator", "label"])
+    >>> audit(votes, candidates="model").candidates[["advantage", "passes"]].to_numpy().tolist()
+    [[0.5, False]]
     """
+    from softcrowd.curation.follow_up import FollowUp, votes_of_frame
+
     check_seed(seed)
+    follow_up, declared = FollowUp(candidates, epsilon, since, options.get("label")), classes is not None
     options, given = {"classes": classes, **options}, {"items": items, "model": model, "columns": columns}
-    if content or _any_given(given):
-        read = votes if is_bare(votes, options) else as_votes(votes, options)
-        options = options if read is votes else {"classes": classes}
-        crowd, table = _gather_with_content(read, gold, probs, options, {**given, "device": device}, "joint", seed)
-        return audit_choices(read, crowd, seed) if isinstance(read, Votes) else audit_crowd(crowd, table, seed=seed)
+    wanted = {**given, "device": device} if content or _any_given(given) else None
     if is_bare(votes, options):
+        if not follow_up:
+            return _audit_frame(votes, gold, probs, options, wanted, seed)
+        read: Votes | Questions = votes_of_frame(votes, classes)
+        people = follow_up.people(read, declared=declared)
+        found: Audit | Audits = _audit_frame(follow_up.people_rows(votes), gold, probs, options, wanted, seed)
+    else:
+        read = as_votes(votes, options) if wanted else as_questions(votes, options)
+        people = follow_up.people(read, declared=declared)
+        if wanted and isinstance(people, Votes):
+            crowd, _ = _gather_with_content(people, gold, probs, {"classes": classes}, wanted, "joint", seed)
+            found = audit_choices(people, crowd, seed)
+        else:
+            found = audit_votes(people, gold, probs, seed=seed, declared=declared)
+    return follow_up.added_to(found, read, people, probs, seed)
+
+
+def _audit_frame(
+    votes: pd.DataFrame,
+    gold: GoldSource | None,
+    probs: Source | None,
+    options: Mapping[str, Any],
+    content: Mapping[str, Any] | None,
+    seed: int,
+) -> Audit:
+    if content is None:
         return audit_crowd(*gather(votes, gold, probs, options), seed=seed)
-    return audit_votes(as_questions(votes, options), gold, probs, seed=seed, declared=classes is not None)
+    return audit_crowd(*_gather_with_content(votes, gold, probs, options, content, "joint", seed), seed=seed)
 
 
 def next_votes(

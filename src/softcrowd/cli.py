@@ -13,7 +13,7 @@ from softcrowd.callers import Shell, called_from
 from softcrowd.commands.compare_flags import add_compare_flags
 from softcrowd.commands.model_flags import add_content_flags, add_fit_flags, add_predict_flags, add_table_flags
 from softcrowd.commands.next_flags import add_next_flags
-from softcrowd.commands.vote_flags import Once, add_vote_flags
+from softcrowd.commands.vote_flags import Once, add_vote_flags, name_list
 from softcrowd.errors import InputError
 
 
@@ -48,6 +48,24 @@ def parser() -> ArgumentParser:
     audit = command("audit", "audit.run", "say which annotators to distrust and which items to relabel")
     audit.add_argument(
         "--out", action=Once, type=Path, metavar="DIR", required=True, help="gets report.html and the tables"
+    )
+    audit.add_argument(
+        "--show", action=Once, metavar="FILE", help="texts or images by item id, only to show; runs no model"
+    )
+    audit.add_argument("--since", action=Once, type=Path, metavar="DIR", help="an earlier audit: say what has changed")
+    audit.add_argument(
+        "--candidates",
+        type=name_list,
+        action="extend",
+        metavar="A,B",
+        help="annotators that are models: test whether each can replace the people",
+    )
+    audit.add_argument(
+        "--epsilon",
+        action=Once,
+        type=float,
+        metavar="E",
+        help="how far a candidate may trail a person: 0.1 (the default) for crowd workers, 0.2 for experts",
     )
     add_content_flags(audit, "also judge by a model of the items' content")
     add_vote_flags(audit)

@@ -1,6 +1,7 @@
 """One audit of a crowd: its items, its annotators and their agreement."""
 
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,10 @@ from softcrowd.ids import positions
 from softcrowd.labels.crowd import COLUMNS, Crowd
 from softcrowd.labels.objections import lone_votes
 
+if TYPE_CHECKING:
+    from softcrowd.curation.candidates.replacement import Replacement
+    from softcrowd.curation.since.changes import Changes
+
 _ANNOTATOR_COLUMNS = ["annotator", "votes", *QUALITY, "flag", "advice", "reason", "judged_votes"]
 _CONFUSION_COLUMNS = ["annotator", "truth", "label", "probability", "votes"]
 _PAIR_COLUMNS = ["one", "other", "items", "agreement", "cohen_kappa"]
@@ -35,6 +40,8 @@ class Audit:
 
     ``votes`` has the votes that count, ``replaced`` those that a repeat overruled, and ``gold`` the known labels.
     ``classes`` are in order, and ``copiers`` has each group of annotators who are flagged for copying.
+
+    ``replacement`` holds the test of any candidates, and ``changes`` the comparison with any earlier audit.
     """
 
     items: pd.DataFrame
@@ -52,6 +59,15 @@ class Audit:
     gold: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["item", "gold"]), repr=False)
     classes: tuple[object, ...] = ()
     copiers: tuple[tuple[object, ...], ...] = ()
+    replacement: "Replacement | None" = field(default=None, repr=False)
+    changes: "Changes | None" = field(default=None, repr=False)
+
+    @property
+    def candidates(self) -> pd.DataFrame:
+        """A row for each candidate to replace the annotators."""
+        if self.replacement is None:
+            return pd.DataFrame(columns=["candidate", "winning_rate", "advantage", "passes"])
+        return self.replacement.candidates
 
 
 def audit_crowd(crowd: Crowd, votes: pd.DataFrame, *, seed: int = 0, checked: Crowd | None = None) -> Audit:

@@ -52,6 +52,10 @@ class Audits(Mapping[str, Audit]):
         return self.table("agreement")
 
     @property
+    def candidates(self) -> pd.DataFrame:
+        return self.table("candidates")
+
+    @property
     def questions(self) -> pd.DataFrame:
         """Each question's size, and its main measure of agreement."""
         rows = []

@@ -1,0 +1,1 @@
+"""Whether a model can replace the annotators."""

@@ -1,0 +1,182 @@
+"""Whether candidates, such as language models, can replace the people, and how much that verdict is worth."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from softcrowd.callers import option
+from softcrowd.curation import cast
+from softcrowd.curation.ballots import Ballots, last_of_each, text_votes
+from softcrowd.curation.candidates.alt_test import FEWEST_ITEMS, PASSING_RATE, Jury, Outcome
+from softcrowd.curation.candidates.by_class import by_class
+from softcrowd.errors import quoted
+from softcrowd.readers.votes import Votes
+from softcrowd.schemes.scheme import Scheme
+
+PASSES, WEAK_PASS, FAILS, CANNOT_TELL = "passes", "weak pass", "fails", "cannot tell"
+_STAND_INS = 20  # the busiest people take the candidate's place in turn; more would barely move their mean
+_HARDLY_AGREE = 1 / 3  # beyond chance
+# With less of the items, or of the people's votes, in the test, its verdict is about a part of the work.
+_MOST_ITEMS, _MOST_VOTES = 0.9, 0.5
+_FEWEST_OF_A_CLASS = 5
+_MISSES = 0.5  # a recall under this share of the people's
+_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """``candidates`` has a row a candidate. ``classes`` and ``people`` break that down. See docs/candidates.md."""
+
+    candidates: pd.DataFrame
+    classes: pd.DataFrame
+    people: pd.DataFrame
+    epsilon: float
+    scheme: Scheme
+    notes: tuple[str, ...]
+
+
+def try_candidates(votes: Votes, names: Sequence[str], epsilon: float) -> Replacement:
+    """``votes`` holds those of the people and of the candidates ``names``. Of repeated votes, the last counts."""
+    table = last_of_each(text_votes(cast.of_votes(votes, votes.gold)["votes"]))
+    everyone = Ballots.of(table, votes.scheme, votes.classes)
+    people = everyone.only(~everyone.annotators.isin(names)[everyone.annotator])
+    jury = Jury(people, epsilon)
+    stand_ins, doubts = _stand_ins(jury), list(_doubts_of_any_pass(jury))
+    rows, classes, duels = [], [], []
+    for name in names:
+        own = everyone.only((everyone.annotators == name)[everyone.annotator])
+        answers = np.full(len(everyone.items), -1)
+        answers[own.item] = own.answer
+        outcome, found = jury.try_answers(answers), by_class(people, answers)
+        verdict, caveats = _verdict(jury, answers, outcome, [*doubts, *_missed_classes(found)])
+        rows.append(
+            {
+                "candidate": name,
+                "winning_rate": outcome.winning_rate,
+                "advantage": outcome.advantage,
+                "passes": outcome.passes,
+                "verdict": verdict,
+                **stand_ins,
+                "score": outcome.duels["score"].mean(),
+                "people_score": outcome.duels["person_score"].mean(),
+                "people": len(outcome.duels),
+                "items": int((people.sizes[own.item] > 1).sum()),
+                "epsilon": epsilon,
+                "caveat": " ".join([*caveats, *_stray_answers(people, own)]),
+            }
+        )
+        classes.append(found)
+        duels.append(outcome.duels)
+    by_name = (_under_names(names, tables) for tables in (classes, duels))
+    return Replacement(pd.DataFrame(rows), *by_name, epsilon, votes.scheme, tuple(_notes(votes)))
+
+
+def _under_names(names: Sequence[str], tables: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables, keys=names, names=["candidate", None]).reset_index("candidate").reset_index(drop=True)
+
+
+def _stand_ins(jury: Jury) -> dict[str, float]:
+    """What a person scores in the candidate's place, on average."""
+    votes = jury.people.annotator_votes
+    busiest = np.argsort(-votes, kind="stable")[:_STAND_INS]
+    outcomes = [jury.try_person(person) for person in busiest if votes[person] >= FEWEST_ITEMS]
+    return {
+        f"people_{name}": pd.Series([getattr(one, name) for one in outcomes], dtype=float).mean()
+        for name in ("winning_rate", "advantage")
+    }
+
+
+def _verdict(jury: Jury, answers: np.ndarray, outcome: Outcome, doubts: list[str]) -> tuple[str, list[str]]:
+    """The ``doubts`` would weaken a pass."""
+    people, duels = jury.people, outcome.duels
+    if duels.empty:
+        return CANNOT_TELL, [_why_untested(people, answers)]
+    caveats = list(_coverage(people, answers, duels))
+    if outcome.constant:
+        caveats.append(
+            f"Against {outcome.constant:,} of the people every item ends alike, so the t test has no variance to go "
+            "by, and that one result decides."
+        )
+    if outcome.passes:
+        doubts = [*doubts, *caveats]
+        return (WEAK_PASS if doubts else PASSES), doubts
+    if (duels["person_wins"] - duels["wins"] < jury.epsilon).mean() >= PASSING_RATE:
+        caveats.append("It is within epsilon of at least half the people, but not surely: more items might show it.")
+    return FAILS, caveats
+
+
+def _why_untested(people: Ballots, answers: np.ndarray) -> str:
+    if (answers < 0).all():
+        return "It did not answer this question."
+    if not (people.sizes > 1).any():
+        return "No item has votes by two people, so nobody can judge between it and a person."
+    if not people.sizes[answers >= 0].any():
+        return "It labelled none of the people's items. Check that both use the same item ids."
+    shared = np.bincount(people.annotator, (answers[people.item] >= 0) & (people.sizes[people.item] > 1))
+    return (
+        f"The test needs {FEWEST_ITEMS} items that it, a person and one more person all labelled. "
+        f"No person has more than {shared.max():.0f}."
+    )
+
+
+def _coverage(people: Ballots, answers: np.ndarray, duels: pd.DataFrame) -> Iterator[str]:
+    is_shared = people.sizes > 1
+    answered = (is_shared & (answers >= 0)).sum()
+    if answered < _MOST_ITEMS * is_shared.sum():
+        yield (
+            f"It labelled only {answered:,} of the {is_shared.sum():,} items that two people saw. "
+            "If it skipped the hard ones, the test flatters it."
+        )
+    share = duels["items"].sum() / people.sizes[is_shared & (answers >= 0)].sum()
+    if share < _MOST_VOTES:
+        yield (
+            f"Only {len(duels):,} of {len(np.unique(people.annotator)):,} people share {FEWEST_ITEMS} items with it, "
+            f"and they cast {share:.0%} of the votes on its items."
+        )
+
+
+def _doubts_of_any_pass(jury: Jury) -> Iterator[str]:
+    people = jury.people
+    if (people.sizes > 2).sum() < (people.sizes == 2).sum():
+        yield (
+            "Most items have only two people, so a single person judges each comparison, and a model that errs as "
+            "they do wins it. A third person would tell more."
+        )
+    if (agreement := jury.agreement()) < _HARDLY_AGREE:
+        yield f"The people hardly agree ({agreement:.2f}, where 0 is chance and 1 is perfect), so they are a low bar."
+    usual = np.bincount(people.answer).argmax()
+    if people.scheme.is_scale:
+        usual = np.abs(people.values - people.values[people.answer].mean()).argmin()
+    if jury.try_answers(np.full(len(people.items), usual)).passes:
+        answer = f"answering {quoted([people.labels[usual]])}" if people.labels[usual] else "marking nothing"
+        yield f"Always {answer} would pass too, so go by the rarer answers."
+
+
+def _missed_classes(found: pd.DataFrame) -> Iterator[str]:
+    missed = found[(found["items"] >= _FEWEST_OF_A_CLASS) & (found["recall"] < _MISSES * found["people_recall"])]
+    for _, row in missed.sort_values("recall").head(_NAMED).iterrows():
+        name = quoted([row["class"]])
+        yield f"It finds {row['recall']:.0%} of the class {name}, where a person finds {row['people_recall']:.0%}."
+
+
+def _stray_answers(people: Ballots, own: Ballots) -> Iterator[str]:
+    """A model that writes "Positive." for "positive" loses for its spelling."""
+    if not people.scheme.picks_one or people.scheme.is_scale:
+        return
+    strays = own.answer[~np.isin(own.answer, people.answer)]
+    if len(strays):
+        yield (
+            f"No person gave {len(strays):,} of its answers, which count as wrong: "
+            f"{quoted(people.labels[np.unique(strays)], _NAMED)}. Correct any that are only spelt differently."
+        )
+
+
+def _notes(votes: Votes) -> Iterator[str]:
+    are_numbers = pd.to_numeric(pd.Series(votes.classes, dtype=object), errors="coerce").notna().all()
+    if votes.scheme.picks_one and not votes.scheme.is_scale and len(votes.classes) > 2 and are_numbers:
+        yield (
+            "The classes are numbers, and the test counted a near miss as wrong. "
+            f"If they form a scale, pass {option('scheme', 'ordinal')}: the verdicts may change."
+        )

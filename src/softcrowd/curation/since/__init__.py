@@ -1,0 +1,1 @@
+"""What a new round changed since an earlier audit."""

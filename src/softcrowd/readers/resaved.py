@@ -1,0 +1,58 @@
+"""Match ids that went through our CSV files, and perhaps through a spreadsheet, to the ids that they were."""
+
+import re
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+
+import pandas as pd
+
+from softcrowd.readers.keyed import unguarded
+
+_NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d{1,3})?", re.ASCII)
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+\d\d")  # how a spreadsheet saves a number of twelve digits or more
+_DIGITS_KEPT = 15  # by a spreadsheet, which puts zeros for the rest
+
+
+def restored(written: pd.Series, known: Iterable[str]) -> tuple[pd.Series, list[str]]:
+    """Each of the ``written`` ids as ``known`` spells it, or without our formula quote if it is none of them.
+
+    Where a spreadsheet has made several ids alike, they are NaN. The list has the known ids that they may be.
+    """
+    is_twice, known = written.duplicated(keep=False), pd.Series(list(known), dtype="str")
+    is_exact = written.isin(known) & ~is_twice
+    result = written.where(is_exact, written[~is_exact].map(unguarded).astype("str"))
+    left, free, doubtful = written[~is_exact], known[~known.isin(written[is_exact])], []
+    for key in (unguarded, _plain, *_losses(left)):
+        if left.empty:
+            break
+        theirs, ours = (ids.map(key).astype("str") for ids in (left, free))
+        is_met = theirs.isin(ours)
+        is_unclear = is_met & (theirs.duplicated(keep=False) | theirs.isin(ours[ours.duplicated()]))
+        by_key = pd.Series(free.array, ours)[~ours.duplicated().to_numpy()]
+        result[left.index[is_met]] = theirs[is_met].map(by_key).mask(is_unclear)
+        doubtful += free[ours.map(_plain).isin(theirs[is_unclear].map(_plain))].tolist()
+        left, free = left[~is_met], free[~ours.isin(theirs)]
+    return result.mask(result.duplicated(keep=False)), doubtful
+
+
+def _plain(text: str) -> str:
+    """What 007, 7.0 and 7,0 have in common, and true and TRUE."""
+    text = unguarded(text).strip()
+    if _NUMBER.fullmatch(text):
+        whole, _, fraction = f"{Decimal(text.replace(',', '.')):f}".partition(".")
+        return f"{whole}.{fraction}".rstrip("0").rstrip(".")
+    return text.casefold() if text.casefold() in ("true", "false") else text
+
+
+def _losses(written: pd.Series) -> list[Callable[[str], str]]:
+    """The ways in which these ids show signs of having lost digits."""
+
+    def rounded(text: str) -> str:
+        return f"{float(_plain(text)):.5E}" if _NUMBER.fullmatch(text) else text
+
+    def zeroed(text: str) -> str:
+        return text[:_DIGITS_KEPT].ljust(len(text), "0") if text.isdecimal() else text
+
+    long = written[written.str.fullmatch(rf"\d{{{_DIGITS_KEPT + 1},}}")]
+    is_zeroed = len(long) and (long.map(zeroed) == long).all()
+    return [key for key, shows in ((rounded, written.map(_ROUNDED.fullmatch).any()), (zeroed, is_zeroed)) if shows]
