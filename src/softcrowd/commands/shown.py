@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +11,7 @@ from softcrowd.callers import option
 from softcrowd.commands.inputs import asks_for_content, carried_inputs
 from softcrowd.curation.audit import Audit
 from softcrowd.errors import InputError, quoted, warn
-from softcrowd.readers.shown import ImageSource, carried_images, read_shown
+from softcrowd.readers.shown import ImageSource, carried_images, has_bytes, read_shown
 from softcrowd.readers.votes import Votes
 
 
@@ -42,7 +43,7 @@ class Showing:
         return carried_inputs(audit.items, items)
 
     def images(self, questions: Iterable[Votes]) -> dict[str, list[ImageSource]]:
-        """By item: those of --show, else of --items, else those that the votes name."""
+        """By item: those of --show, else of --items, else those that the votes name or hold."""
         arguments = self._arguments
         if self._given and self._given.images:
             return self._given.images
@@ -54,6 +55,9 @@ class Showing:
         for votes in questions:
             if not votes.scheme.of_tokens:
                 found |= carried_images(votes.items, Path(votes.names[0]).parent, arguments.columns.get("image"))
+        for path in filter(has_bytes, arguments.votes):
+            with suppress(InputError):  # its items go by no one column, so --show has to give the images
+                found |= read_shown(path, {"item": arguments.item[0]} if arguments.item else {}).images
         return found
 
     def _check_ids(self, ids: pd.Series) -> None:

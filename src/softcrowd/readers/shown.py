@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
@@ -53,6 +55,16 @@ def read_shown(path: str, given: Mapping[str, Any]) -> Shown:
     texts = table.drop(columns=[item, *embedded], errors="ignore").rename(columns={"item": "input_item"})
     texts = texts.assign(item=ids).drop_duplicates("item")
     return Shown(sheet.name, texts, _by_item(ids, columns, Path(sheet.name).parent))
+
+
+def has_bytes(path: str) -> bool:
+    """Whether this is a Parquet file with a column of bytes, which the reader of votes leaves out."""
+    if not Path(path).is_file():
+        return False
+    try:
+        return any("binary" in str(field.type) for field in pq.read_schema(path))
+    except pa.ArrowInvalid:
+        return False
 
 
 def carried_images(items: pd.DataFrame, folder: Path, column: str | None = None) -> dict[str, list[ImageSource]]:

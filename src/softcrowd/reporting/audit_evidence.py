@@ -32,7 +32,8 @@ def votes_of(audit: Audit) -> dict[str, Any]:
 
     An item has the next ``counts`` of the votes. Each has ``who`` cast it, or for anonymous votes the ``times`` that
     it was cast, and the number of its ``answer``. ``marks`` has the classes that each of the ``answers`` is made of,
-    and ``spans`` their offsets. ``gold`` and ``judged`` pair an item with an answer, and ``replaced`` also says who.
+    and ``spans`` their offsets and words. ``gold`` and ``judged`` pair an item with an answer, and ``replaced``
+    also says who.
     """
     queue, names = audit.items.sort_values("relabel_rank")["item"], audit.annotators["annotator"]
     scheme, classes, gold = scheme_of(audit), texts(audit.classes), audit.gold
@@ -86,5 +87,5 @@ def _spans(answers: Sequence[Any], classes: list[str]) -> dict[str, Any]:
     return {
         "answers": [" | ".join(f"{kind}: {words}" for _, _, kind, words in spans) for spans in answers],
         "marks": [[classes.index(kind) for _, _, kind, _ in spans] for spans in answers],
-        "spans": [[(start, end) for start, end, _, _ in spans] for spans in answers],
+        "spans": [[(start, end, words) for start, end, _, words in spans] for spans in answers],
     }

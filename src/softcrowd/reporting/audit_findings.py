@@ -78,7 +78,7 @@ def flagged_findings(audit: Audit, moved: tuple[pd.Series, pd.Series], unit: str
             f"{count(len(again), 'annotator')} labelled an item more than once, "
             f"on {count(again['repeated_items'].sum(), 'item')} in all, "
             f"and gave the same answer {same:.0%} of the time.",
-            "measures",
+            "annotators" if "peer_agreement" in people else "measures",
         )
 
 

@@ -1,7 +1,7 @@
 // One annotator: the rule behind each flag, their answers beside the others', and the items that show it.
 const PER_ANSWER = {
   multilabel: { unit: "Ticks", scale: 100, digits: 0, title: "%", text: "The share of answers that tick each class" },
-  spans: { unit: "Spans", scale: 1, digits: 2, title: "a sentence", text: "Spans of each type in a sentence" },
+  spans: { unit: "Spans", scale: 1, digits: 2, title: "mean", text: "The mean number of spans of each type in a sentence" },
   choice: { unit: "Votes", scale: 100, digits: 0, title: "%", text: "The share of votes for each class" },
 };
 const DISSENT = {
@@ -113,11 +113,17 @@ function agreementParts(part, question, votes) {
 function voteColumns(question, votes, more = []) {
   const made = { isMade: true };
   const hasGold = votes.some((vote) => question.votes.gold.has(vote.item));
+  const differing = (title, isOwn) => {
+    const parts = (vote) => differences(question, vote.answer, vote.others).filter((one) => one.isOwn === isOwn);
+    return column(title, null, (vote) => shortened(parts(vote).map((one) => one.said).join(" | "), PREVIEW), made);
+  };
+  const isSpans = question.scheme === "spans"; // whose answers are too long to list
+  const others = column("The others", null, (vote) => question.tally(vote.others), made);
   return [
     column(capitalised(question.unit), null, (vote) => question.idOf(vote.item), { name: "item", opens: "item" }),
-    column("Their answer", null, (vote) => shortened(question.say(vote.answer), PREVIEW)),
+    (!isSpans || hasGold) && column("Their answer", null, (vote) => shortened(question.say(vote.answer), PREVIEW)),
     ...more,
-    column("The others", null, (vote) => question.tally(vote.others), made),
+    ...(isSpans ? [differing("They add", true), differing("They miss", false)] : [others]),
     question.picksOne && column("Label", null, (vote) => question.fact(vote.item, "label"), made),
     hasGold && column("Gold", null, (vote) => goldOf(question, vote.item), made),
     ...inputColumns(question, (vote) => vote.item),

@@ -66,10 +66,28 @@ function byBand(question, votes) {
   });
 }
 
-/** An answer's ticks or spans, each as a value that is equal only for the same one. */
+/** An answer's ticks or spans in words, by a key that is equal only for the same one. A tick's key is its class. */
 function partsOf(question, answer) {
-  const { marks, spans } = question.votes;
-  return spans ? marks[answer].map((mark, place) => `${mark} ${spans[answer][place]}`) : marks[answer];
+  const { marks, spans, classes } = question.votes;
+  const entries = marks[answer].map((mark, place) => {
+    if (!spans) return [mark, classes[mark]];
+    const [start, end, words] = spans[answer][place];
+    return [`${mark} ${start} ${end}`, `${classes[mark]}: ${words}`];
+  });
+  return new Map(entries);
+}
+
+/** The ticks or spans that an answer has and most ``others`` lack, or the reverse, and by what ``margin`` of votes. */
+function differences(question, answer, others) {
+  const own = partsOf(question, answer);
+  const parts = new Map([...own].map(([key, said]) => [key, { key, said, isOwn: true, backers: 0 }]));
+  for (const [key, said] of others.flatMap((vote) => [...partsOf(question, vote.answer)])) {
+    if (!parts.has(key)) parts.set(key, { key, said, isOwn: false, backers: 0 });
+    parts.get(key).backers += 1;
+  }
+  return [...parts.values()]
+    .map((part) => ({ ...part, margin: (2 * part.backers - others.length) * (part.isOwn ? -1 : 1) }))
+    .filter((part) => part.margin > 0);
 }
 
 /** How far an answer is from those of ``others``, of whom there is at least one. It is 0 if it does not dissent. */
@@ -83,17 +101,8 @@ function distance(question, answer, others, counts = () => true) {
     const steps = question.scheme === "ordinal" ? Math.abs(answer - groups[0].answer) : 1;
     return margin * steps;
   }
-  const own = new Set(partsOf(question, answer));
-  const backers = new Map([...own].map((part) => [part, 0]));
-  for (const part of others.flatMap((vote) => partsOf(question, vote.answer))) {
-    backers.set(part, (backers.get(part) ?? 0) + 1);
-  }
-  let total = 0;
-  for (const [part, those] of backers) {
-    const lead = 2 * those - others.length; // of those who mark it over those who do not
-    if (counts(part)) total += Math.max(0, own.has(part) ? -lead : lead);
-  }
-  return total;
+  const counted = differences(question, answer, others).filter((part) => counts(part.key));
+  return counted.reduce((sum, part) => sum + part.margin, 0);
 }
 
 /** The votes that differ from the gold, the furthest first, and then those that differ from the others. */
