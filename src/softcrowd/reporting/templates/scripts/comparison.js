@@ -10,10 +10,6 @@ function median(values) {
   return (sorted[Math.floor((sorted.length - 1) / 2)] + sorted[Math.floor(sorted.length / 2)]) / 2;
 }
 
-function numberOf(question, answer) {
-  return Number(question.votes.answers[answer]);
-}
-
 /** The answer that more of the votes give than any other, if there is one. */
 function majorityOf(question, votes) {
   const [first, second] = question.grouped(votes);
@@ -57,7 +53,7 @@ function against(votes, reference) {
 function byBand(question, votes) {
   const pairs = votes
     .filter((vote) => vote.others.length)
-    .map((vote) => [numberOf(question, vote.answer), mean(vote.others.map((one) => numberOf(question, one.answer)))])
+    .map((vote) => [question.level(vote.answer), mean(vote.others.map((one) => question.level(one.answer)))])
     .sort((one, other) => mean(one) - mean(other));
   const bands = Math.min(BANDS, pairs.length);
   return Array.from({ length: bands }, (_, band) => {
@@ -93,7 +89,7 @@ function differences(question, answer, others) {
 /** How far an answer is from those of ``others``, of whom there is at least one. It is 0 if it does not dissent. */
 function distance(question, answer, others, counts = () => true) {
   if (question.scheme === "numeric") {
-    return Math.abs(numberOf(question, answer) - median(others.map((vote) => numberOf(question, vote.answer))));
+    return Math.abs(question.level(answer) - median(others.map((vote) => question.level(vote.answer))));
   }
   if (question.picksOne) {
     const groups = question.grouped(others);

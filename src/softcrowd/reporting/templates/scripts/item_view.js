@@ -56,8 +56,7 @@ function voters(question, votes) {
 function votesTable(question, item) {
   const groups = question.grouped(question.votesOn(item));
   const isScale = question.scheme === "numeric" || question.scheme === "ordinal";
-  const level = ({ answer }) => (question.picksOne ? answer : numberOf(question, answer));
-  if (isScale) groups.sort((one, other) => level(one) - level(other));
+  if (isScale) groups.sort((one, other) => question.level(one.answer) - question.level(other.answer));
   const hasNames = question.annotators.length > 0;
   const head = [element("th", {}, "Answer"), element("th", { class: "number" }, "Votes"), hasNames && element("th", {}, "By")];
   const lines = groups.map(({ answer, times, votes }) => {

@@ -98,6 +98,11 @@ class Question {
     return answer === undefined ? null : this.votes.answers[answer] || "(none)";
   }
 
+  /** Answers go in this order: numbers by their value, and classes as they are listed. */
+  level(answer) {
+    return this.scheme === "numeric" ? Number(this.votes.answers[answer]) : answer;
+  }
+
   /** The distinct answers among the votes, each with its votes and their number, the commonest first. */
   grouped(votes) {
     const groups = new Map();
@@ -106,12 +111,16 @@ class Question {
       groups.get(vote.answer).votes.push(vote);
       groups.get(vote.answer).times += vote.times;
     }
-    return [...groups.values()].sort((one, other) => other.times - one.times || one.answer - other.answer);
+    return [...groups.values()].sort((a, b) => b.times - a.times || this.level(a.answer) - this.level(b.answer));
   }
 
   /** The votes in one line, such as "cat ×3, dog". */
   tally(votes) {
     const groups = this.grouped(votes);
+    if (this.scheme === "numeric" && groups.length > TALLIED) {
+      groups.sort((one, other) => this.level(one.answer) - this.level(other.answer));
+      return `from ${this.say(groups[0].answer)} to ${this.say(groups.at(-1).answer)}`;
+    }
     const said = groups.slice(0, TALLIED).map(({ answer, times }) => {
       return shortened(this.say(answer), 100) + (times > 1 ? `\u00a0×${whole(times)}` : "");
     });
