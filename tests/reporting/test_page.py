@@ -23,7 +23,6 @@ from softcrowd.reporting.thumbnails import SIDE, Unshown, thumbnail
 from softcrowd.schemes.ordinal import ORDINAL
 from softcrowd.schemes.single import SINGLE
 
-pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning")
 MARKUP = "</script><!--<script><img src=x onerror=\"document.title='ran'\"> &amp;"
 GUESSER, COPIED, COPIER = '=1+1, "o\'x" $(y) #%', "Zoë", "<b>copy"
 PEOPLE = np.array([GUESSER, COPIED, "ann", "bob", "cy", "dee"])
