@@ -47,9 +47,12 @@ def test_cll_by_hand():
     assert cll(logits, gold, np.arange(8)[None] < 4) == pytest.approx(stats.entropy([0.75, 0.25]), abs=1e-5)
 
 
-@pytest.mark.parametrize("scale", [0.05, 1, 3, 200])
-def test_cll_matches_scipy(scale):
-    logits, gold = predictions(scale)
+@pytest.mark.parametrize(("scale", "items"), [(0.05, 1), (1, 1), (3, 1), (200, 1), (3, 40)])
+def test_cll_matches_scipy(scale, items):
+    """A large set starts from a sample, which here is unlike the whole."""
+    logits, gold = (np.repeat(part, items, axis=0) for part in predictions(scale))
+    if items > 1:
+        logits[::2] /= 2
     halves = halvings(np.arange(len(gold)))
 
     def nll(log_t, rows):

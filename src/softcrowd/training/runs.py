@@ -11,7 +11,7 @@ import pyarrow as pa
 from softcrowd.files import PathLike
 from softcrowd.tables import read_about, read_arrow, write_table
 
-_LOGITS_AT_ONCE = 40_000_000
+_LOGITS_AT_ONCE = 80_000_000
 _ROWS_AT_ONCE = 4096
 _nothing = partial(np.empty, 0, np.float32)
 

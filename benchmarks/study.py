@@ -1,0 +1,56 @@
+"""A whole study beside the first release: from nothing, and then with nothing to do.
+
+    python benchmarks/study.py          the default study
+    python benchmarks/study.py --pos    pos in float32, with each method's scores
+
+The pretrained model is downloaded beforehand, and Python's bytecode is made by a dry run.
+"""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+from released import Cost, measure, versions
+
+POS = "tasks: [pos]\nhardware: {device: cpu, precision: float32}\n"
+IDLE_RUNS = 5
+
+
+def run_study(version: Path, folder: Path, config: str) -> tuple[Cost, Cost]:
+    """The first run, and the median of the idle ones."""
+    (folder / "study.yaml").write_text(config)
+
+    def snakemake(*words: str) -> Cost:
+        program = Path(sys.executable).with_name("snakemake")
+        more = "--directory", folder, "--configfile", folder / "study.yaml"
+        return measure([program, "--cores", "8", *words, *more], version, version)
+
+    snakemake("download")
+    snakemake("results/figures", "--dry-run")
+    first = snakemake("results/figures")
+    idle = sorted((snakemake("results/figures") for _ in range(IDLE_RUNS)), key=lambda cost: cost.seconds)
+    return first, idle[IDLE_RUNS // 2]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--pos", action="store_true")
+    options = parser.parse_args()
+    times, scores = {}, {}
+    with versions() as folders:
+        for name, version in folders.items():
+            with tempfile.TemporaryDirectory() as folder:
+                first, idle = run_study(version, Path(folder), POS if options.pos else "trainer: frozen\n")
+                table = pd.read_parquet(Path(folder, "results/tables/performance.parquet"))
+            times[name] = {"seconds": first.seconds, "CPU seconds": first.cpu_seconds, "idle seconds": idle.seconds}
+            scores[name] = table.set_index("method")[["f1_mean", "f1_sd", "cll_mean", "cll_sd"]]
+    table = pd.DataFrame(times)
+    print(table.assign(ratio=table.iloc[:, 0] / table["now"]).round(2).to_string())
+    if options.pos:
+        print(pd.concat(scores, axis=1).round(4).to_string())
+
+
+if __name__ == "__main__":
+    main()
