@@ -119,7 +119,7 @@ def test_cells_match_dense_arithmetic():
     crowd = index_votes(simulate(50, classes=4, skill=0.4)[0])
     scores = np.random.default_rng(0).normal(0, 5, len(crowd.cells.item))
     expected = special.softmax(crowd.cells.dense(scores), axis=1)[crowd.cells.item, crowd.cells.label]
-    assert crowd.cells.posterior(scores[:, None])[0][:, 0] == pytest.approx(expected)
+    assert crowd.cells.posterior(scores[:, None])[:, 0] == pytest.approx(expected)
 
 
 def test_the_last_repeat_counts_and_missing_labels_are_no_votes():

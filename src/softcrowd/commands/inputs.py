@@ -94,6 +94,8 @@ def read_with_content(arguments: Namespace, method: str) -> tuple[Votes, Crowd]:
 
 def carried_inputs(table: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
     """The input columns for the rows of ``table``. One that could pass for a column of ours gets a prefix."""
+    if items.shape[1] == 1:
+        return table[[]]
     carried = items.set_index("item").reindex(table["item"]).fillna("").set_axis(table.index)
     repeats_the_id = [name for name in carried if item_as_input(name) and (carried[name] == table["item"]).all()]
     carried = carried.drop(columns=repeats_the_id)

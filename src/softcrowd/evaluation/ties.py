@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from softcrowd.evaluation.rows import row_max
+
 TIE_TOLERANCE = 1e-9
 
 
 def leaders(soft: np.ndarray) -> np.ndarray:
     """Which classes share the top probability of each row, rounding noise aside."""
-    return soft >= soft.max(axis=1, keepdims=True) - TIE_TOLERANCE
+    return soft >= row_max(soft)[:, None] - TIE_TOLERANCE
 
 
 def top_class(soft: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ from scipy import sparse
 from softcrowd.evaluation.ties import TIE_TOLERANCE
 
 _LOWEST_EXPONENT = -60.0  # keeps float32 clear of subnormal numbers, which are slow
+_VALUES_AT_ONCE = 32_000  # of a layer, so that a block of items stays in the processor's cache
 
 
 class Cells:
@@ -56,7 +57,7 @@ class Cells:
 
     def winners(self, weights: np.ndarray) -> np.ndarray:
         """1 for each item's heaviest cell (the first, in a tie; the gold, if known), else 0."""
-        bar = self._largest(weights) - TIE_TOLERANCE
+        bar = _largest([weights[layer] for layer, _ in self._layers]) - TIE_TOLERANCE
         won = np.empty(len(weights))
         for layer, items in self._layers:
             won[layer] = hit = weights[layer] >= bar[items]
@@ -64,28 +65,20 @@ class Cells:
         won[self._gold_cells] = self._gold_values
         return won
 
-    def posterior(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def posterior(self, scores: np.ndarray, log_normalisers: np.ndarray | None = None) -> np.ndarray:
         """Softmax within items, in place, where every unvoted class scores 0.
 
-        ``scores`` has shape (cells, models). Returns the cells' probabilities and each item's log
-        normaliser, of shape (items, models) in ranked order.
+        ``scores`` has shape (cells, models). ``log_normalisers``, of shape (items, models), is filled in ranked order.
         """
-        top = self._largest(scores)
-        unvoted = self._unvoted.astype(scores.dtype)[:, None]
-        if top.min() < 0:
-            top = np.where(unvoted > 0, np.maximum(top, 0), top)
-        for layer, items in self._layers:
-            scores[layer] -= top[items]
-        np.exp(scores.clip(_LOWEST_EXPONENT, 0, out=scores), out=scores)
-        total = np.exp(-top.clip(0, -_LOWEST_EXPONENT))
-        total *= unvoted
-        for layer, items in self._layers:
-            total[items] += scores[layer]
-        for layer, items in self._layers:
-            scores[layer] /= total[items]
+        step = _VALUES_AT_ONCE // scores.shape[1] + 1
+        for start in range(0, self.shape[0], step):
+            block = slice(start, start + step)
+            layers = [scores[layer][block] for layer, items in self._layers if items.stop > start]
+            top, total = _softmax(layers, self._unvoted[block].astype(scores.dtype))
+            if log_normalisers is not None:
+                log_normalisers[block] = top + np.log(total)
         scores[self._gold_cells] = self._gold_values[:, None]
-        top += np.log(total, out=total)
-        return scores, top
+        return scores
 
     def dense(self, values: np.ndarray) -> np.ndarray:
         """Cell values as an (items, classes) array, with 0 for unvoted classes."""
@@ -93,8 +86,33 @@ class Cells:
         table[self.item, self.label] = values
         return table
 
-    def _largest(self, values: np.ndarray) -> np.ndarray:
-        top = values[: self.shape[0]].copy()
-        for layer, items in self._layers[1:]:
-            np.maximum(top[items], values[layer], out=top[items])
-        return top
+
+def _largest(layers: list[np.ndarray]) -> np.ndarray:
+    top = layers[0].copy()
+    for layer in layers[1:]:
+        np.maximum(top[: len(layer)], layer, out=top[: len(layer)])
+    return top
+
+
+def _softmax(layers: list[np.ndarray], unvoted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In place. Returns each item's top score, and the sum that its exponentials were divided by."""
+    top = _largest(layers)
+    is_unanimous = len(layers) == 1 and top.min() >= 0  # then each score is its item's top, and needs no exponential
+    if not is_unanimous and top.min() < 0:
+        top = np.where(unvoted[:, None] > 0, np.maximum(top, 0), top)
+    if unvoted[-1]:  # they rise with the rank
+        total = top.clip(0, -_LOWEST_EXPONENT)
+        np.exp(np.negative(total, out=total), out=total)
+        total *= unvoted[0] if unvoted[0] == unvoted[-1] else unvoted[:, None]
+    else:
+        total = np.zeros_like(top)
+    for layer in layers:
+        if is_unanimous:
+            layer.fill(1)
+        else:
+            layer -= top[: len(layer)]
+            np.exp(layer.clip(_LOWEST_EXPONENT, 0, out=layer), out=layer)
+        total[: len(layer)] += layer
+    for layer in layers:
+        layer /= total[: len(layer)]
+    return top, total

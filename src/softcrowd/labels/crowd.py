@@ -184,8 +184,11 @@ def _declared(classes: Iterable[object], voted: pd.Index) -> pd.Index:
 
 
 def _last_of_each(keys: np.ndarray) -> np.ndarray:
-    order = np.argsort(keys, kind="stable")
-    last = np.append(np.diff(keys[order]) != 0, True)
+    if int(keys.max() + 1) * len(keys) < 2**63:  # sorting numbers that carry their row is far quicker than argsort
+        in_order, order = np.divmod(np.sort(keys * len(keys) + np.arange(len(keys))), len(keys))
+    else:
+        in_order = keys[order := np.argsort(keys, kind="stable")]
+    last = np.append(np.diff(in_order) != 0, True)
     if not last.all():
         warn(f"{(~last).sum():,} votes were repeated by the same annotator on the same item; the last counts.")
     return order[last]

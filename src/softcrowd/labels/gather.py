@@ -10,7 +10,7 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted, unknown, warn
-from softcrowd.ids import encode, texts
+from softcrowd.ids import among, distinct, encode, texts
 from softcrowd.labels.crowd import COLUMNS, CROWDKIT_COLUMNS, Crowd, column_names, index_votes
 from softcrowd.labels.given import aligned, with_gold
 from softcrowd.readers.formats.sources import Source
@@ -102,10 +102,10 @@ def crowd_of(votes: Votes, gold: GoldSource | None, probs: Source | None, *, dec
             f"The votes of {quoted(votes.names, 3)} have the scheme {votes.scheme.name!r}. Comparing methods, and "
             "a model of the items as a witness, need votes that pick one class: single or ordinal."
         )
-    classes, voted = votes.classes, votes.votes["item"]
+    classes, voted = votes.classes, distinct(votes.votes["item"])
     known = votes.gold.set_index("item")["gold"]
-    known, name = known[known.index.isin(voted)], "the gold column"
-    if len(known) > 1 and len(known) == voted.nunique():
+    known, name = known[among(known.index, voted)], "the gold column"
+    if len(known) > 1 and len(known) == len(voted):
         warn(
             f"{quoted(votes.names, 3)} has gold for every item, so gold replaces the votes of all {len(known):,}. "
             f"To use the votes, pass {option('no_gold', True)}."
@@ -113,7 +113,7 @@ def crowd_of(votes: Votes, gold: GoldSource | None, probs: Source | None, *, dec
     if gold is not None:
         given, name = gold_as_text(gold, classes), source_name(gold, "gold")
         known = pd.concat([given, known.drop(given.index, errors="ignore")])
-        unvoted = sorted(set(given[given.index.isin(voted)]) - set(classes))
+        unvoted = sorted(set(given[among(given.index, voted)]) - set(classes))
         if unvoted and not (declared or votes.scheme.is_scale) and given.isin(classes).any():
             warn(f"{name} has {quoted(unvoted)}, which nobody voted for. It is added to the classes.")
             classes = list(encode(pd.Series(classes + unvoted))[1])
@@ -173,7 +173,7 @@ def without(votes: Votes, excluded: Iterable[object]) -> Votes:
     kept = table[~table["annotator"].isin(names)]
     if kept.empty:
         raise InputError(f"{option('exclude')} leaves no votes. Name fewer annotators.")
-    lost = table["item"][~table["item"].isin(kept["item"])].unique()
+    lost = table["item"][~among(table["item"], kept["item"])].unique()
     if len(lost):
         warn(f"{len(lost):,} items lose every vote, and get no label: {quoted(lost, 5)}.")
     summary = f"{votes.summary}\nLeft out {len(table) - len(kept):,} votes by {quoted(names)}."

@@ -10,7 +10,7 @@ import pandas as pd
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted, warn
 from softcrowd.evaluation.ties import leaders
-from softcrowd.ids import encode, texts
+from softcrowd.ids import among, encode, texts
 from softcrowd.labels.averages import members
 from softcrowd.labels.crowd import Crowd
 from softcrowd.labels.estimating import estimate_soft
@@ -64,7 +64,7 @@ def labels_of(
     if not scheme.of_tokens:
         table["votes"] = items["item"].map(votes.votes["item"].value_counts()).to_numpy()
         if len(known):
-            table["control"] = items["item"].isin(known["item"]).to_numpy()
+            table["control"] = among(items["item"], known["item"])
     elif unvoted := table["confidence"].isna().sum():
         warn(f"{unvoted:,} tokens have no votes. They stay in their sentences, with the tag O and no probabilities.")
     return Result(table, method, votes.classes, scheme)
@@ -75,15 +75,15 @@ def voted_items(votes: Votes) -> pd.DataFrame:
     if not votes.scheme.of_tokens:
         return pd.DataFrame({"item": encode(votes.votes["item"])[1]})
     tokens = votes.items
-    voted = tokens["sentence"][tokens["item"].isin(votes.votes["item"])]
-    return tokens[tokens["sentence"].isin(voted)].reset_index(drop=True)
+    voted = tokens["sentence"][among(tokens["item"], votes.votes["item"])]
+    return tokens[among(tokens["sentence"], voted)].reset_index(drop=True)
 
 
 def soft_of(
     votes: Votes, items: pd.DataFrame, known: pd.DataFrame, method: str, *, engine: str = "native", seed: int = 0
 ) -> np.ndarray:
     """``estimate_soft`` for votes that were read, with their ``known_answers``."""
-    if len(known) > 1 and votes.votes["item"].isin(known["item"]).all():
+    if len(known) > 1 and among(votes.votes["item"], known["item"]).all():
         _warn_of_gold_everywhere()
     how: dict[str, Any] = {"anonymous": votes.anonymous, "keep_repeats": votes.keep_repeats}
     return estimate_soft(

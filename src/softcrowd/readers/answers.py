@@ -11,12 +11,13 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
+from softcrowd.ids import distinct
 from softcrowd.readers import cells, choices
 from softcrowd.readers.missing import missing_labels
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
 from softcrowd.readers.sheet import SPACES, cell_text
-from softcrowd.readers.tidy import tidy_label
+from softcrowd.readers.tidy import respelt, tidy_label
 from softcrowd.schemes.scheme import Scheme
 from softcrowd.schemes.single import SINGLE
 
@@ -73,7 +74,7 @@ def _one_pick(cell: str) -> str:
 
 def _mapped(column: pd.Series, parser: Callable[[str], Any], place: Callable[..., str]) -> pd.Series:
     parsed = {}
-    for cell in column.dropna().unique().tolist():
+    for cell in distinct(column).tolist():
         try:
             parsed[cell] = parser(cell)
         except ValueError as found:
@@ -81,14 +82,14 @@ def _mapped(column: pd.Series, parser: Callable[[str], Any], place: Callable[...
             if choices.problem(pd.Series([cell])):
                 fix = f"Correct it, or pass {option('scheme', choices.stated_scheme(pd.Series([cell])))}."
             raise InputError(f"{place((column == cell).idxmax())} holds {found}. {fix}") from None
-    return column if all(cell == label for cell, label in parsed.items()) else column.map(parsed).astype("str")
+    return column if all(cell == label for cell, label in parsed.items()) else respelt(column, list(parsed.values()))
 
 
 def labels_of(
     column: pd.Series, scheme: Scheme, classes: Sequence[str], place: Callable[..., str], notes: list[str]
 ) -> pd.Series:
     """The label that each cell spells. ``place`` words where a row is, and ``notes`` gains any warnings."""
-    written = column.dropna().unique().tolist()
+    written = distinct(column).tolist()
     if not scheme.has_classes:
         number = _number_reader(written, notes)
         return _mapped(column, lambda cell: scheme.parse([number(cell)]), place)

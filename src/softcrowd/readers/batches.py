@@ -20,9 +20,10 @@ import pyarrow.parquet as pq
 from softcrowd.errors import InputError
 from softcrowd.readers import names
 from softcrowd.readers.columns import GOLD_LIKE, guessed
-from softcrowd.readers.formats.delimited import SEPARATORS, numbered_rows
+from softcrowd.readers.formats.delimited import SEPARATORS
 from softcrowd.readers.formats.frames import read_frame, with_index_as_column
 from softcrowd.readers.formats.records import read_json
+from softcrowd.readers.formats.rows import numbered_rows
 from softcrowd.readers.formats.sources import Source, parquet_errors
 from softcrowd.readers.keyed import read_sheet
 from softcrowd.readers.sheet import SPACES, Sheet, distinct_names, trimmed

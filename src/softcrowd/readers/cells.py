@@ -54,6 +54,10 @@ def may_be_classes(cells: pd.Series) -> bool:
     return bool(values) and recur and not are_times(cells) and not are_prose(cells)
 
 
+def values_in(table: pd.DataFrame) -> set[str]:
+    return {value for _, column in table.items() for value in column.unique().tolist()}
+
+
 def classes_in(cells: pd.Series) -> set[str]:
     """The values, without the differences of case and number format that do not make a class."""
     return {re.sub(r"\.0+$", "", value.casefold()) for value in cells.unique().tolist() if value}

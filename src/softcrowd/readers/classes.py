@@ -8,10 +8,11 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
+from softcrowd.ids import distinct
 from softcrowd.readers.limits import MAX_CLASSES
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
-from softcrowd.readers.tidy import check_classes, spellings, tidy_label
+from softcrowd.readers.tidy import check_classes, respelt, spellings, tidy_label
 from softcrowd.schemes.scheme import Scheme
 
 
@@ -33,8 +34,9 @@ def settle_classes(votes: pd.DataFrame, readings: Sequence[Reading], options: Re
     declared = declared_names(scheme, options.classes)
     spelling = spellings(counts, declared, options.keep_case)
     classes = scheme.classes(_in_order(spelling, declared, readings, options))
-    respelt = {label: scheme.respelt(label, spelling, classes) for label in written.index}
-    votes["label"], votes["gold"] = votes["label"].map(respelt), votes["gold"].map(respelt)
+    for column in ("label", "gold"):
+        labels = [scheme.respelt(label, spelling, classes) for label in distinct(votes[column]).tolist()]
+        votes[column] = respelt(votes[column], labels)
     return classes
 
 

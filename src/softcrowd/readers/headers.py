@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
 from softcrowd.readers import names
+from softcrowd.readers.cells import values_in
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.sheet import Sheet, bare, distinct_names
 from softcrowd.readers.tidy import NUMBER
@@ -66,7 +68,7 @@ def _by_values(sheet: Sheet, options: ReadOptions) -> tuple[int, bool]:
     start = _first_full_row(table)
     if header:
         return start, True
-    below = {value.casefold() for value in pd.unique(table.iloc[start + 1 :, 1:].to_numpy().ravel())} - {""}
+    below = {value.casefold() for value in values_in(table.iloc[start + 1 :, 1:])} - {""}
 
     def is_vote(cell: str) -> bool:
         return re.sub(r"\.0+$", "", cell.casefold()) in below or cell.casefold() in below
@@ -105,8 +107,8 @@ def _by_values(sheet: Sheet, options: ReadOptions) -> tuple[int, bool]:
 
 def _headed(sheet: Sheet, start: int) -> Sheet:
     titles, body = sheet.table.iloc[start], sheet.table.iloc[start + 1 :]
-    body = body[(body != titles).any(axis=1)]  # files that were joined repeat their header
-    body = body.loc[:, (titles != "") | (body != "").any()]
+    body = _without_row(body, titles)  # files that were joined repeat their header
+    body = body.loc[:, [bool(title) or (body[number] != "").any() for number, title in titles.items()]]
     titles = titles[body.columns]
     beyond = body.iloc[:, int((titles != "").to_numpy().nonzero()[0][-1]) + 1 :]
     if sheet.unit == "line" and beyond.shape[1]:
@@ -117,3 +119,12 @@ def _headed(sheet: Sheet, start: int) -> Sheet:
         )
     columns = distinct_names(title or f"column {number}" for number, title in titles.items())
     return replace(sheet, table=body.set_axis(columns, axis=1), headed=True)
+
+
+def _without_row(table: pd.DataFrame, row: pd.Series) -> pd.DataFrame:
+    same = np.ones(len(table), bool)
+    for column, cell in row.items():
+        same &= (table[column] == cell).to_numpy()
+        if not same.any():
+            return table
+    return table[~same]

@@ -11,7 +11,7 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted, warn
-from softcrowd.ids import texts
+from softcrowd.ids import among, texts
 from softcrowd.readers import names
 from softcrowd.readers.batches import batches, whole_sheet
 from softcrowd.readers.columns import (
@@ -39,7 +39,7 @@ def training_items(source: ItemsSource | None, votes: Votes, given: Mapping[str,
     """The items for `fit`: from ``source``, or else the inputs that the export carries."""
     check_roles(given)
     if source is None:
-        sheet = carried_sheet(replace(votes, items=votes.items[votes.items["item"].isin(votes.votes["item"])]))
+        sheet = carried_sheet(replace(votes, items=votes.items[among(votes.items["item"], votes.votes["item"])]))
     else:
         table = source if _is_table(source) else _as_frame(source, None)
         if isinstance(table, pd.DataFrame) and not (names.first(map(str, table), names.ITEM) or "item" in given):

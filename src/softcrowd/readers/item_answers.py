@@ -7,6 +7,7 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, warn
+from softcrowd.ids import among
 from softcrowd.readers import names, tokens
 from softcrowd.readers.items import ItemTable
 from softcrowd.readers.known import gold_labels
@@ -49,7 +50,7 @@ def scheme_gold(read: ItemTable, votes: Votes) -> pd.Series:
 
 def _blanks_mean_none(read: ItemTable, filled: np.ndarray, votes: Votes) -> bool:
     """A blank among ticks could also mean that the gold is not known. It does if the annotators ticked something."""
-    on_blanks = votes.votes["label"][votes.votes["item"].isin(read.table["item"][~filled])]
+    on_blanks = votes.votes["label"][among(votes.votes["item"], read.table["item"][~filled])]
     is_none = on_blanks.empty or (on_blanks == "").mean() >= 0.5
     meaning = "none of the classes" if is_none else "no gold, as most votes on those items tick something"
     warn(f"{read.sheet.name}: {(~filled).sum():,} blanks in {read.gold_column!r} are taken for {meaning}.")

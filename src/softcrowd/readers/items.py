@@ -12,6 +12,7 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
+from softcrowd.ids import among
 from softcrowd.readers import names
 from softcrowd.readers.columns import FORMS, GOLD_LIKE, InputColumns, choose_columns, named
 from softcrowd.readers.keyed import item_ids, numbers
@@ -47,7 +48,7 @@ class ItemTable:
 
 
 def check_known(voted: pd.Series, items: pd.Series, votes_file: str, items_file: str) -> None:
-    if len(strays := voted[~voted.isin(items)].unique()):
+    if len(strays := voted[~among(voted, items)].unique()):
         raise InputError(
             f"{votes_file} has votes on {len(strays):,} items that {items_file} lacks: {quoted(strays, 5)}. Its own "
             f"ids look like {quoted(items.iloc[:3])}. Add the items, or set {option('columns.item')}."

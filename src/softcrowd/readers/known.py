@@ -9,7 +9,7 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted, unknown
-from softcrowd.ids import texts
+from softcrowd.ids import among, texts
 from softcrowd.readers import choices, names, ticks, tokens
 from softcrowd.readers.answers import labels_of
 from softcrowd.readers.formats.sources import Source
@@ -42,7 +42,7 @@ def known_answers(votes: Votes, gold: Gold | None = None) -> pd.DataFrame:
     sheet = _sheet(gold, votes)
     read = _tags if votes.scheme.of_tokens else _ticks if has_ticks else _plain
     given = read(sheet, votes)
-    is_voted = given["item"].isin(votes.items["item"]) | given["item"].isin(votes.votes["item"])
+    is_voted = among(given["item"], votes.items["item"]) | among(given["item"], votes.votes["item"])
     if len(given) and not is_voted.any():
         raise InputError(
             f"{sheet.name} has none of the votes' items. Its ids are like {quoted(given['item'], 3)}, and theirs like "
@@ -199,7 +199,7 @@ def _tags(sheet: Sheet, votes: Votes) -> pd.DataFrame:
         )
     else:
         given = _plain(sheet, votes)
-    voted = given[given["item"].isin(known.index)]
+    voted = given[among(given["item"], known.index)]
     if voted.empty:
         return given
     return voted.assign(gold=tokens.made_valid(voted["gold"], voted["item"], known, np.zeros(len(voted), int)))

@@ -6,6 +6,7 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, warn
+from softcrowd.ids import among, distinct
 from softcrowd.readers.names import IMAGE, TEXT, plain
 from softcrowd.readers.reading import Reading
 from softcrowd.readers.sheet import bare, find_column
@@ -34,7 +35,7 @@ def merge(readings: Sequence[Reading]) -> tuple[pd.DataFrame, pd.DataFrame]:
         if len(set(renamed)) == len(renamed):
             reading.inputs.columns = renamed
     inputs = pd.concat([reading.inputs for reading in readings])
-    if inputs.index.has_duplicates:
+    if len(distinct(inputs.index)) < len(inputs):
         inputs = inputs.where(inputs != "").groupby(level=0, sort=False).first()
     return votes, inputs.fillna("")
 
@@ -48,7 +49,7 @@ def _join(readings: Sequence[Reading], column: str) -> None:
         keys = reading.inputs[
             find_column(list(reading.inputs), column, f"{name}: {option('join_on')} takes an input column")
         ]
-        keys = keys[keys.index.isin(reading.votes["item"])]
+        keys = keys[among(keys.index, reading.votes["item"])]
         if (keys == "").any():
             raise InputError(f"{name}: item {(keys == '').idxmax()!r} has no {column!r} to be joined on. Fill it in.")
         for item, key in keys.items():

@@ -4,6 +4,7 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import quoted
+from softcrowd.ids import distinct
 from softcrowd.readers.choices import NOTHING
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
@@ -17,7 +18,7 @@ _TOOL_WORDS = ("no annotation", "no label", "no answer", "not annotated", "none"
 
 def missing_labels(reading: Reading, options: ReadOptions) -> set[str]:
     """A class may really be called NA, so that is believed only among numbers. Any other suspect is only named."""
-    written = set(reading.votes["label"].unique())
+    written = set(distinct(reading.votes["label"]))
     given = {tidy_label(label) for label in options.missing}
     missing = {"", *options.missing, *(label for label in written if given and tidy_label(label) in given)}
     if reading.scheme.empty_is_vote and not reading.by_token and NOTHING not in options.missing:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
+from softcrowd.ids import factorize
 from softcrowd.readers import choices, names
 from softcrowd.readers.cells import sample
 from softcrowd.readers.sheet import Sheet, bare
@@ -18,6 +19,7 @@ from softcrowd.schemes.single import SINGLE
 
 _SHOWN_VOTES = 3
 _ROWS_FOR_SLIPS = 2_000
+_ROWS_AT_ONCE = 100_000  # a column that varies shows it early, and long texts are not copied all at once
 Ways = dict[str, dict[str, Any]]  # by question, the reading options that pick it
 
 
@@ -88,7 +90,7 @@ class Reading:
     def repeated(self) -> np.ndarray:
         """For each vote, whether the annotator voted on the item again later. Call it once the votes are final."""
         if self._repeated is None:
-            self._repeated = self.votes.duplicated(["item", "annotator"], keep="last").to_numpy()
+            self._repeated = repeats_in(self.votes)
         return self._repeated
 
     def forget_repeats(self) -> None:
@@ -116,7 +118,7 @@ class Reading:
 
     def order_by(self, times: pd.Series) -> None:
         """Put an annotator's later vote on an item after the earlier, if all have a time. ``times`` has one a vote."""
-        if times.notna().all() and self.votes.duplicated(["item", "annotator"]).any():
+        if times.notna().all() and repeats_in(self.votes).any():
             order = times.reset_index(drop=True).argsort(kind="stable").to_numpy()
             self.votes, self.rows = self.votes.iloc[order], None if self.rows is None else self.rows.iloc[order]
 
@@ -125,6 +127,19 @@ class Reading:
             keep = ~unwanted.to_numpy()
             self.left_out[reason] += int((~keep).sum())
             self.votes, self.rows = self.votes[keep], None if self.rows is None else self.rows[keep]
+
+
+def repeats_in(votes: pd.DataFrame) -> np.ndarray:
+    """For each vote, whether its annotator votes on its item again further down."""
+    (item, _), (annotator, annotators) = factorize(votes["item"]), factorize(votes["annotator"])
+    pairs = item.astype(np.int64) * (len(annotators) + 1) + annotator
+    in_order = np.sort(pairs)  # far quicker than hashing, and most files have no repeats
+    twice = in_order[1:][in_order[1:] == in_order[:-1]]
+    repeats = np.zeros(len(pairs), bool)
+    if len(twice):
+        rows = np.flatnonzero(pd.Series(pairs).isin(twice))
+        repeats[rows] = pd.Series(pairs[rows]).duplicated(keep="last")
+    return repeats
 
 
 def from_rows(sheet: Sheet, layout: str, roles: dict[str, str | None], inputs: Sequence[str]) -> Reading:
@@ -136,7 +151,7 @@ def from_rows(sheet: Sheet, layout: str, roles: dict[str, str | None], inputs: S
             f"{sheet.name}: {option('item')}, {option('annotator')} and {option('label')} must be three columns, not "
             f"{quoted(core)}."
         )
-    votes = pd.DataFrame({role: table[column] for role, column in found.items()})
+    votes = pd.DataFrame({role: table[column] for role, column in found.items()}, copy=False)
     words = ", ".join(f"{role}={column!r}" for role, column in found.items() if role != "seconds")
     return Reading(sheet, layout, words, votes, per_item(table, found["item"], inputs), rows=table, roles=found)
 
@@ -148,16 +163,36 @@ def item_as_input(item: str | None) -> list[str]:
 
 def per_item(table: pd.DataFrame, item: str, columns: Sequence[str]) -> pd.DataFrame:
     """Each item's first filled value in ``columns``."""
-    values = table[list(dict.fromkeys(columns))]
-    return values.where(values != "").groupby(table[item].to_numpy(), sort=False).first().fillna("")
+    codes, items = factorize(table[item])
+    firsts = {}
+    for column in columns:
+        rows = _first_rows(codes, len(items), _filled(table[column]))
+        firsts[column] = table[column].array.take(rows, allow_fill=True, fill_value="")
+    return pd.DataFrame(firsts, items, pd.Index(list(firsts), dtype="str"))
+
+
+def _filled(cells: pd.Series) -> np.ndarray:
+    return np.flatnonzero((cells != "") & cells.notna())
+
+
+def _first_rows(codes: np.ndarray, count: int, rows: np.ndarray) -> np.ndarray:
+    """For each of ``count`` codes, the first of the ``rows`` that has it, or -1."""
+    first = np.full(count, len(codes))
+    np.minimum.at(first, codes[rows], rows)
+    return np.where(first < len(codes), first, -1)
 
 
 def varying(table: pd.DataFrame, item: str, columns: Sequence[str]) -> list[str]:
     """The ``columns`` that hold different values for one item: they describe votes, not items."""
 
     def varies(column: str) -> bool:
-        pairs = table.loc[table[column] != "", [item, column]].drop_duplicates()
-        return bool(pairs[item].duplicated().any())
+        (codes, items), rows, cells = factorize(table[item]), _filled(table[column]), table[column].array
+        first = _first_rows(codes, len(items), rows)
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            some = rows[start : start + _ROWS_AT_ONCE]
+            if (cells.take(some) != cells.take(first[codes[some]])).any():
+                return True
+        return False
 
     return [column for column in columns if column != item and varies(column)]
 

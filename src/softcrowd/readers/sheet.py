@@ -7,14 +7,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from softcrowd.errors import InputError, unknown
-from softcrowd.ids import as_text
+from softcrowd.ids import arrow_text, as_text
 from softcrowd.readers.limits import check_shape
 from softcrowd.readers.names import plain
 
 SPACES = " \t\r\n\u00a0\u2007\u202f\u3000\u200b\ufeff"
+_OPENS_A_SPACE = np.isin(np.arange(256), [space.encode()[0] for space in SPACES])
+_CLOSES_A_SPACE = np.isin(np.arange(256), [space.encode()[-1] for space in SPACES])
 _TOOL_PREFIX = re.compile(r"^(Input\.|Answer\.|INPUT:|OUTPUT:|GOLDEN:)")
 Padding = dict[tuple[Any, str], str]
 
@@ -81,6 +84,8 @@ def trimmed(table: pd.DataFrame, padding: Padding | None = None) -> pd.DataFrame
     """Text cells without stray spaces, and without the empty rows. ``padding`` gains what texts began with."""
 
     def strip(column: pd.Series) -> pd.Series:
+        if not _may_have_stray_spaces(column):
+            return column
         bare_cells = column.str.strip(SPACES)
         if padding is not None and not bare_cells.equals(column):
             for place, cell in column[column.str.startswith(tuple(SPACES))].items():
@@ -88,17 +93,44 @@ def trimmed(table: pd.DataFrame, padding: Padding | None = None) -> pd.DataFrame
         return bare_cells
 
     table = table.astype("str").fillna("").apply(strip)
-    return table[(table != "").any(axis=1)]
+    is_filled = np.zeros(len(table), bool)
+    for _, column in table.items():
+        is_filled |= (column != "").to_numpy()
+        if is_filled.all():
+            return table
+    return table[is_filled]
+
+
+def _may_have_stray_spaces(column: pd.Series) -> bool:
+    """A look at each cell's first and last byte, which spares most columns a copy."""
+    text = arrow_text(column)
+    if text is None:
+        return True
+    for chunk in text.chunks:
+        edges = np.frombuffer(chunk.buffers()[1], np.int64)[chunk.offset :][: len(chunk) + 1] if len(chunk) else [0]
+        if edges[-1] > edges[0]:
+            data = np.frombuffer(chunk.buffers()[2], np.uint8)[: edges[-1]]
+            # An empty cell shows its neighbours' bytes, which does no harm.
+            first, last = data.take(edges[:-1], mode="clip"), data.take(np.subtract(edges[1:], 1), mode="clip")
+            if _OPENS_A_SPACE[first].any() or _CLOSES_A_SPACE[last].any():
+                return True
+    return False
 
 
 def grid(name: str, form: str, rows: Sequence[Sequence[str]], places: Iterable[int], unit: str) -> Sheet:
     """A sheet from ragged rows, whose header is not known yet."""
     check_shape(len(rows), width := max(map(len, rows), default=0), name)
     rows = [row if len(row) == width else (*row, *[""] * (width - len(row))) for row in rows]
+    return unheaded(name, form, pd.DataFrame(rows, index=list(places), dtype=object), unit)
+
+
+def unheaded(name: str, form: str, cells: pd.DataFrame, unit: str) -> Sheet:
+    """The same from ``cells`` whose columns are numbered from 0."""
     padding: Padding = {}
-    table = trimmed(pd.DataFrame(rows, index=list(places), dtype=object), padding)
+    table = trimmed(cells, padding)
     table.columns = [str(number + 1) for number in table.columns]
-    return Sheet(name, form, table.loc[:, (table != "").any()], unit, headed=False, padding=padding)
+    is_filled = [(column.iloc[:1] != "").any() or (column != "").any() for _, column in table.items()]
+    return Sheet(name, form, table.loc[:, is_filled], unit, headed=False, padding=padding)
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import quoted, warn
+from softcrowd.ids import distinct, factorize
 
 _WHOLE = re.compile(r"\+?(-?\d+)(?:\.0+|,00?)")
 _EXPONENT = re.compile(r"-?\d(\.\d+)?[eE][-+]0\d")
@@ -55,17 +56,34 @@ def spellings(counts: Mapping[str, int], preferred: Iterable[str], keep_case: bo
 
 def tidy_ids(ids: pd.Series) -> pd.Series:
     """Ids stay text. Only a spreadsheet's ``7.0`` becomes ``7``, and only where no id is like ``7.1``."""
-    dotted = ids[ids.str.fullmatch(r"\d+\.\d+")]
+    found = distinct(ids)
+    dotted = _matching(found, ".", r"\d+\.\d+")
     if len(dotted) and dotted.str.endswith(".0").all():
-        return ids.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+        return respelt(ids, found.str.replace(r"^(\d+)\.0$", r"\1", regex=True))
     return ids
 
 
+def _matching(ids: pd.Index, part: str, pattern: str) -> pd.Index:
+    """Only those that hold the literal ``part`` are tried, since pandas may try a pattern one id at a time."""
+    possible = ids[ids.str.contains(part, regex=False)]
+    return possible[possible.str.fullmatch(pattern)]
+
+
+def respelt(cells: pd.Series, spelling: pd.Index | list[str]) -> pd.Series:
+    """The cells with a new ``spelling`` for each of their ``distinct`` values."""
+    codes, found = factorize(cells)
+    spelling = pd.Index(spelling, dtype="str")
+    if cells.dtype == "str" and spelling.equals(found):
+        return cells
+    return pd.Series(spelling.array.take(codes, allow_fill=True), cells.index, name=cells.name)
+
+
 def check_ids(ids: pd.Series, what: str) -> None:
-    distinct = ids.drop_duplicates()
-    if len(twins := distinct[distinct.str.lower().duplicated(keep=False)]):
+    found = distinct(ids)
+    lower = found.str.lower()
+    if not lower.equals(found) and len(twins := found[lower.duplicated(keep=False)]):
         warn(f"Some {what} ids differ only in case, and are kept apart: {quoted(sorted(twins, key=str.lower), 4)}.")
-    if len(rounded := distinct[distinct.str.fullmatch(r"\d[.,]\d+E\+\d\d")]):
+    if len(rounded := _matching(found, "E+", r"\d[.,]\d+E\+\d\d")):
         warn(
             f"A spreadsheet has rounded some {what} ids, such as {quoted(rounded, 2)}, so different ones may now "
             "be the same. Export them again as text."

@@ -7,6 +7,7 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted, warn
+from softcrowd.ids import distinct
 from softcrowd.readers import tokens
 from softcrowd.readers.checks.registry import warn_of_doubts
 from softcrowd.readers.checks.rounds import check_one_name, check_same_question
@@ -17,7 +18,7 @@ from softcrowd.readers.names import plain
 from softcrowd.readers.offsets import to_tokens
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.parts import Part, parts_of
-from softcrowd.readers.reading import Reading
+from softcrowd.readers.reading import Reading, repeats_in
 from softcrowd.readers.sheet import UnknownColumn, bare
 from softcrowd.readers.single_file import NoVotes, read_part
 from softcrowd.readers.tidy import check_ids
@@ -109,7 +110,7 @@ def votes_of(parts: list[Part], readings: list[Reading], options: ReadOptions) -
             f"Correct it, or pass {option('no_gold', True)}."
         )
     is_as_read = len(readings) == 1 and not (anonymous or options.join_on)
-    repeats = readings[0].repeated() if is_as_read else votes.duplicated(["item", "annotator"], keep="last").to_numpy()
+    repeats = readings[0].repeated() if is_as_read else repeats_in(votes)
     if repeats.any():
         who, rule = votes[repeats].iloc[0], f"The last counts; {option('keep_repeats', True)} counts all."
         warn(
@@ -182,11 +183,11 @@ def _counts(votes: pd.DataFrame, scheme: Scheme, anonymous: bool) -> str:
     kind = "" if scheme is SINGLE else f" ({scheme.name})"
     counts = [
         f"{len(votes):,} votes{kind}",
-        f"{votes['item'].nunique():,} {'tokens' if scheme.of_tokens else 'items'}",
-        "annotators not named" if anonymous else f"{votes['annotator'].nunique():,} annotators",
+        f"{len(distinct(votes['item'])):,} {'tokens' if scheme.of_tokens else 'items'}",
+        "annotators not named" if anonymous else f"{len(distinct(votes['annotator'])):,} annotators",
     ]
     if scheme.has_classes:
-        used = {name for label in votes["label"].unique() for name in scheme.names(label)}
+        used = {name for label in distinct(votes["label"]) for name in scheme.names(label)}
         kinds = "classes" if not scheme.of_tokens else "type" if len(used) == 1 else "types"
         counts.append(f"{len(used):,} {kinds}")
     if empty := (votes["label"] == "").sum():

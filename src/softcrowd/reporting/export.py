@@ -1,7 +1,7 @@
 """Tables for users to open elsewhere: CSV, JSON Lines or Parquet, and tagged tokens as CoNLL."""
 
 import gzip
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -12,13 +12,14 @@ import pyarrow as pa
 
 from softcrowd.errors import InputError
 from softcrowd.files import PathLike, atomic
+from softcrowd.reporting.csv_rows import FLOAT, LINE_END, csv_rows
 from softcrowd.schemes.multilabel import JOINER
 from softcrowd.schemes.spans import sentence_numbers
 from softcrowd.tables import write_parts
 
 ENDINGS = (".parquet", ".csv", ".tsv", ".jsonl", ".csv.gz", ".tsv.gz", ".jsonl.gz")
 CONLL = ".conll"
-_FLOAT = "%.10g"
+_ROWS_AT_ONCE = 50_000
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[-+]"
 
 
@@ -31,8 +32,11 @@ def ending(path: PathLike, *, conll: bool = False) -> str:
 
 def _inert(cells: pd.Series) -> pd.Series:
     """A quote before text that a spreadsheet would run as a formula. Numbers such as -1 stay as they are."""
-    formula = cells.str.match(r"\s*[=+\-@]|[\t\r]", na=False) & ~cells.str.fullmatch(_NUMBER, na=False)
-    return cells.mask(formula, "'" + cells)
+    # Arrow finds the suspects at once. For Unicode's spaces and digits, pandas would go through every cell in Python.
+    formula = cells.str.match("[^0-9A-Za-z]", na=False).to_numpy(copy=True)
+    suspects = cells[formula]
+    formula[formula] = suspects.str.match(r"\s*[=+\-@]|[\t\r]") & ~suspects.str.fullmatch(_NUMBER)
+    return cells.mask(formula, "'" + cells) if formula.any() else cells
 
 
 def _flat(cells: pd.Series) -> pd.Series:
@@ -41,7 +45,7 @@ def _flat(cells: pd.Series) -> pd.Series:
     def text(cell: object) -> str:
         if isinstance(cell, list):
             return JOINER.join(map(str, cell))
-        return _FLOAT % cell if isinstance(cell, float) else str(cell)
+        return FLOAT % cell if isinstance(cell, float) else str(cell)
 
     return cells.map(text, na_action="ignore").astype("str")
 
@@ -65,12 +69,20 @@ def _conll(tokens: pd.DataFrame) -> str:
 
 
 def csv_text(table: pd.DataFrame, separator: str = ",") -> str:
+    return b"".join([_csv_header(table, separator), *_csv_body(table, separator)]).decode()
+
+
+def _csv_header(table: pd.DataFrame, separator: str) -> bytes:
+    header = _inert(pd.Series(table.columns, dtype="str")).tolist()
+    return table.iloc[:0].to_csv(index=False, sep=separator, header=header, lineterminator=LINE_END).encode()
+
+
+def _csv_body(table: pd.DataFrame, separator: str) -> Iterator[bytes]:
     table = table.assign(**{name: _flat(table[name]) for name in table if table[name].dtype == object})
     text = table.select_dtypes(include=["str", "object"])
     safe = table.assign(**{name: _inert(text[name].astype("str")) for name in text})
-    header = _inert(pd.Series(table.columns, dtype="str")).tolist()
-    # With this line ending, a lone carriage return inside a value is quoted too.
-    return safe.to_csv(index=False, sep=separator, header=header, lineterminator="\r\n", float_format=_FLOAT)
+    for start in range(0, len(safe), _ROWS_AT_ONCE):
+        yield csv_rows(safe.iloc[start : start + _ROWS_AT_ONCE], separator)
 
 
 def export(table: pd.DataFrame, path: PathLike, about: Mapping[str, Any] = {}) -> None:
@@ -99,8 +111,10 @@ def write_text_parts(parts: Iterable[pd.DataFrame], file: IO[bytes] | gzip.GzipF
         if kind == CONLL:
             file.write(_conll(part).encode())
         elif not kind.startswith(".jsonl"):
-            header = csv_text(part.iloc[:0], separator) if number else ""
-            file.write(csv_text(part, separator).removeprefix(header).encode())
+            if not number:
+                file.write(_csv_header(part, separator))
+            for rows in _csv_body(part, separator):
+                file.write(rows)
         elif len(part):
             file.write(part.to_json(orient="records", lines=True, force_ascii=False, double_precision=15).encode())
         file.flush()

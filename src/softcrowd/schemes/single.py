@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import special
 
 from softcrowd.errors import quoted
+from softcrowd.evaluation.rows import row_max
 from softcrowd.evaluation.ties import leaders
 from softcrowd.ids import texts
 from softcrowd.schemes.scheme import Scheme
@@ -54,9 +55,9 @@ def label_table(
     support = soft if counts is None else counts / counts.sum(axis=1, keepdims=True)
     top = leaders(support)
     head = {
-        "item": texts(items),
+        "item": items.array if isinstance(items, pd.Index | pd.Series) and items.dtype == "str" else texts(items),
         "label": pd.Index(names)[top.argmax(axis=1)],
-        "confidence": support.max(axis=1),
+        "confidence": row_max(support),
         "tie": top.sum(axis=1) > 1,
     }
     return pd.concat([pd.DataFrame(head), pd.DataFrame(soft, columns=[f"p_{n}" for n in names])], axis=1)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse, special
 
+from softcrowd.evaluation.rows import row_softmax
 from softcrowd.labels.crowd import Crowd
 from softcrowd.labels.method import Method
 from softcrowd.labels.methods.standard import standard
@@ -24,7 +25,7 @@ def ds(crowd: Crowd, *, rounds: int = 100, tolerance: float | None = 1e-5) -> np
     That stops early, and the paper's figures depend on it.
     """
     steps = _dense_rounds(crowd) if len(crowd.classes) <= _MANY_CLASSES else _sparse_rounds(crowd)
-    soft: Any = crowd.anchor(standard(crowd))
+    soft: Any = None if rounds else crowd.anchor(standard(crowd))
     previous = -np.inf
     for soft, monitor in islice(steps, rounds):  # noqa: B007 (the last round's labels are the result)
         if tolerance is not None and monitor - previous < tolerance:
@@ -46,7 +47,9 @@ def _dense_rounds(crowd: Crowd) -> Iterator[tuple[np.ndarray, float]]:
 
     _, log_confusion, log_prior = maximise(crowd.anchor(standard(crowd)))
     while True:
-        soft = crowd.anchor(special.softmax(cast @ log_confusion + log_prior, axis=1))
+        scores = cast @ log_confusion
+        scores += log_prior
+        soft = crowd.anchor(row_softmax(scores))
         counts, log_confusion, log_prior = maximise(soft)
         yield soft, ((counts * (log_confusion + log_prior)).sum() + special.entr(soft).sum()) / len(answer)
 

@@ -1,13 +1,14 @@
 """Annotator ability times item easiness, fitted by EM (Whitehill et al. 2009)."""
 
 import numpy as np
-from scipy import special
 
+from softcrowd.evaluation.rows import row_softmax
 from softcrowd.labels.crowd import Crowd
 from softcrowd.labels.method import Method
 
 _MAX_STEPS = 25
 _MAX_HALVINGS = 8
+_VOTES_AT_ONCE = 32_000  # so that a block stays in the processor's cache
 _STEP_TOLERANCE = 1e-6  # a vote: the M-step ends when a step can gain no more than this
 
 
@@ -19,14 +20,14 @@ def glad(crowd: Crowd, *, rounds: int = 100, tolerance: float = 1e-5) -> np.ndar
     point, previous = np.ones(split + len(crowd.items)), -np.inf
     for _ in range(rounds):
         scores = (cast @ point[:split]) * np.exp(point[split:])[cells.item] + cells.votes * np.log(k - 1)
-        right = cells.posterior(scores[:, None].copy())[0][:, 0]
+        right = cells.posterior(scores[:, None].copy())[:, 0]
         objective.right = right.astype(np.float32)[cells.of_vote]
         point, value = _maximise(objective, point)
         monitor = (value - ((1 - right) * cells.votes).sum() * np.log(k - 1)) / (len(crowd.item) * k)
         if monitor - previous < tolerance:
             break
         previous = monitor
-    return special.softmax(cells.dense(scores), axis=1)
+    return row_softmax(cells.dense(scores))
 
 
 class _Objective:
@@ -36,33 +37,34 @@ class _Objective:
     """
 
     def __init__(self, crowd: Crowd) -> None:
-        self._annotator = crowd.annotator.astype(np.intp)
-        self._item = crowd.item.astype(np.intp)
+        self._annotator, self._item = crowd.annotator, crowd.item
         self._split = len(crowd.annotators)
         self._residual = crowd.by_item(crowd.annotator, self._split, np.float32)
-        self._variance = self._residual.copy()
+        self._variance = crowd.by_item(crowd.annotator, self._split, np.float32)
+        self._loss = np.empty(len(crowd.item), np.float32)
         self.right = np.empty(0, np.float32)
 
     def value(self, point: np.ndarray) -> float:
         self._point = point
         self._alpha = point[: self._split].astype(np.float32)
         self._beta = np.exp(point[self._split :].clip(-20, 20)).astype(np.float32)
-        logit = self._alpha.take(self._annotator)
-        logit *= self._beta.take(self._item)
-        logit.clip(-60, 60, out=logit)
-        inverse = np.exp(-logit)
-        inverse += 1
-        self._chance = 1 / inverse
-        loss = np.log(inverse, out=inverse)
-        logit *= 1 - self.right
-        loss += logit
-        return float(-loss.sum(dtype=float) - 0.5 * np.square(point - 1).sum())
+        for start in range(0, len(self.right), _VOTES_AT_ONCE):
+            some = slice(start, start + _VOTES_AT_ONCE)
+            logit = self._alpha.take(self._annotator[some])
+            logit *= self._beta.take(self._item[some])
+            logit.clip(-60, 60, out=logit)
+            inverse = np.exp(-logit)
+            inverse += 1
+            chance, right = 1 / inverse, self.right[some]
+            np.subtract(right, chance, out=self._residual.data[some])
+            np.multiply(chance, 1 - chance, out=self._variance.data[some])
+            logit *= 1 - right
+            np.add(np.log(inverse, out=inverse), logit, out=self._loss[some])
+        return float(-self._loss.sum(dtype=float) - 0.5 * np.square(point - 1).sum())
 
     def slopes(self) -> tuple[np.ndarray, np.ndarray]:
         """The gradient, and the diagonal of the Fisher information."""
         alpha, beta, residual, variance = self._alpha, self._beta, self._residual, self._variance
-        np.subtract(self.right, self._chance, out=residual.data)
-        np.multiply(self._chance, 1 - self._chance, out=variance.data)
         gradient = np.concatenate([residual.T @ beta, beta * (residual @ alpha)]) - (self._point - 1)
         return gradient, 1.0 + np.concatenate([variance.T @ beta**2, beta**2 * (variance @ alpha**2)])
 

@@ -6,6 +6,7 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import quoted
+from softcrowd.ids import distinct
 from softcrowd.readers import cells, choices, names
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
@@ -27,7 +28,7 @@ def _other_columns(reading: Reading) -> str:
 def check_class_names(reading: Reading, options: ReadOptions) -> None:
     if options.classes:
         return
-    found = pd.Series(reading.votes["label"].unique(), dtype="str")
+    found = pd.Series(distinct(reading.votes["label"]), dtype="str")
     fix = f"{_other_columns(reading)} If they are classes, list all with {option('classes')}."
     examples = quoted(found, 3)
     if len(found) > 2 and cells.are_times(found):
@@ -72,9 +73,11 @@ def _check_numbers(reading: Reading, found: pd.Series, subject: str, fix: str) -
 def check_questions(reading: Reading, options: ReadOptions) -> None:
     """Items fall into kinds by an input, and each kind has classes of its own."""
     votes = reading.votes.iloc[:_SAMPLE_VOTES]
-    inputs = reading.inputs[~reading.inputs.index.duplicated()]
-    for column in inputs.columns[:50]:
-        if set(names.QUESTION).isdisjoint(names.words(column)) or not 1 < inputs[column].nunique() <= _MOST_QUESTIONS:
+    for column in reading.inputs.columns[:50]:
+        if set(names.QUESTION).isdisjoint(names.words(column)):
+            continue
+        inputs = reading.inputs[~reading.inputs.index.duplicated()]
+        if not 1 < inputs[column].nunique() <= _MOST_QUESTIONS:
             continue
         kinds = votes["label"].groupby(votes["item"].map(inputs[column]).to_numpy(), sort=False).agg(set)
         if len(kinds) > 1 and min(map(len, kinds)) > 1 and sum(map(len, kinds)) == votes["label"].nunique():

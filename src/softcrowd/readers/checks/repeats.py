@@ -4,6 +4,7 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import quoted
+from softcrowd.ids import among
 from softcrowd.readers import cells, choices, names
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Doubt, Reading
@@ -25,7 +26,7 @@ def check_repeats(reading: Reading, options: ReadOptions) -> None:
     lost = repeated.mean()
     if lost < _NOTABLE or repeated.sum() < 2:
         return
-    in_repeats = reading.votes["item"].isin(reading.votes["item"][repeated].iloc[:_SAMPLE_VOTES]).to_numpy()
+    in_repeats = among(reading.votes["item"], reading.votes["item"][repeated].iloc[:_SAMPLE_VOTES])
     votes = reading.votes[in_repeats]
     first = votes[votes.duplicated(_PAIR, keep=False)].iloc[0]
     shown = reading.shown(votes[(votes["item"] == first["item"]) & (votes["annotator"] == first["annotator"])])

@@ -4,30 +4,34 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError
-from softcrowd.readers.limits import MAX_BYTES
-from softcrowd.readers.sheet import Sheet, grid
+from softcrowd.readers.formats.decoding import start_of
+from softcrowd.readers.formats.rows import Rows, parse
+from softcrowd.readers.limits import MAX_BYTES, check_shape
+from softcrowd.readers.sheet import Sheet, unheaded
 
 SEPARATORS = {",": "comma", "\t": "tab", ";": "semicolon", "|": "pipe", " ": "space"}
 _SAMPLE_CHARACTERS, _SAMPLE_ROWS = 1_000_000, 200
-_Rows = tuple[list[tuple[str, ...]], list[int]]
 
 
-def read_delimited(text: str, name: str, encoding: str, separator: str | None) -> Sheet:
+def read_delimited(data: memoryview, name: str, encoding: str, separator: str | None) -> Sheet:
+    """``data`` is in UTF-8, whatever ``encoding`` the file had."""
     csv.field_size_limit(MAX_BYTES)
-    if hint := re.match(r'"?sep=(.)"?[^\r\n]*', text):  # Excel's way to name the separator
-        separator, text = separator or hint[1], text[hint.end() :]
+    sample = start_of(data, _SAMPLE_CHARACTERS)
+    if hint := re.match(r'"?sep=(.)"?[^\r\n]*', sample):  # Excel's way to name the separator
+        separator, data = separator or hint[1], data[len(hint[0].encode()) :]
     by_name = {"\\t": "\t"} | {word: sign for sign, word in SEPARATORS.items()}
-    separator = by_name.get(separator, separator) if separator else _sniff(text[:_SAMPLE_CHARACTERS], name)
+    separator = by_name.get(separator, separator) if separator else _sniff(sample, name)
     if len(separator) != 1 or separator in '"\r\n':
         raise InputError(f"{option('separator')} must be one character or a word such as tab, not {separator!r}.")
     form = f"{SEPARATORS.get(separator, repr(separator))}-separated {encoding}"
-    return grid(name, form, *_rows(text, separator, name), "line")
+    rows = _rows(data, separator, name)
+    check_shape(len(rows), max(rows.widths, default=0), name)
+    return unheaded(name, form, rows.as_table(), "line")
 
 
 def _sniff(sample: str, name: str) -> str:
@@ -51,39 +55,16 @@ def _sniff(sample: str, name: str) -> str:
     return max(ranked, key=lambda sign: (scores[sign], sign == "\t"), default=",")
 
 
-def _rows(text: str, separator: str, name: str) -> _Rows:
+def _rows(data: memoryview, separator: str, name: str) -> Rows:
     try:
-        return _parse(text, separator, name)
+        return parse(data, separator, name)
     except InputError:
         # Two harmless causes: spaces after a closing quote, and a TSV that never quotes.
         with suppress(InputError):
-            return _parse(re.sub(rf'" +(?={re.escape(separator)}|\r|\n|$)', '"', text), separator, name)
+            tight = re.sub(rb'" +(?=%s|\r|\n|$)' % re.escape(separator.encode()), b'"', data)
+            return parse(memoryview(tight), separator, name)
         if separator == "\t":
-            rows, lines = _parse(text, separator, name, quoting=csv.QUOTE_NONE)
-            if len({len(row) for row in rows if len(row) > 1}) == 1:
-                return rows, lines
+            rows = parse(data, separator, name, quotes=False)
+            if len(rows.widths - {1}) == 1:
+                return rows
         raise
-
-
-def _parse(text: str, separator: str, name: str, **dialect: int) -> _Rows:
-    rows, lines = [], []
-    for line, row in numbered_rows(io.StringIO(text, newline=""), separator, name, **dialect):
-        rows.append(tuple(row))  # the garbage collector stops visiting tuples of text, but not lists
-        lines.append(line)
-    return rows, lines
-
-
-def numbered_rows(source: Iterable[str], separator: str, name: str, **dialect: int) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is not empty, after the line that it starts in."""
-    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True, **dialect)  # type: ignore[arg-type]
-    line = 1
-    try:
-        for row in reader:
-            if row:
-                yield line, row
-            line = reader.line_num + 1
-    except csv.Error:
-        raise InputError(
-            f"{name}, line {line}: a quote opens a field and is not closed at the field's end. "
-            'Put the field in quotes, and write a quote inside it as "".'
-        ) from None

@@ -4,9 +4,13 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
+from operator import add, methodcaller
+from types import NoneType
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from softcrowd.errors import InputError
 from softcrowd.readers import names
@@ -16,6 +20,8 @@ from softcrowd.readers.sheet import SPACES, Padding, Sheet, cell_text, trimmed
 
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 _GAP = re.compile(r"[\s\ufeff]*")
+_TWO_OBJECTS = re.compile(r"\{[^\n]*\}\r?\n\{")
+_LINES_AT_ONCE = 300  # so few that they hardly ever set off the garbage collector
 _SURROGATE = re.compile("[\ud800-\udfff]")
 Record = dict[str, Any]
 RowsOf = Callable[[Record, str], Iterable[Record]]  # from a record and the name of its file
@@ -52,15 +58,19 @@ def parse_json(text: str, name: str, encoding: str) -> Records:
     else:
         form, unit, values = "JSON", "record", _records_of(values[0])
         places = list(range(1, len(values) + 1))
-    records = []
-    for place, record in zip(places, values, strict=True):
-        if isinstance(record, list):
-            record = {str(number): value for number, value in enumerate(record, start=1)}
-        if not isinstance(record, dict):
-            raise InputError(f'{name}, {unit} {place}: expected an object such as {{"item": ..., "label": ...}}.')
-        records.append(record)
+    records = values
+    if set(map(type, values)) != {dict}:
+        records = [_as_record(value, f"{name}, {unit} {place}") for place, value in zip(places, values, strict=True)]
     headed = not (values and isinstance(values[0], list))
     return Records(name, f"{form} in {encoding}", unit, records, places, [name] * len(records), headed)
+
+
+def _as_record(value: Any, place: str) -> Record:
+    if isinstance(value, list):
+        return {str(number): one for number, one in enumerate(value, start=1)}
+    if not isinstance(value, dict):
+        raise InputError(f'{place}: expected an object such as {{"item": ..., "label": ...}}.')
+    return value
 
 
 def as_sheet(records: Records) -> Sheet:
@@ -70,6 +80,27 @@ def as_sheet(records: Records) -> Sheet:
 
 def flattened(records: Records, rows_of: RowsOf | None = None) -> Sheet:
     """Nested objects become columns with dotted names, and lists become JSON text."""
+    cells = None if rows_of else _already_flat(records)
+    padding = dict(records.padding)
+    table = trimmed(_flat_rows(records, rows_of) if cells is None else cells, padding)
+    return Sheet(records.name, records.form, table, records.unit, headed=records.headed, padding=padding)
+
+
+def _already_flat(records: Records) -> pd.DataFrame | None:
+    """The cells, a column at a time, if every value is a text, a number or null under a key that needs no tidying."""
+    keys = dict.fromkeys(chain.from_iterable(records.values))
+    kinds = set(map(type, chain.from_iterable(map(dict.values, records.values))))
+    if not keys or not kinds <= {str, NoneType} or list(flat(keys)) != list(keys):
+        return None
+    check_shape(len(records.values), len(keys), records.name)
+    try:
+        columns = {key: pa.array([one.get(key) for one in records.values], pa.large_string()) for key in keys}
+    except UnicodeEncodeError:
+        return None
+    return pd.DataFrame({key: pd.array(cells, "str") for key, cells in columns.items()}, records.places)
+
+
+def _flat_rows(records: Records, rows_of: RowsOf | None) -> pd.DataFrame:
     rows, index = [], []
     for place, file, record in zip(records.places, records.files, records.values, strict=True):
         try:
@@ -84,9 +115,7 @@ def flattened(records: Records, rows_of: RowsOf | None = None) -> Sheet:
         rows += found
         index += [place] * len(found)
     check_shape(len(rows), len({key for row in rows for key in row}), records.name)
-    padding = dict(records.padding)
-    table = trimmed(pd.DataFrame(rows, index=index, dtype=object), padding)
-    return Sheet(records.name, records.form, table, records.unit, headed=records.headed, padding=padding)
+    return pd.DataFrame(rows, index=index, dtype=object)
 
 
 def flat(record: Record) -> dict[str, str]:
@@ -95,6 +124,8 @@ def flat(record: Record) -> dict[str, str]:
 
 def _values(text: str, name: str) -> tuple[list[Any], list[int]]:
     """Every top-level value, and the line that it starts on."""
+    if (by_line := _a_value_a_line(text)) is not None:
+        return by_line, list(range(1, len(by_line) + 1))
     values, lines, line, last, at = [], [], 1, 0, 0
     while (at := _GAP.match(text, at).end()) < len(text):  # type: ignore[union-attr]
         line, last = line + text.count("\n", last, at), at
@@ -112,6 +143,27 @@ def _values(text: str, name: str) -> tuple[list[Any], list[int]]:
         values.append(value)
         lines.append(line)
     return values, lines
+
+
+def _a_value_a_line(text: str) -> list[Any] | None:
+    """The quick way through JSON Lines. None if any line is not just one value, or might be nested too deep."""
+    if not _TWO_OBJECTS.match(text):
+        return None
+    lines = list(map(str.rstrip, text.rstrip().split("\n")))
+    brackets = map(add, map(methodcaller("count", "{"), lines), map(methodcaller("count", "["), lines))
+    if max(map(len, lines)) > 2 * MAX_DEPTH and max(brackets) > MAX_DEPTH:
+        return None
+    values: list[Any] = []
+    for start in range(0, len(lines), _LINES_AT_ONCE):
+        some = lines[start : start + _LINES_AT_ONCE]
+        try:
+            found, ends = zip(*map(_DECODER.raw_decode, some), strict=True)
+        except (json.JSONDecodeError, RecursionError):
+            return None
+        if list(ends) != list(map(len, some)):
+            return None
+        values += found
+    return values
 
 
 def _depth(value: Any) -> int:

@@ -1,6 +1,5 @@
 """Open a file by its content, whatever its name: text in any encoding, JSON, xlsx or Parquet."""
 
-import codecs
 import io
 import re
 from collections.abc import Iterator
@@ -9,7 +8,6 @@ from typing import TypeAlias
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
@@ -17,6 +15,7 @@ from softcrowd.files import PathLike
 from softcrowd.readers import limits
 from softcrowd.readers.formats.archives import ZIP, Member, members
 from softcrowd.readers.formats.conll import read_conll
+from softcrowd.readers.formats.decoding import as_utf8, start_of
 from softcrowd.readers.formats.delimited import read_delimited
 from softcrowd.readers.formats.frames import read_frame
 from softcrowd.readers.formats.records import Records, as_sheet, parse_json
@@ -24,15 +23,10 @@ from softcrowd.readers.formats.workbooks import FORMATS, read_workbook
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.sheet import SPACES, Padding, Sheet, cell_text, distinct_names, trimmed
 
-_BOMS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]]|\[[^\n]*\]\s*\n\s*\[)')
 _TITLED_JSON = re.compile(r'(?:[^\n"]*\n){1,5}?(?=\{\s*"[^"\n]*"\s*:|\[\s*\{\s*")')
 _CONLL_LINE = re.compile(r"[ \t]B-\w+\s")
+_FIRST_CHARACTERS = 10_000  # enough to tell the format
 Source: TypeAlias = PathLike | pd.DataFrame
 
 
@@ -60,65 +54,31 @@ def read_tables(file: Member, options: ReadOptions) -> list[Sheet | Records]:
     elif data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{name} is an old .xls workbook, or has a password. {FORMATS}")
     else:
-        text, encoding = decode(data, name, options.encoding)
-        if not options.separator and _JSON_START.match(text[:10_000]):
-            tables = [parse_json(text, name, encoding)]
-        elif not options.separator and (title := _TITLED_JSON.match(text[:10_000])):
-            body = "\n" * title[0].count("\n") + text[title.end() :].rstrip().removesuffix("```")
-            tables = [parse_json(body, name, encoding)]
-        elif any(scheme.of_tokens for scheme in options.schemes.values()) and (conll := read_conll(text, name)):
-            tables = [conll]
-        else:
-            tables = [_delimited(text, name, encoding, options.separator)]
+        tables = [_text(*as_utf8(data, name, options.encoding), name, options)]
     if not (tables := [one for one in tables if len(one.values if isinstance(one, Records) else one.table)]):
         raise empty(name)
     return tables
 
 
-def _delimited(text: str, name: str, encoding: str, separator: str | None) -> Sheet:
-    """In CoNLL, a quote or a comma is a token."""
+def _text(data: memoryview, encoding: str, name: str, options: ReadOptions) -> Sheet | Records:
+    start = start_of(data, _FIRST_CHARACTERS)
+    if not options.separator and _JSON_START.match(start):
+        return parse_json(str(data, "utf-8"), name, encoding)
+    if not options.separator and (title := _TITLED_JSON.match(start)):
+        body = "\n" * title[0].count("\n") + str(data, "utf-8")[title.end() :].rstrip().removesuffix("```")
+        return parse_json(body, name, encoding)
+    if any(scheme.of_tokens for scheme in options.schemes.values()) and (conll := read_conll(str(data, "utf-8"), name)):
+        return conll
     try:
-        return read_delimited(text, name, encoding, separator)
+        return read_delimited(data, name, encoding, options.separator)
     except InputError as error:
-        if not _CONLL_LINE.search(text[:10_000]):
+        if not _CONLL_LINE.search(start):  # in CoNLL, a quote or a comma is a token
             raise
         raise InputError(f"{error} If the file is CoNLL, pass {option('scheme', 'spans')}.") from None
 
 
 def empty(name: str) -> InputError:
     return InputError(f"{name} is empty. Check that the export finished.")
-
-
-def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, str]:
-    head = data[:2000]
-    if encoding:
-        candidates = [encoding]
-    elif marked := [found for mark, found in _BOMS.items() if data.startswith(mark)]:
-        candidates = marked[:1]
-    elif head.count(0) > len(head) / 4:
-        candidates = ["utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"]
-    else:
-        # A file that is UTF-8 but for a few bytes is damaged. Read as cp1252, its good letters would turn bad.
-        mostly_utf8 = data.startswith(codecs.BOM_UTF8) or not data.decode("utf-8", "ignore").isascii()
-        candidates = ["utf-8"] if mostly_utf8 else ["utf-8", "cp1252"]
-    for candidate in candidates:
-        try:
-            text = data.decode(candidate).lstrip("\ufeff").rstrip("\x1a\x00")
-        except LookupError:
-            raise InputError(
-                f"Unknown {option('encoding')} {encoding!r}. Try utf-8, cp1252, cp1251 or shift_jis."
-            ) from None
-        except UnicodeError as error:
-            line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-            continue
-        if "\x00\x00" in text[:1000] or text.count("\x00") > len(text) / 100:
-            raise InputError(f"{name} is not a text file. {FORMATS}")
-        if candidate == "cp1252" and not encoding:
-            candidate += f" (a guess: see {option('encoding')})"
-        return text.replace("\x00", ""), candidate
-    raise InputError(
-        f"{name}, line {line}: not {' or '.join(candidates)} text. Give its {option('encoding')}. {FORMATS}"
-    )
 
 
 @contextmanager
@@ -130,6 +90,8 @@ def parquet_errors(name: str) -> Iterator[None]:
 
 
 def _parquet(data: bytes, name: str) -> Sheet:
+    import pyarrow.parquet as pq
+
     with parquet_errors(name):
         file = pq.ParquetFile(io.BytesIO(data))
         about = file.metadata
@@ -146,8 +108,20 @@ def _parquet(data: bytes, name: str) -> Sheet:
         elif pa.types.is_integer(kind) or "string" in str(kind):
             columns[title] = column.cast(pa.large_string()).to_pandas()
         else:
-            columns[title] = pd.Series([cell_text(value) for value in column.to_pylist()], dtype=object)
+            columns[title] = _spelt(column)
     cells = pd.DataFrame(columns, index=range(len(table))).set_axis(range(1, len(table) + 1))
     padding: Padding = {}
     text = trimmed(cells, padding)
     return Sheet(name, "Parquet", text.reindex(cells.index, fill_value="") if raw else text, raw=raw, padding=padding)
+
+
+def _spelt(column: pa.ChunkedArray) -> pd.Series:
+    """Each distinct value is spelt once, in the types that Arrow can hash."""
+    try:
+        coded = column.combine_chunks().dictionary_encode(null_encoding="encode")
+    except pa.ArrowNotImplementedError:
+        coded = None
+    if coded is None or coded.indices.null_count:
+        return pd.Series([cell_text(value) for value in column.to_pylist()], dtype=object)
+    texts = pa.array([cell_text(value) for value in coded.dictionary.to_pylist()], pa.large_string())
+    return texts.take(coded.indices).to_pandas()

@@ -1,6 +1,7 @@
 """What the layouts with a row an item share."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from softcrowd.readers.reading import Reading, item_as_input, per_item
 from softcrowd.readers.sheet import Sheet
 
 _MOST_FIELDS = 50
+Cells: TypeAlias = np.ndarray | pd.api.extensions.ExtensionArray
 
 
 def from_cells(
@@ -22,15 +24,15 @@ def from_cells(
     gold: str | None,
     inputs: Sequence[str],
     row: np.ndarray,
-    label: np.ndarray,
-    annotator: np.ndarray | None = None,
+    label: Cells,
+    annotator: Cells | None = None,
 ) -> Reading:
     """Each vote has the position of its ``row``, a ``label`` and, unless it is anonymous, an ``annotator``."""
     table = sheet.table
     ids = table[item] if item else pd.Series(np.arange(1, len(table) + 1), table.index).astype(str)
-    votes = {"item": ids.to_numpy()[row], "annotator": "?" if annotator is None else annotator, "label": label}
+    votes = {"item": ids.array.take(row), "annotator": "?" if annotator is None else annotator, "label": label}
     if gold:
-        votes["gold"] = table[gold].to_numpy()[row]
+        votes["gold"] = table[gold].array.take(row)
     # An object with this many fields is another question's votes, a field an annotator.
     maps = {name for family in nested_families(inputs).values() if len(family) > _MOST_FIELDS for name in family}
     inputs = [name for name in inputs if name not in maps and (table[name] != "").any()]
@@ -49,5 +51,5 @@ def from_cells(
         roles={role: column for role, column in (("item", item), ("gold", gold)) if column},
         anonymous=annotator is None,
     )
-    reading.left_out["without any vote"] = len(table) - len(np.unique(row))
+    reading.left_out["without any vote"] = len(table) - np.count_nonzero(np.bincount(row))
     return reading

@@ -5,11 +5,14 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
+from softcrowd.ids import distinct
 from softcrowd.readers import cells, names
+from softcrowd.readers.tidy import respelt
 
 
 def folded(column: pd.Series) -> pd.Series:
-    return column[column != ""].str.casefold().str.replace(r"\.0+$", "", regex=True)
+    filled = column[column != ""]
+    return respelt(filled, distinct(filled).str.casefold().str.replace(r"\.0+$", "", regex=True))
 
 
 def annotator_columns(table: pd.DataFrame, columns: list[str]) -> list[str]:

@@ -7,10 +7,11 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
+from softcrowd.ids import among
 from softcrowd.readers import cells, names
 from softcrowd.readers.choices import NOTHING
 from softcrowd.readers.layouts import counts, measurements, sharing
-from softcrowd.readers.layouts.by_item import from_cells
+from softcrowd.readers.layouts.by_item import Cells, from_cells
 from softcrowd.readers.layouts.gold import gold_column
 from softcrowd.readers.layouts.layout import Layout
 from softcrowd.readers.layouts.wide_columns import choose_annotators
@@ -48,8 +49,7 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     if len(annotators) < (1 if options.layout or options.annotators else 2):
         grave = [doubt.message for doubt in doubts if doubt.grave]
         raise InputError(f"{sheet.name}: {grave[0] if grave else _lost(sheet, rest)}")
-    votes = table[annotators].to_numpy()
-    row, column = np.nonzero(votes != "")
+    row, column, label = _filled_cells(table[annotators])
     reading = from_cells(
         sheet,
         "wide table",
@@ -58,8 +58,8 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
         gold=gold,
         inputs=[*key, *(name for name in rest if name not in annotators)],
         row=row,
-        label=votes[row, column],
-        annotator=np.array(annotators, object)[column],
+        label=label,
+        annotator=pd.array(annotators, "str").take(column),
     )
     reading.left_out["of totals"] = int(has_total)
     if not (options.layout or options.annotators) and not any(doubt.grave for doubt in doubts):
@@ -72,13 +72,24 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
                 f"If they are annotators, pass {option('layout', 'wide')}.",
                 grave=all(map(names.says_question, annotators)),
             )
-    if scheme and scheme.empty_is_vote and (votes == "").any() and not (votes == NOTHING).any():
+    blanks = len(table) * len(annotators) - len(label)
+    if scheme and scheme.empty_is_vote and blanks and not (label == NOTHING).any():
         reading.notes.append(
-            f"{(votes == '').sum():,} blank cells are read as no vote. Where someone saw an item and marked nothing, "
+            f"{blanks:,} blank cells are read as no vote. Where someone saw an item and marked nothing, "
             f"write {NOTHING}."
         )
     reading.doubts += doubts + unlike
     return reading
+
+
+def _filled_cells(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, Cells]:
+    """The row, column and text of each, in reading order."""
+    columns = [column.astype("str").array for _, column in table.items()]
+    rows = [np.flatnonzero(column != "") for column in columns]
+    texts = pd.concat([pd.Series(column.take(filled)) for column, filled in zip(columns, rows, strict=True)])
+    row, column = np.concatenate(rows), np.repeat(np.arange(len(rows)), list(map(len, rows)))
+    order = row.argsort(kind="stable")
+    return row[order], column[order], texts.array.take(order)
 
 
 def _named_alike(columns: list[str]) -> list[str]:
@@ -96,8 +107,8 @@ def _row_ids(sheet: Sheet) -> str | None:
     first = table.iloc[:, 0]
     if (first == "").any() or first.duplicated().any() or table.shape[1] < 2:
         return None
-    others = sharing.folded(pd.Series(pd.unique(table.iloc[:, 1:].to_numpy().ravel()), dtype="str"))
-    return None if sharing.folded(first).isin(others).all() else str(first.name)
+    others = sharing.folded(pd.Series(list(cells.values_in(table.iloc[:, 1:])), dtype="str"))
+    return None if among(sharing.folded(first), others).all() else str(first.name)
 
 
 def _looks_long(table: pd.DataFrame, item: str | None, annotators: list[str], rest: list[str]) -> bool:
