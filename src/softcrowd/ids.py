@@ -47,7 +47,7 @@ def factorize(values: pd.Series | pd.Index) -> tuple[np.ndarray, pd.Index]:
     if text is None:
         return pd.factorize(values)
     if _all_distinct.get(id(text)) is text:
-        return np.arange(len(text), dtype=np.int32), pd.Index(values.array)
+        return np.arange(len(values), dtype=np.int32), pd.Index(values.array)
     if id(text) not in _factorized:
         coded = text.dictionary_encode().combine_chunks()
         found = pa.chunked_array([coded.dictionary])

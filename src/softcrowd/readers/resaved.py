@@ -13,12 +13,12 @@ _ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+\d\d")  # how a spreadsheet saves a num
 _DIGITS_KEPT = 15  # by a spreadsheet, which puts zeros for the rest
 
 
-def restored(written: pd.Series, known: Iterable[str]) -> tuple[pd.Series, list[str]]:
-    """Each of the ``written`` ids as ``known`` spells it, or without our formula quote if it is none of them.
+def restored(written: pd.Series, ids_now: Iterable[str]) -> tuple[pd.Series, list[str]]:
+    """Each of the ``written`` ids as ``ids_now`` spells it, or without our formula quote if it is none of them.
 
     Where a spreadsheet has made several ids alike, they are NaN. The list has the known ids that they may be.
     """
-    is_twice, known = written.duplicated(keep=False), pd.Series(list(known), dtype="str")
+    is_twice, known = written.duplicated(keep=False), pd.Series(list(ids_now), dtype="str")
     is_exact = written.isin(known) & ~is_twice
     result = written.where(is_exact, written[~is_exact].map(unguarded).astype("str"))
     left, free, doubtful = written[~is_exact], known[~known.isin(written[is_exact])], []

@@ -38,7 +38,7 @@ def plan(needs: Mapping[str, Needs], budget: int, seed: int) -> pd.DataFrame:
     table = pd.DataFrame({"item": items[rows], "annotator": names, "reason": _reasons(needs, places, bought)[rows]})
     table = table.astype({"reason": "str"})
 
-    notes = [_size(len(rows), np.count_nonzero(bought), budget), *_staff(who, len(skill), flagged)]
+    notes = [_size(len(rows), len(set(rows.tolist())), budget), *_staff(who, len(skill), flagged)]
     figures = {}
     for name, one in needs.items():
         outlook = one.outlook(bought[places[name]])
@@ -96,7 +96,7 @@ def _staff(who: np.ndarray, pool: int, flagged: list[object]) -> list[str]:
         return ["The votes do not say who cast them, so no annotator is named. Ask people who have not seen the item."]
     notes, loads = [], np.bincount(who[who != NOBODY])
     if len(loads):
-        notes.append(f"The work goes to {counted(np.count_nonzero(loads), 'annotator')}, at most {loads.max():,} each.")
+        notes.append(f"The work goes to {counted((loads > 0).sum(), 'annotator')}, at most {loads.max():,} each.")
     if unnamed := (who == NOBODY).sum():
         notes.append(
             f"No annotator is named for {counted(unnamed, 'vote')}, as everyone suitable has seen the item or is "

@@ -69,7 +69,7 @@ def try_candidates(votes: Votes, names: Sequence[str], epsilon: float) -> Replac
         )
         classes.append(found)
         duels.append(outcome.duels)
-    by_name = (_under_names(names, tables) for tables in (classes, duels))
+    by_name = _under_names(names, classes), _under_names(names, duels)
     return Replacement(pd.DataFrame(rows), *by_name, epsilon, votes.scheme, tuple(_notes(votes)))
 
 

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
@@ -118,7 +119,7 @@ def _parquet(data: bytes, name: str) -> Sheet:
 def _spelt(column: pa.ChunkedArray) -> pd.Series:
     """Each distinct value is spelt once, in the types that Arrow can hash."""
     try:
-        coded = column.combine_chunks().dictionary_encode(null_encoding="encode")
+        coded = pc.dictionary_encode(column.combine_chunks(), null_encoding="encode")
     except pa.ArrowNotImplementedError:
         coded = None
     if coded is None or coded.indices.null_count:

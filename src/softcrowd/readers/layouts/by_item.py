@@ -51,5 +51,5 @@ def from_cells(
         roles={role: column for role, column in (("item", item), ("gold", gold)) if column},
         anonymous=annotator is None,
     )
-    reading.left_out["without any vote"] = len(table) - np.count_nonzero(np.bincount(row))
+    reading.left_out["without any vote"] = len(table) - int(np.count_nonzero(np.bincount(row)))
     return reading
