@@ -97,6 +97,7 @@ EDITS = {
     "a script": ("workflow/scripts/train_heads.py", "job.about)", "dict(job.about))", {HEADS}),
     "a metric": ("src/softcrowd/evaluation/metrics.py", "SMOOTHING = 0.01", "SMOOTHING = 0.02", set()),
     "a template": ("src/softcrowd/reporting/templates/study.html", "<", " <", set()),
+    "a style": ("src/softcrowd/reporting/templates/styles/base.css", "{", " {", set()),
     "a revision of a method that another needs": (
         "src/softcrowd/labels/methods/ebcc.py",
         'Method(ebcc, "EBCC"',

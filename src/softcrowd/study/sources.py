@@ -25,8 +25,12 @@ def home() -> Path:
 def fingerprint(path: Path) -> str:
     """Changes with the text of the file and of the softcrowd code that it uses. A missing file is an error."""
     files = [path, *imported_files(path, PACKAGE.parent, only="softcrowd")]
-    files += [file for user, folder in _RESOURCES.items() if user in files for file in sorted(folder.iterdir())]
+    files += [file for user, folder in _RESOURCES.items() if user in files for file in _files_under(folder)]
     return digest(list(map(_text_digest, files)))
+
+
+def _files_under(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("[!.]*") if path.is_file())
 
 
 @cache
@@ -42,7 +46,7 @@ def script_fingerprint(rule: str) -> str:
 def _script_fingerprints() -> dict[str, str]:
     """Finding the imports would take a third of an idle run, so a study keeps the result while no source changes."""
     scripts = sorted((home() / "workflow" / "scripts").glob("*.py"))
-    sources = [*PACKAGE.rglob("*.py"), *(file for folder in _RESOURCES.values() for file in folder.iterdir())]
+    sources = [*PACKAGE.rglob("*.py"), *(file for folder in _RESOURCES.values() for file in _files_under(folder))]
     texts = {path.relative_to(PACKAGE).as_posix(): _text_digest(path) for path in sources}
     state, record = digest([texts, {path.name: _text_digest(path) for path in scripts}]), CACHE / "fingerprints.json"
     with suppress(OSError, ValueError, KeyError):
