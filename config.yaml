@@ -36,7 +36,7 @@ keep_models: []  # methods whose models are saved for `softcrowd predict`, such 
 
 hardware:
   device: auto  # or cpu, mps, cuda, cuda:1
-  precision: auto  # mixed where the device has it; or float32, bfloat16, float16
+  precision: auto  # the quickest that suits the device; or float32, bfloat16, float16
   piece_size: null  # at most this many examples in one pass through the model; lower it to save memory
 
 method_settings: {}  # such as {ds: {rounds: 100, tolerance: null}}

@@ -4,7 +4,7 @@
     python benchmarks/encoding.py
 
 Each runtime encodes the same test sentences of pos on one thread, in turns, so that a busy machine slows all alike.
-`error` is how far its standardised features lie from today's, and `by neighbours` how far they move when each sentence
+`error` is how far its standardised features lie from torch's, and `by neighbours` how far they move when each sentence
 is encoded alone. With --scores NAME, that runtime encodes all of pos, and the study's heads are trained and scored.
 """
 
@@ -28,6 +28,7 @@ from softcrowd.datasets.task import Task
 from softcrowd.training.compute import MAX_LENGTH, Compute
 from softcrowd.training.encoders import Encoder
 from softcrowd.training.hub import DEFAULT_MODELS, fetch_model
+from softcrowd.training.quantising import in_int8
 from softcrowd.training.scaling import fit_scaling, scaled
 from softcrowd.training.scoring import score_runs
 from softcrowd.training.seeds import train_seed
@@ -100,13 +101,15 @@ def torch_int8(network: Any) -> Any:
     return torch.ao.quantization.quantize_dynamic(network, by_channel)
 
 
-RUNTIMES: dict[str, Callable[[Any, Path], Any]] = {
-    "torch": lambda network, _: network,
-    "onnxruntime": lambda network, folder: onnx_runtime(exported(network, folder)),
-    "openvino": lambda network, folder: open_vino(exported(network, folder)),
-    "torch-int8": lambda network, _: torch_int8(network),
-    "onnxruntime-int8": lambda network, folder: onnx_runtime(exported(network, folder, int8=True)),
-    "openvino-int8": lambda network, folder: open_vino(exported(network, folder, int8=True)),
+# From the network, its tokenizer and a scratch folder, to its stand-in.
+RUNTIMES: dict[str, Callable[[Any, Any, Path], Any]] = {
+    "torch": lambda network, *_: network,
+    "onnxruntime": lambda network, _, folder: onnx_runtime(exported(network, folder)),
+    "openvino": lambda network, _, folder: open_vino(exported(network, folder)),
+    "torch-int8": lambda network, *_: torch_int8(network),
+    "onnxruntime-int8": lambda network, _, folder: onnx_runtime(exported(network, folder, int8=True)),
+    "openvino-int8": lambda network, _, folder: open_vino(exported(network, folder, int8=True)),
+    "ours-int8": lambda network, tokenizer, _: in_int8(network, tokenizer),
 }
 
 
@@ -116,7 +119,7 @@ def encoder_on(runtime: str, task: Task, model: str) -> tuple[Encoder, float]:
     network, side = encoder.loaded
     started = time.process_time()
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        encoder.loaded = RUNTIMES[runtime](network, Path(folder)), side
+        encoder.loaded = RUNTIMES[runtime](network, side.tokenizer, Path(folder)), side
     return encoder, time.process_time() - started
 
 

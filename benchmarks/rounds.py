@@ -1,10 +1,17 @@
-"""How often `audit --since` calls an annotator better or worse, on simulated rounds whose truth is known."""
+"""How often `audit --since` calls an annotator better or worse, on simulated rounds whose truth is known.
 
+python benchmarks/rounds.py [--rounds 40]
+"""
+
+import argparse
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+
+from softcrowd.curation.since.drift import drift
+from softcrowd.schemes.single import SINGLE
 
 ACCURACY = (0.75, 0.95)
 _HARD = 0.5  # on a hard item, everyone keeps this share of their skill
@@ -78,3 +85,30 @@ DESIGNS = {
     "more votes on disputed items": Design(8, items=2000, second="queue"),
     "spammers gone": Design(9, items=2000, second="cleaned"),
 }
+
+
+def calls(design: Design, seed: int) -> dict[str, str]:
+    """Those who are called better or worse, without gold."""
+    first, second = simulate(design, seed)
+    after = pd.concat([first.assign(is_new=False), second.assign(is_new=True)])
+    change = drift(first, after, pd.Series(dtype="str"), SINGLE, sorted(after["label"].unique()))["change"]
+    return change[change.isin(["better", "worse"])].to_dict()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--rounds", type=int, default=40, help="pairs of rounds for each cell")
+    seeds, rows = range(100, 100 + parser.parse_args().rounds), {}
+    for name, design in DESIGNS.items():
+        row = {"nobody changed: any call": sum(bool(calls(design, seed)) for seed in seeds), "another is called": 0}
+        for change, word in ((-0.2, "worse"), (-0.4, "worse"), (0.4, "better")):
+            found = [calls(replace(design, change=change), seed) for seed in seeds]
+            row[f"{change:+} found"] = sum(one.get("w0") == word for one in found)
+            row["another is called"] += sum(bool(one.keys() - {"w0"}) for one in found)
+        rows[name] = row
+    table = pd.DataFrame(rows).T
+    print(pd.concat([table, table.sum().to_frame("all").T]).to_string())
+
+
+if __name__ == "__main__":
+    main()

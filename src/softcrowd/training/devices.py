@@ -89,6 +89,12 @@ def _candidates(device: str) -> list[str]:
     return matching
 
 
+def suits_int8(compute: Compute, hardware: Hardware) -> bool:
+    """The precision is left to us, on an x86 CPU that has quick integer products but no half precision."""
+    is_plain_cpu = hardware.device.type == "cpu" and hardware.dtype == torch.float32
+    return compute.precision == "auto" and is_plain_cpu and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+
+
 def _best_dtype(device: torch.device) -> torch.dtype:
     """Half precision only where the hardware computes in it; emulation is slower than float32."""
     if device.type == "cuda":

@@ -63,12 +63,16 @@ class Encoder:
             return np.stack(inputs["features"].to_numpy()).astype(float)
         import torch
 
-        from softcrowd.training.devices import claim
+        from softcrowd.training.devices import claim, suits_int8
+        from softcrowd.training.inputs.sequences import SequenceInputs
+        from softcrowd.training.quantising import in_int8
 
         network, side = self.loaded
         features, done = np.empty(0), 0
         with claim(compute) as hardware:
             network.to(hardware.device)
+            if isinstance(side, SequenceInputs) and suits_int8(compute, hardware):
+                network = in_int8(network, side.tokenizer)
             with torch.inference_mode(), hardware.autocast():
                 for feed in side.feeds(side.prepare(inputs)):
                     for piece in scoring_pieces(feed.lengths, hardware.device.type, hardware.piece_size):

@@ -38,7 +38,7 @@ class Model(ABC):
     ``scores``. Printing it gives a summary.
     """
 
-    # In half precision, an item's probabilities would depend a little on the others in its batch.
+    # In half precision or int8, an item's probabilities would depend a little on the others in its batch.
     compute = Compute(precision="float32")
     # A trainer that cross-validates leaves each training item's held-out logits here.
     cross_validated: np.ndarray | None = None
