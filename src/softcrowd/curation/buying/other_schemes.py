@@ -1,12 +1,14 @@
 """The needs of numbers, ticks and spans, by a simpler rule: the default method's doubt, and a typical further vote."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from softcrowd.curation.buying import worth
 from softcrowd.curation.buying.needs import MOST_VOTES, Needs, Outlook, counted
+from softcrowd.curation.buying.thinning import caps, turns, with_fewer
 from softcrowd.curation.scheme_audits import AUDITS
 from softcrowd.curation.scheme_items import method_of
 from softcrowd.ids import encode
@@ -14,9 +16,12 @@ from softcrowd.labels.estimating import estimate_soft
 from softcrowd.readers.known import known_ticks
 from softcrowd.readers.questions import held_warnings
 from softcrowd.readers.votes import Votes
+from softcrowd.schemes.scheme import Scheme
 
 _TYPICAL = float(worth.separation(np.array([0.8, 0.2]), np.array([0.2, 0.8])))  # of a vote that is 80% right
 _UNLABELLED = 1e3  # in labels. A long sentence can have many in doubt, and an item without votes still goes first.
+_CHANGED = "labels_changed", "{:.1%} of the labels would differ."
+_SHIFTED = "mean_shift", "the estimates would move by {:.2g} on average."
 
 # From the votes, the rows of their soft labels, those labels, and each row's votes, to each row's worth and doubt.
 Rule = Callable[[Votes, pd.DataFrame, np.ndarray, np.ndarray], tuple[np.ndarray, Callable[[int], str]]]
@@ -29,8 +34,8 @@ def needs_of_answers(votes: Votes, known: pd.DataFrame, seed: int) -> Needs:
         rows = pd.DataFrame({"item": encode(pd.concat([rows["item"], votes.votes["item"]]))[1]})
     with held_warnings():  # they speak of labels and flags, which the user does not get here
         people = AUDITS[scheme.name](votes, known, seed).annotators
-        options = {"gold": known, "anonymous": votes.anonymous, "keep_repeats": votes.keep_repeats, "seed": seed}
-        soft = estimate_soft(votes.votes, votes.classes, scheme, rows, method_of(votes), **options)
+    estimate = partial(_estimate, votes, rows, known, seed)
+    soft = estimate(votes.votes)
     cast = rows["item"].map(votes.votes["item"].value_counts()).fillna(0).to_numpy(int)
     of_row, doubt = _RULES[scheme.name](votes, rows, soft, np.maximum(cast, 1))
     if "judged" in known:  # gold may speak of some classes only
@@ -48,17 +53,50 @@ def needs_of_answers(votes: Votes, known: pd.DataFrame, seed: int) -> Needs:
         ]
 
     unit_of = pd.Series(items[unit], rows["item"])
-    seen = votes.votes.assign(item=votes.votes["item"].map(unit_of)).drop_duplicates(["item", "annotator"])
-    note = f"Cannot tell what more or fewer votes would do to {scheme.name} labels. The least sure items come first."
+    answers = votes.votes.assign(item=votes.votes["item"].map(unit_of))
+
+    def outlook(_: np.ndarray) -> Outlook:
+        note = f"Cannot tell what more votes will gain on {scheme.name} labels. The least sure items come first."
+        fewer, (measure, effect) = [], _CHANGED if scheme.has_classes else _SHIFTED
+        for cap, saved, kept in _thinned(answers, np.random.default_rng(seed)):
+            moved = pd.Series(_moved(scheme, soft, estimate(votes.votes[kept]))[cast > 0]).groupby(unit[cast > 0]).max()
+            fewer.append({"votes_an_item": cap, "votes_saved": saved, measure: float(moved.mean())})
+        notes = [f"{with_fewer(row)} {effect.format(row[measure])}" for row in fewer]
+        return Outlook([note, *notes], {"fewer_votes": fewer})
+
     return Needs(
         pd.Index(items),
         by_unit,
         reasons,
-        lambda bought: Outlook([note], {}),
-        seen[: 0 if votes.anonymous else None],
+        outlook,
+        answers.drop_duplicates(["item", "annotator"])[: 0 if votes.anonymous else None],
         _skill(people),
         people["annotator"][people["flag"] != ""].tolist(),
     )
+
+
+def _estimate(votes: Votes, rows: pd.DataFrame, known: pd.DataFrame, seed: int, cast: pd.DataFrame) -> np.ndarray:
+    options = {"gold": known, "anonymous": votes.anonymous, "keep_repeats": votes.keep_repeats, "seed": seed}
+    with held_warnings():
+        return estimate_soft(cast, votes.classes, votes.scheme, rows, method_of(votes), **options)
+
+
+def _thinned(answers: pd.DataFrame, rng: np.random.Generator) -> Iterator[tuple[int, int, np.ndarray]]:
+    """Each cap, the votes that it saves, and a mask of the ``answers`` that stay. A sentence's tags are one vote."""
+    vote = answers.groupby(["item", "annotator"], sort=False).ngroup().to_numpy()
+    item = pd.factorize(answers["item"])[0][np.unique(vote, return_index=True)[1]]
+    turn = turns(item, rng)
+    for cap in caps(np.bincount(item)):
+        yield cap, int((turn >= cap).sum()), turn[vote] < cap
+
+
+def _moved(scheme: Scheme, soft: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """For each row, whether its label differs, or how far its number does."""
+    if not scheme.has_classes:
+        return np.abs(soft[:, 0] - other[:, 0])
+    if scheme.of_tokens:
+        return soft.argmax(axis=1) != other.argmax(axis=1)
+    return ((soft > 0.5) != (other > 0.5)).any(axis=1)
 
 
 def _skill(people: pd.DataFrame) -> pd.Series:

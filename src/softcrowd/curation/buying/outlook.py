@@ -1,10 +1,77 @@
-"""What a budget should gain."""
+"""What a budget should gain, and what fewer votes an item would have cost, for single-choice and ordinal votes."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from softcrowd.curation.buying.choices import Choices
-from softcrowd.curation.buying.needs import Outlook
+from softcrowd.curation.buying.choices import Choices, beliefs
+from softcrowd.curation.buying.needs import Outlook, counted
+from softcrowd.curation.buying.thinning import FEWEST_ITEMS, caps, draws, turns, with_fewer
+from softcrowd.evaluation.ties import top_class
 
 
 def outlook(choices: Choices, bought: np.ndarray) -> Outlook:
-    return Outlook([], {})
+    """``bought`` counts the votes for each of the items."""
+    crowd = choices.crowd
+    is_checked = (crowd.item_votes > 1) | crowd.has_gold
+    if is_checked.sum() < FEWEST_ITEMS:
+        note = (
+            f"Cannot tell what the votes will gain: under {FEWEST_ITEMS} items have a second vote or gold, so nothing "
+            "shows how often a vote is wrong."
+        )
+        return Outlook([note] if bought.any() else [], {})
+    gain, fewer = _gain(choices, bought), _fewer_votes(choices)
+    return Outlook([*gain.notes, *fewer.notes], gain.figures | fewer.figures)
+
+
+def _gain(choices: Choices, bought: np.ndarray) -> Outlook:
+    voted, asked = len(choices.soft), np.flatnonzero(bought)
+    corrected = np.zeros(len(bought))
+    corrected[asked] = choices.gains[1][asked, bought[asked] - 1]
+    wrong, mended = float((1 - choices.soft.max(axis=1)).sum()), float(corrected[:voted].sum())
+    notes = []
+    if bought[:voted].any():
+        notes.append(
+            f"By the votes' own estimate, {_about(wrong)} of the {counted(voted, 'label')} are wrong. The new votes "
+            f"should put {_about(mended)} more right, which is {100 * mended / voted:.1f} points of accuracy. "
+            "Mistakes that most annotators share are not counted, and more votes will not mend them."
+        )
+    if started := int((asked >= voted).sum()):
+        beside = "" if choices.modelled is None else " than the model alone gets"
+        more = "" if choices.modelled is None else " more"
+        notes.append(
+            f"The first votes go to {counted(started, 'new item')}, and should get {_about(corrected[voted:].sum())}"
+            f"{more} of those right{beside}."
+        )
+    return Outlook(notes, {"wrong_labels": wrong, "expected_gain": mended, "new_items": started})
+
+
+def _about(labels: float) -> str:
+    """To two digits, which is more than such an estimate is worth."""
+    return "under 1" if labels < 0.5 else f"about {round(float(f'{labels:.2g}')):,}"
+
+
+def _fewer_votes(choices: Choices) -> Outlook:
+    """Thinned votes' labels are scored by the beliefs that all votes give. They get no model, which has seen all."""
+    crowd, rng = replace(choices.crowd, probs=None, content=None), np.random.default_rng(choices.seed)
+    rows = []
+    if most := caps(crowd.item_votes):
+        soft, everyone = choices.soft, np.arange(len(crowd.items))
+        label = top_class(soft if choices.crowd.probs is None else beliefs(crowd, choices.seed))
+        orders = [turns(crowd.item, rng) for _ in range(draws(len(crowd.item)))]
+        for cap in most:
+            thinned = np.array([top_class(beliefs(crowd.only(turn < cap)[0], choices.seed)) for turn in orders])
+            rows.append(
+                {
+                    "votes_an_item": cap,
+                    "votes_saved": int((orders[0] >= cap).sum()),
+                    "labels_changed": float((thinned != label).mean()),
+                    "accuracy_lost": max(0.0, float((soft[everyone, label] - soft[everyone, thinned]).mean())),
+                }
+            )
+    notes = [
+        f"{with_fewer(row)} {row['labels_changed']:.1%} of the labels would differ, at a cost of about "
+        f"{100 * row['accuracy_lost']:.1f} points of accuracy."
+        for row in rows
+    ]
+    return Outlook(notes, {"fewer_votes": rows})
