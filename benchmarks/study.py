@@ -1,7 +1,7 @@
 """A whole study beside the first release: from nothing, and then with nothing to do.
 
     python benchmarks/study.py          the default study
-    python benchmarks/study.py --pos    pos in float32, with each method's scores
+    python benchmarks/study.py --pos    pos, with each method's scores; --precision float32 turns off int8 and bfloat16
 
 The pretrained model is downloaded beforehand, and Python's bytecode is made by a dry run.
 """
@@ -14,7 +14,7 @@ from pathlib import Path
 import pandas as pd
 from released import Cost, measure, versions
 
-POS = "tasks: [pos]\nhardware: {device: cpu, precision: float32}\n"
+POS = "tasks: [pos]\nhardware: {{device: cpu, precision: {}}}\n"
 IDLE_RUNS = 5
 
 
@@ -37,12 +37,14 @@ def run_study(version: Path, folder: Path, config: str) -> tuple[Cost, Cost]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--pos", action="store_true")
+    parser.add_argument("--precision", default="auto")
     options = parser.parse_args()
+    config = POS.format(options.precision) if options.pos else "trainer: frozen\n"
     times, scores = {}, {}
     with versions() as folders:
         for name, version in folders.items():
             with tempfile.TemporaryDirectory() as folder:
-                first, idle = run_study(version, Path(folder), POS if options.pos else "trainer: frozen\n")
+                first, idle = run_study(version, Path(folder), config)
                 table = pd.read_parquet(Path(folder, "results/tables/performance.parquet"))
             times[name] = {"seconds": first.seconds, "CPU seconds": first.cpu_seconds, "idle seconds": idle.seconds}
             scores[name] = table.set_index("method")[["f1_mean", "f1_sd", "cll_mean", "cll_sd"]]

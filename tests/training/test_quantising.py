@@ -66,3 +66,14 @@ def test_a_build_of_torch_without_the_operations_stays_in_float32(encoder, monke
 
     monkeypatch.setattr(torch.ops.onednn, "qlinear_prepack", missing)
     assert np.array_equal(encoder.encode(TEXTS, AUTO), encoder.encode(TEXTS, FLOAT32))
+
+
+@pytest.mark.parametrize("compute", [AUTO, FLOAT32])
+def test_pieces_side_by_side_give_the_same_features(encoder, compute):
+    texts, before = pd.concat([TEXTS] * 8), torch.get_num_threads()
+    try:
+        one, three = (encoder.encode(texts, compute.model_copy(update={"threads": count})) for count in (1, 3))
+        assert torch.get_num_threads() == 3
+    finally:
+        torch.set_num_threads(before)
+    assert np.array_equal(one, three)

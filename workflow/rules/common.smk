@@ -122,10 +122,8 @@ def report_aids(wildcards):
 
 
 def encoding_threads(wildcards):
-    """On one machine, two encodings side by side hide each other's start-up."""
-    if not pretrained(wildcards):
-        return 1
-    return min(4, max(1, workflow.cores // 2)) if ON_THIS_MACHINE else 4
+    """Snakemake lowers this to the cores that it has."""
+    return 4 if pretrained(wildcards) else 1
 
 
 def model_gpus(wildcards):

@@ -1,7 +1,7 @@
 """One feature vector an item, from a frozen pretrained model. Torch is imported only once a model has to run."""
 
 import hashlib
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from softcrowd.progress import Progress, silent
 from softcrowd.training.compute import Compute
 from softcrowd.training.feature_cache import cache_folder, kept_features
 from softcrowd.training.hub import Pretrained
-from softcrowd.training.inputs.base import Inputs, inputs_for
+from softcrowd.training.inputs.base import Feed, Inputs, inputs_for
 from softcrowd.training.pieces import scoring_pieces
 
 # By modality. Raise one when a change alters the features: studies and the cache then encode again.
@@ -63,6 +63,7 @@ class Encoder:
             return np.stack(inputs["features"].to_numpy()).astype(float)
         import torch
 
+        from softcrowd.training.abreast import abreast
         from softcrowd.training.devices import claim, suits_int8
         from softcrowd.training.inputs.sequences import SequenceInputs
         from softcrowd.training.quantising import in_int8
@@ -73,10 +74,15 @@ class Encoder:
             network.to(hardware.device)
             if isinstance(side, SequenceInputs) and suits_int8(compute, hardware):
                 network = in_int8(network, side.tokenizer)
-            with torch.inference_mode(), hardware.autocast():
-                for feed in side.feeds(side.prepare(inputs)):
-                    for piece in scoring_pieces(feed.lengths, hardware.device.type, hardware.piece_size):
-                        vectors = feed.features(network, piece).float().cpu().numpy()
+
+            def run(feed: Feed, piece: np.ndarray) -> np.ndarray:
+                with torch.inference_mode(), hardware.autocast():
+                    return feed.features(network, piece).float().cpu().numpy()
+
+            for feed in side.feeds(side.prepare(inputs)):
+                pieces = list(scoring_pieces(feed.lengths, hardware.device.type, hardware.piece_size))
+                with abreast(partial(run, feed), pieces, network, hardware) as results:
+                    for piece, vectors in zip(pieces, results, strict=True):
                         if not done:
                             features = np.empty((len(inputs), vectors.shape[1]), np.float32)
                         features[np.concatenate([feed.rows[index] for index in piece])] = vectors
