@@ -75,10 +75,10 @@ def main() -> None:
     options = parser.parse_args()
     warnings.simplefilter("ignore", SoftcrowdWarning)
     rules, measure = Rules(options.rounds, options.named, options.lost), foretold if options.outlook else replayed
-    rows = {}
+    rows, seeds = {}, range(100, 100 + options.draws)  # next was tuned on lower ones
     for name, votes, gold in simulated_sets() if options.simulated else crowd_sets():
         if not options.sets or name in options.sets.split(","):
-            draws = pd.DataFrame([measure(votes, gold, rules, draw) for draw in range(options.draws)])
+            draws = pd.DataFrame([measure(votes, gold, rules, draw) for draw in seeds])
             rows[name] = draws.mean().to_dict() | ({} if options.outlook else {"its error": draws["lead"].sem()})
     table = pd.DataFrame(rows).T
     table.loc["mean"] = table.mean()

@@ -1,7 +1,8 @@
 """A whole study beside the first release: from nothing, and then with nothing to do.
 
     python benchmarks/study.py          the default study
-    python benchmarks/study.py --pos    pos, with each method's scores; --precision float32 turns off int8 and bfloat16
+    python benchmarks/study.py --pos    pos, with each method's scores. The release runs in float32, and today's
+                                        source both in float32 and as it chooses: in int8 or bfloat16.
 
 The pretrained model is downloaded beforehand, and Python's bytecode is made by a dry run.
 """
@@ -12,8 +13,9 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
-from released import Cost, measure, versions
+from released import RELEASE, Cost, measure, versions
 
+DEFAULT = "trainer: frozen\n"
 POS = "tasks: [pos]\nhardware: {{device: cpu, precision: {}}}\n"
 IDLE_RUNS = 5
 
@@ -37,19 +39,21 @@ def run_study(version: Path, folder: Path, config: str) -> tuple[Cost, Cost]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--pos", action="store_true")
-    parser.add_argument("--precision", default="auto")
     options = parser.parse_args()
-    config = POS.format(options.precision) if options.pos else "trainer: frozen\n"
+    cases = {RELEASE: (RELEASE, DEFAULT), "now": ("now", DEFAULT)}
+    if options.pos:
+        precisions = (RELEASE, "float32"), ("now", "float32"), ("now", "auto")
+        cases = {f"{version}, {precision}": (version, POS.format(precision)) for version, precision in precisions}
     times, scores = {}, {}
     with versions() as folders:
-        for name, version in folders.items():
+        for name, (version, config) in cases.items():
             with tempfile.TemporaryDirectory() as folder:
-                first, idle = run_study(version, Path(folder), config)
+                first, idle = run_study(folders[version], Path(folder), config)
                 table = pd.read_parquet(Path(folder, "results/tables/performance.parquet"))
             times[name] = {"seconds": first.seconds, "CPU seconds": first.cpu_seconds, "idle seconds": idle.seconds}
             scores[name] = table.set_index("method")[["f1_mean", "f1_sd", "cll_mean", "cll_sd"]]
-    table = pd.DataFrame(times)
-    print(table.assign(ratio=table.iloc[:, 0] / table["now"]).round(2).to_string())
+    table = pd.DataFrame(times).T
+    print(table.assign(ratio=table["seconds"].iloc[0] / table["seconds"]).round(2).to_string())
     if options.pos:
         print(pd.concat(scores, axis=1).round(4).to_string())
 

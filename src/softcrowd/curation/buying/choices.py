@@ -9,6 +9,7 @@ import pandas as pd
 from softcrowd.curation.buying import worth
 from softcrowd.curation.buying.needs import counted
 from softcrowd.ids import texts
+from softcrowd.labels.averages import average
 from softcrowd.labels.crowd import Crowd
 from softcrowd.labels.registry import estimate_quietly
 from softcrowd.labels.weighing import scores_of, usefulness, weigh
@@ -17,6 +18,9 @@ _SKILL_PRIOR = 5  # how many votes the crowd's skill is worth, for an annotator'
 _HEAVIEST = 1.3  # the most that one vote says of an item's difficulty, beside a typical one
 _FLOOR = 1e-6  # of a model's probabilities, as in ``scores_of``
 _SHOWN_CLASSES = 3
+_FIRST_VOTES = 3
+_SECOND_OPINIONS = ("ds", "glad", "mace")
+_FEW_FIRST = 0.2  # a belief that rests on few votes is itself less sure, so worth falls with their number to this power
 
 
 def method_for(crowd: Crowd) -> str:
@@ -81,21 +85,46 @@ class Choices:
         return weigh(crowd, by_votes, scores).link(logs - logs.mean(axis=1, keepdims=True))
 
     @cached_property
-    def gains(self) -> tuple[np.ndarray, np.ndarray]:
-        """Those of ``worth.gains``, for all items. An item without any label gains the whole of its first."""
-        crowd, confusion = _as_named(self.crowd), worth.crowd_confusion(self.soft, self.crowd.counts)
-        # A split that careless annotators made says little of the item.
-        weights = self.skill.clip(0, _HEAVIEST)[crowd.annotator]
-        cells = crowd.item.astype(np.int64) * len(crowd.classes) + crowd.label
-        counts = np.bincount(cells, weights, self.soft.size).reshape(self.soft.shape)
-        sharper, corrected = worth.gains(self.soft, counts, confusion)
+    def doubted(self) -> np.ndarray:
+        """The beliefs, with a second opinion. Where methods weigh the same votes differently, one more decides."""
+        crowd = self.crowd
+        if crowd.anonymous or method_for(crowd) != "calibrated":
+            return self.soft
+        others = average(estimate_quietly(crowd, name, seed=self.seed) for name in _SECOND_OPINIONS)
+        return np.where(crowd.item_votes[:, None] > 1, (self.soft + others) / 2, self.soft)  # they believe a lone vote
 
-        shares = self.soft.mean(axis=0)
-        prior = np.tile(shares, (len(self.new), 1)) if self.modelled is None else self.modelled
-        new_sharper, new_corrected = worth.gains(prior, np.zeros(prior.shape), confusion)
-        if self.modelled is None:
-            new_sharper, new_corrected = new_sharper + 1, new_corrected + shares.max()
-        return np.concatenate([sharper, new_sharper]), np.concatenate([corrected, new_corrected])
+    def worth(self) -> np.ndarray:
+        """Of 1, 2, ... more votes, for all items. An item without any label gains the whole of its first."""
+        voted = worth.gains(self.doubted, self._counts, self._confusion)[0]
+        voted /= (1 + self._counts.sum(axis=1, keepdims=True)) ** _FEW_FIRST
+        return np.concatenate([voted, self._new_gains[0] + (self.modelled is None)])
+
+    def corrections(self) -> np.ndarray:
+        """The same as the number of labels put right. An item without any label is not right by luck.
+
+        The beliefs are cautious about an item's first votes. To count a split among those too would halve the gain.
+        """
+        later = (1 - _FIRST_VOTES / self.crowd.item_votes[:, None]).clip(0)
+        voted = worth.gains(self.soft, later * self._counts, self._confusion)[1]
+        luck = self.soft.mean(axis=0).max() if self.modelled is None else 0
+        return np.concatenate([voted, self._new_gains[1] + luck])
+
+    @cached_property
+    def _confusion(self) -> np.ndarray:
+        return worth.crowd_confusion(self.soft, self.crowd.counts)
+
+    @cached_property
+    def _counts(self) -> np.ndarray:
+        """The votes by item and class, weighted: a split that careless annotators made says little of the item."""
+        crowd = _as_named(self.crowd)
+        cells = crowd.item.astype(np.int64) * len(crowd.classes) + crowd.label
+        weights = self.skill.clip(0, _HEAVIEST)[crowd.annotator]
+        return np.bincount(cells, weights, self.soft.size).reshape(self.soft.shape)
+
+    @cached_property
+    def _new_gains(self) -> tuple[np.ndarray, np.ndarray]:
+        prior = np.tile(self.soft.mean(axis=0), (len(self.new), 1)) if self.modelled is None else self.modelled
+        return worth.gains(prior, np.zeros(prior.shape), self._confusion)
 
     def reasons(self, places: np.ndarray) -> list[str]:
         voted = len(self.crowd.items)

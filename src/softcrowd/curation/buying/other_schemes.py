@@ -56,7 +56,7 @@ def needs_of_answers(votes: Votes, known: pd.DataFrame, seed: int) -> Needs:
     answers = votes.votes.assign(item=votes.votes["item"].map(unit_of))
 
     def outlook(_: np.ndarray) -> Outlook:
-        note = f"Cannot tell what more votes will gain on {scheme.name} labels. The least sure items come first."
+        note = f"Cannot tell what more votes will gain in the {scheme.name} scheme. The least sure items come first."
         fewer, (measure, effect) = [], _CHANGED if scheme.has_classes else _SHIFTED
         for cap, saved, kept in _thinned(answers, np.random.default_rng(seed)):
             moved = pd.Series(_moved(scheme, soft, estimate(votes.votes[kept]))[cast > 0]).groupby(unit[cast > 0]).max()

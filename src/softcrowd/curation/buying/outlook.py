@@ -27,23 +27,17 @@ def outlook(choices: Choices, bought: np.ndarray) -> Outlook:
 def _gain(choices: Choices, bought: np.ndarray) -> Outlook:
     voted, asked = len(choices.soft), np.flatnonzero(bought)
     corrected = np.zeros(len(bought))
-    corrected[asked] = choices.gains[1][asked, bought[asked] - 1]
-    wrong, mended = float((1 - choices.soft.max(axis=1)).sum()), float(corrected[:voted].sum())
-    notes = []
+    corrected[asked] = choices.corrections()[asked, bought[asked] - 1]
+    mended, started, notes = float(corrected[:voted].sum()), int((asked >= voted).sum()), []
     if bought[:voted].any():
         notes.append(
-            f"By the votes' own estimate, {_about(wrong)} of the {counted(voted, 'label')} are wrong. The new votes "
-            f"should put {_about(mended)} more right, which is {100 * mended / voted:.1f} points of accuracy. "
-            "Mistakes that most annotators share are not counted, and more votes will not mend them."
+            f"Of the {counted(voted, 'label')}, {_about(mended)} more should then be right: {100 * mended / voted:.1f} "
+            "points of accuracy. That can be off by a factor of two or more."
         )
-    if started := int((asked >= voted).sum()):
-        beside = "" if choices.modelled is None else " than the model alone gets"
-        more = "" if choices.modelled is None else " more"
-        notes.append(
-            f"The first votes go to {counted(started, 'new item')}, and should get {_about(corrected[voted:].sum())}"
-            f"{more} of those right{beside}."
-        )
-    return Outlook(notes, {"wrong_labels": wrong, "expected_gain": mended, "new_items": started})
+    if started:
+        right = "should be right" if choices.modelled is None else "more should be right than by the model alone"
+        notes.append(f"Of the {counted(started, 'new item')} listed, {_about(corrected[voted:].sum())} {right}.")
+    return Outlook(notes, {"expected_gain": mended, "new_items": started})
 
 
 def _about(labels: float) -> str:

@@ -93,7 +93,7 @@ def needs_of_crowd(crowd: Crowd, votes: VotesSource, gold: GoldSource | None, pr
     if not crowd.anonymous:
         seen, skill = crowd.to_frame(), pd.Series(choices.skill, crowd.annotators)
         flagged = _flagged(crowd, votes, seed)
-    return Needs(choices.items, choices.gains[0], choices.reasons, partial(outlook, choices), seen, skill, flagged)
+    return Needs(choices.items, choices.worth(), choices.reasons, partial(outlook, choices), seen, skill, flagged)
 
 
 def _new_items(

@@ -12,7 +12,7 @@ from softcrowd.curation.buying.needs import MOST_VOTES
 
 # An item's own chances of each vote are drawn around its class's, which are worth this many votes. So a split that
 # lasts marks the item as ambiguous. A few votes an item cannot show this number, and the choice hardly depends on it.
-LIKENESS = 10.0
+LIKENESS = 6.0
 _RIVALS = 4  # the last of them stands for all further classes
 _TINY = 1e-9
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
