@@ -210,3 +210,9 @@ def test_anonymous_votes_and_an_input_in_the_way_are_refused(cli, tmp_path):
     (tmp_path / "out").mkdir()
     (tmp_path / "votes.csv").rename("out/candidates.csv")
     assert "is an input" in cli("out/candidates.csv", "--candidates", "a", fails=True).err
+
+
+def test_a_model_that_is_left_among_the_people_is_named():
+    assert not tried(crowd({**PEOPLE, "Claude": 0.85, "Gemma": 0.85, "model": 0.9})).notes
+    (note,) = tried(crowd({**PEOPLE, "GPT-4o": 0.9, "model": 0.9})).notes
+    assert "named like models: 'GPT-4o'." in note

@@ -246,6 +246,7 @@ def test_on_paper(visit, checked):
         assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)"
         assert page.evaluate("document.documentElement.scrollWidth") <= a4["width"]
         assert page.evaluate("getComputedStyle(document.querySelector('#queue thead')).display") == "table-header-group"
+        assert page.evaluate("getComputedStyle(document.querySelector('#queue th button')).display") == "contents"
         assert "long end" in page.inner_text("#queue")
 
 

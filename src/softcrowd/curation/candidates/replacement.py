@@ -23,6 +23,7 @@ _MOST_ITEMS, _MOST_VOTES = 0.9, 0.5
 _FEWEST_OF_A_CLASS = 5
 _MISSES = 0.5  # a recall under this share of the people's
 _NAMED = 3
+_MODEL_NAME = r"(?i)gpt|gemini|gemma[\W_]?\d|llama|mi[sx]tral|claude[\W_]?(?:\d|opus|sonnet|haiku)|qwen|deepseek|\bllm"
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def try_candidates(votes: Votes, names: Sequence[str], epsilon: float) -> Replac
         classes.append(found)
         duels.append(outcome.duels)
     by_name = _under_names(names, classes), _under_names(names, duels)
-    return Replacement(pd.DataFrame(rows), *by_name, epsilon, votes.scheme, tuple(_notes(votes)))
+    return Replacement(pd.DataFrame(rows), *by_name, epsilon, votes.scheme, tuple(_notes(votes, people)))
 
 
 def _under_names(names: Sequence[str], tables: list[pd.DataFrame]) -> pd.DataFrame:
@@ -173,7 +174,13 @@ def _stray_answers(people: Ballots, own: Ballots) -> Iterator[str]:
         )
 
 
-def _notes(votes: Votes) -> Iterator[str]:
+def _notes(votes: Votes, people: Ballots) -> Iterator[str]:
+    names = people.annotators[np.unique(people.annotator)]
+    if len(models := names[names.str.contains(_MODEL_NAME)]):
+        yield (
+            f"Counted among the people, though named like models: {quoted(models, 5)}. Models side with each other, "
+            f"so add any to {option('candidates')} or {option('exclude')}: the verdicts may change."
+        )
     are_numbers = pd.to_numeric(pd.Series(votes.classes, dtype=object), errors="coerce").notna().all()
     if votes.scheme.picks_one and not votes.scheme.is_scale and len(votes.classes) > 2 and are_numbers:
         yield (
