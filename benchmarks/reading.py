@@ -39,7 +39,7 @@ def main() -> None:
                     if size <= LARGE or version != RELEASE:
                         rows.append({"votes": size, "version": version, **asdict(measure(command, checkout, folder))})
     table = pd.DataFrame(rows).groupby(["votes", "version"]).median().unstack()
-    table["ratio"] = table["seconds", RELEASE] / table["seconds", "now"]
+    table["ratio", ""] = table["seconds", RELEASE] / table["seconds", "now"]
     print(table.round(2).to_string())
 
 

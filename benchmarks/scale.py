@@ -5,28 +5,21 @@ python benchmarks/scale.py --classes      (as the classes grow tenfold instead)
 """
 
 import argparse
-import contextlib
-import io
 import multiprocessing
 import resource
-import tempfile
 import time
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from common import simulated_votes
 
 import softcrowd
-from softcrowd.cli import main
 
 CASES = [
     ("agg", 1_000_000, 1000),
     ("agg", 10_000_000, 1000),
     ("calibrated", 1_000_000, 1000),
-    ("labels command", 100_000, 1000),
-    ("labels command", 1_000_000, 1000),
     ("audit", 100_000, 1000),
     ("audit", 1_000_000, 1000),
     ("audit", 1_000_000, 10_000),
@@ -46,25 +39,20 @@ def measure(what: str, size: int, annotators: int, classes: int) -> tuple[float,
         noise = np.random.default_rng(0).dirichlet(np.ones(5), size // 5)
         options["probs"] = pd.DataFrame(0.6 * noise + 0.4 * softcrowd.soft_labels(votes, "standard").to_numpy())
         wide = votes.pivot(index="item", columns="annotator", values="label")
-    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stderr(io.StringIO()):
-        if what == "labels command":
-            votes.to_csv(path := Path(folder, "votes.csv"), index=False)
-        start = time.process_time()
-        if what == "labels command":
-            main(["labels", str(path), "--out", f"{folder}/labels.parquet"])
-        elif what == "audit":
-            softcrowd.audit(votes)
-        elif what == "cleanlab":
-            get_label_quality_multiannotator(
-                wide,
-                options["probs"].to_numpy(),
-                return_detailed_quality=False,
-                return_annotator_stats=False,
-                verbose=False,
-            )
-        else:
-            softcrowd.soft_labels(votes, what, **options)
-        return time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    start = time.process_time()
+    if what == "audit":
+        softcrowd.audit(votes)
+    elif what == "cleanlab":
+        get_label_quality_multiannotator(
+            wide,
+            options["probs"].to_numpy(),
+            return_detailed_quality=False,
+            return_annotator_stats=False,
+            verbose=False,
+        )
+    else:
+        softcrowd.soft_labels(votes, what, **options)
+    return time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """The `softcrowd` command. It only parses arguments and words errors; ``commands`` does the work."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -85,6 +87,11 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    if words is None:
+        # The process is ours. The collector would search the libraries' objects again and again as they load, and at
+        # exit, which takes a seventh of a small command's time.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     words = list(sys.argv[1:] if words is None else words)
     passes_through = words[:1] == ["run"] and words[1:] not in (["-h"], ["--help"])
     arguments = Namespace(action="workflow.run", rest=words[1:]) if passes_through else parser().parse_args(words)
