@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from softcrowd.evaluation.rows import row_max
 from softcrowd.labels.crowd import Crowd
 
 WIDTH = 20  # up to this many classes, all are candidates for every item and nothing is approximated
@@ -105,9 +106,7 @@ class Candidates:
 
 def softmax(scores: np.ndarray) -> np.ndarray:
     """Along the rows. On short rows this is several times faster than SciPy's."""
-    top = scores[:, 0].copy()
-    for column in scores.T[1:]:
-        np.maximum(top, column, out=top)
+    top = row_max(scores)
     # The floor keeps float32 clear of subnormal numbers, which are slow.
     soft = np.exp(np.maximum(scores - top[:, None], -60))
     soft /= np.einsum("ik->i", soft)[:, None]

@@ -95,9 +95,10 @@ class Choices:
 
     def worth(self) -> np.ndarray:
         """Of 1, 2, ... more votes, for all items. An item without any label gains the whole of its first."""
-        voted = worth.gains(self.doubted, self._counts, self._confusion)[0]
+        voted = worth.total_sharpening(self.doubted, self._counts, self._confusion)
         voted /= (1 + self._counts.sum(axis=1, keepdims=True)) ** _FEW_FIRST
-        return np.concatenate([voted, self._new_gains[0] + (self.modelled is None)])
+        new = worth.total_sharpening(self._prior, np.zeros(self._prior.shape), self._confusion)
+        return np.concatenate([voted, new + (self.modelled is None)])
 
     def corrections(self) -> np.ndarray:
         """The same as the number of labels put right. An item without any label is not right by luck.
@@ -105,9 +106,10 @@ class Choices:
         The beliefs are cautious about an item's first votes. To count a split among those too would halve the gain.
         """
         later = (1 - _FIRST_VOTES / self.crowd.item_votes[:, None]).clip(0)
-        voted = worth.gains(self.soft, later * self._counts, self._confusion)[1]
+        voted = worth.total_corrections(self.soft, later * self._counts, self._confusion)
+        new = worth.total_corrections(self._prior, np.zeros(self._prior.shape), self._confusion)
         luck = self.soft.mean(axis=0).max() if self.modelled is None else 0
-        return np.concatenate([voted, self._new_gains[1] + luck])
+        return np.concatenate([voted, new + luck])
 
     @cached_property
     def _confusion(self) -> np.ndarray:
@@ -122,9 +124,9 @@ class Choices:
         return np.bincount(cells, weights, self.soft.size).reshape(self.soft.shape)
 
     @cached_property
-    def _new_gains(self) -> tuple[np.ndarray, np.ndarray]:
-        prior = np.tile(self.soft.mean(axis=0), (len(self.new), 1)) if self.modelled is None else self.modelled
-        return worth.gains(prior, np.zeros(prior.shape), self._confusion)
+    def _prior(self) -> np.ndarray:
+        """The beliefs about the new items."""
+        return np.tile(self.soft.mean(axis=0), (len(self.new), 1)) if self.modelled is None else self.modelled
 
     def reasons(self, places: np.ndarray) -> list[str]:
         voted = len(self.crowd.items)

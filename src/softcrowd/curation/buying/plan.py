@@ -38,7 +38,7 @@ def plan(needs: Mapping[str, Needs], budget: int, seed: int) -> pd.DataFrame:
     table = pd.DataFrame({"item": items[rows], "annotator": names, "reason": _reasons(needs, places, bought)[rows]})
     table = table.astype({"reason": "str"})
 
-    notes = [_size(len(rows), len(set(rows.tolist())), budget), *_staff(who, len(skill), flagged)]
+    notes = [_size(len(rows), int(np.count_nonzero(bought)), budget), *_staff(who, len(skill), flagged)]
     figures = {}
     for name, one in needs.items():
         outlook = one.outlook(bought[places[name]])

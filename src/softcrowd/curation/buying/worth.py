@@ -5,6 +5,8 @@ normal amount, whose spread is the votes' *separation*. Annotators differ, so th
 steps would.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import special
 
@@ -59,12 +61,26 @@ def corrections(leader: np.ndarray, rival: np.ndarray, apart: np.ndarray) -> np.
     return np.maximum(rival * special.ndtr(apart / 2 - lead) - leader * special.ndtr(-apart / 2 - lead), 0)
 
 
-def gains(soft: np.ndarray, counts: np.ndarray, confusion: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The ``sharpening`` and the ``corrections`` that 1, 2, ... more votes bring, summed over the rivals.
+def total_sharpening(soft: np.ndarray, counts: np.ndarray, confusion: np.ndarray) -> np.ndarray:
+    return np.minimum(_over_rivals(sharpening, soft, counts, confusion), 1 - np.square(soft).sum(axis=1, keepdims=True))
 
-    ``soft`` and ``counts`` have shape (items, classes), and each result (items, MOST_VOTES).
+
+def total_corrections(soft: np.ndarray, counts: np.ndarray, confusion: np.ndarray) -> np.ndarray:
+    return np.minimum(_over_rivals(corrections, soft, counts, confusion), 1 - soft.max(axis=1, keepdims=True))
+
+
+def _over_rivals(
+    gain: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray],
+    soft: np.ndarray,
+    counts: np.ndarray,
+    confusion: np.ndarray,
+) -> np.ndarray:
+    """The ``gain`` that 1, 2, ... more votes bring, summed over the rivals.
+
+    ``soft`` and ``counts`` have shape (items, classes), and the result (items, MOST_VOTES). Each pair of rivals is left
+    out of the sum, and each pair with the leader is counted as if it were the only one, so the sum needs a ceiling.
     """
-    sharper, corrected = np.zeros((2, len(soft), MOST_VOTES))
+    total = np.zeros((len(soft), MOST_VOTES))
     ranked = np.argsort(-soft, axis=1, kind="stable")[:, : _RIVALS + 1]
     chances, votes = np.take_along_axis(soft, ranked, axis=1), counts.sum(axis=1)
 
@@ -77,7 +93,5 @@ def gains(soft: np.ndarray, counts: np.ndarray, confusion: np.ndarray) -> tuple[
         stands_for = 1.0
         if place == _RIVALS:
             stands_for += np.maximum(1 - chances.sum(axis=1, keepdims=True), 0) / (rival + _TINY)
-        sharper += stands_for * sharpening(leader, rival, apart)
-        corrected += stands_for * corrections(leader, rival, apart)
-    # Each pair of rivals is left out of the sum, and each pair with the leader is counted as if it were the only one.
-    return np.minimum(sharper, 1 - np.square(soft).sum(axis=1, keepdims=True)), np.minimum(corrected, 1 - leader)
+        total += stands_for * gain(leader, rival, apart)
+    return total

@@ -99,14 +99,18 @@ def _regular_block(data: memoryview, start: int, end: int, separator: str) -> by
     sign = rf"\x{ord(separator):02x}"
     cell = rf'(?:"(?:[^"]|"")*"|[^ "{sign}\r\n][^{sign}\r\n]*)?'
     grammar = rf"\A{cell}(?:[{sign}\r\n]{cell})*\z"
-    if pc.match_substring_regex(as_one_cell(block, pa.large_binary()), grammar)[0].as_py():
+    if _matches(block, grammar):
         return block
     for _ in range(_MOST_LINES_IN_A_CELL):  # the block may have ended inside a quoted cell
         before, end = end, _line_end(data, end)
         if bytes(data[before:end]).count(b'"') % 2:
             break
     block = bytes(data[start:end])
-    return block if pc.match_substring_regex(as_one_cell(block, pa.large_binary()), grammar)[0].as_py() else None
+    return block if _matches(block, grammar) else None
+
+
+def _matches(block: bytes, pattern: str) -> bool:
+    return pc.match_substring_regex(as_one_cell(block, pa.large_binary()), pattern)[0].as_py()
 
 
 def _add_by_arrow(rows: Rows, block: bytes, line: int, separator: str, quotes: bool) -> int:
