@@ -1,4 +1,4 @@
-# make figures [STUDY=laptop] [CORES=8] [VERBOSE=1] | make test | make lint | make install
+# make figures [STUDY=laptop] [CORES=8] [VERBOSE=1] | make test | make test-slow | make test-all | make lint | make install
 # uv installs where it is present, and pip otherwise or with UV= (empty).
 PYTHON ?= python3
 UV ?= $(shell command -v uv)
@@ -12,7 +12,9 @@ PACKAGES = install --quiet --constraint envs/constraints.txt --editable '$(1)'
 UV_FLAGS := --python $(BIN)/python $(addprefix --find-links ,$(PIP_FIND_LINKS)) $(if $(PYTHONDONTWRITEBYTECODE),--compile-bytecode)
 INSTALL = $(if $(UV),$(UV) pip $(PACKAGES) $(UV_FLAGS) || )$(BIN)/python -m pip $(PACKAGES)
 
-.PHONY: figures install test lint
+PYTEST := $(BIN)/pytest --numprocesses auto --dist loadgroup --durations 10
+
+.PHONY: figures install test test-slow test-all lint
 
 figures: $(RUNNABLE)
 	@$(BIN)/softcrowd run --cores $(CORES) results/figures $(if $(VERBOSE),--verbose) $(if $(STUDY),--configfile studies/$(STUDY).yaml)
@@ -20,7 +22,14 @@ figures: $(RUNNABLE)
 install: $(INSTALLED)
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses auto --dist loadgroup --durations 10
+	$(PYTEST) -m "not slow"
+
+# Studies, browsers, real data and whatever else takes over a second or two.
+test-slow: $(INSTALLED)
+	$(PYTEST) -m slow
+
+test-all: $(INSTALLED)
+	$(PYTEST)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
