@@ -2,12 +2,18 @@
 
 python tests/miniature.py write DIR      makes DIR/study.yaml and its files
 python tests/miniature.py same DIR DIR   fails unless the two studies' tables are equal
+
+It also has the few ways into softcrowd's insides that several tests of studies and training share.
 """
 
+import json
 import shutil
 import sys
+import tarfile
+import tempfile
 from pathlib import Path
 
+import internals
 import pandas as pd
 import yaml
 from support import ROOT, tiny_models, toy_task
@@ -50,6 +56,45 @@ def assert_same_tables(one, other):
     for path in tables:
         twin = Path(other, "results", "tables", path.name)
         pd.testing.assert_frame_equal(pd.read_parquet(path), pd.read_parquet(twin), atol=1e-5, obj=path.name)
+
+
+def unpack(name, folder):
+    with tarfile.open(ROOT / "tests" / "pinned" / f"{name}.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+def described(model):
+    """The softcrowd.json that the model saves."""
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(folder)
+        return json.loads(Path(folder, "softcrowd.json").read_text())
+
+
+def plan(config):
+    """What a dry run checks and plans, without the seconds that Snakemake takes to start."""
+    return internals.Plan(internals.load_study(config))
+
+
+def own_task(entry):
+    """The task that a study makes of an entry of `own_tasks`, whose files are in the working folder."""
+    from softcrowd.datasets.own import build
+    from softcrowd.datasets.own_settings import OwnTask
+
+    own = OwnTask(**entry)
+    return build(own, {name: name for name in own.files}).task
+
+
+def judge_of_test(task):
+    from softcrowd.training.judges import Judge
+
+    return Judge.of_test(task, 1)
+
+
+def compute(**settings):
+    from softcrowd.training.compute import Compute
+
+    return Compute(**{"device": "cpu"} | settings)
 
 
 if __name__ == "__main__":
