@@ -1,11 +1,12 @@
 import tomllib
 
+import internals
 import pytest
 import yaml
 from support import ROOT
 
 from softcrowd import InputError
-from softcrowd.config import Origin, Study, load_study
+from softcrowd.config import Origin
 from softcrowd.study.plan import plan_study
 from softcrowd.study.specs import slug
 
@@ -14,12 +15,14 @@ OWN = {"votes": "v.csv", "test": "t.csv"}
 
 def test_config_yaml_holds_every_default():
     written = yaml.safe_load((ROOT / "config.yaml").read_text())
-    assert written == Study().model_dump(mode="json") | {"frozen": {}}  # any key there would change the recipe
+    defaults = internals.load_study({}).model_dump(mode="json")
+    assert written.pop("frozen", {}) == {}
+    assert written == {key: value for key, value in defaults.items() if key != "frozen"}
 
 
 def test_every_setting_is_documented():
     page = (ROOT / "docs" / "settings.md").read_text()
-    for key, value in Study().model_dump().items():
+    for key, value in internals.load_study({}).model_dump().items():
         for name in [f"{key}.{inner}" for inner in value] if value and isinstance(value, dict) else [key]:
             assert f"`{name}`" in page
 
@@ -37,15 +40,15 @@ def test_the_conda_environment_has_the_tested_versions():
 
 def test_values_from_the_command_line_are_converted_and_survive_being_stored():
     config = {"seeds": ["1", "2"], "finetune": {"learning_rate": "2e-5"}, "own_tasks": {"t": OWN}}
-    study = load_study(config | {"method_settings": {"ds": {"tolerance": None}, "mace": {"starts": 2}}})
+    study = internals.load_study(config | {"method_settings": {"ds": {"tolerance": None}, "mace": {"starts": 2}}})
     assert (study.seeds, study.finetune.learning_rate, study.tasks) == ([1, 2], 2e-5, ["t"])
-    assert load_study(study.resolved()).resolved() == study.resolved()
+    assert internals.load_study(study.resolved()).resolved() == study.resolved()
     assert study.resolved()["method_settings"] == {"ds": {"tolerance": None}, "mace": {"starts": 2}}
 
 
 def test_the_papers_protocol_is_810_runs_or_90_without_subsets():
     for config, runs in (({}, 810), ({"subsets": False}, 90), ({"extra_methods": ["calibrated"]}, 820)):
-        study = load_study(config)
+        study = internals.load_study(config)
         assert sum(len(study.run_methods(seed)) for seed in study.seeds) == runs
 
 
@@ -53,7 +56,7 @@ def test_the_papers_protocol_is_810_runs_or_90_without_subsets():
     ("config", "message"),
     [
         ({"sedes": [1]}, "Did you mean 'seeds'"),
-        ({"frozen": {"epoch": 1}}, "frozen: Unknown key 'epoch'. Did you mean 'epochs'"),
+        ({"finetune": {"epoch": 1}}, "finetune: Unknown key 'epoch'. Did you mean 'epochs'"),
         ({"methods": ["mase"]}, "Did you mean 'mace'"),
         ({"methods": ["agg"]}, "always trained"),
         ({"extra_methods": ["calibrate"]}, "Did you mean 'calibrated'"),
@@ -75,13 +78,13 @@ def test_the_papers_protocol_is_810_runs_or_90_without_subsets():
 def test_bad_settings(config, message, tmp_path):
     (path := tmp_path / "my.yaml").write_text(yaml.safe_dump(config))
     with pytest.raises(InputError, match=rf"my\.yaml, line \d+: .*{message}"):
-        load_study(config, Origin([path]))
+        internals.load_study(config, Origin([path]))
 
 
 @pytest.mark.parametrize(
     ("text", "line"),
     [
-        ("frozen:\n  epochs: 2\n  batch_size: 0\n", 3),
+        ("finetune:\n  epochs: 2\n  batch_size: 0\n", 3),
         ("seeds: [1]\nmethod_settings:\n  ds:\n    rounds: 2\n    starts: 1\n", 5),
         ("seeds: [1]\nsubsets: true\nseeds: [2]\n", 3),
         ("seeds: [1]\nown_tasks:\n  t: {votes: no.csv, test: no.csv}\n", 3),
@@ -97,8 +100,8 @@ def test_an_error_names_its_line(text, line, tmp_path, monkeypatch):
 
 
 def test_a_flag_is_blamed_before_a_file():
-    with pytest.raises(InputError, match=r"^--config: frozen\.epochs"):
-        load_study({"frozen": {"epochs": 0}}, Origin([ROOT / "config.yaml"], {"frozen": {"epochs": 0}}))
+    with pytest.raises(InputError, match=r"^--config: finetune\.epochs"):
+        internals.load_study({"finetune": {"epochs": 0}}, Origin([ROOT / "config.yaml"], {"finetune": {"epochs": 0}}))
 
 
 def test_model_names_become_safe_distinct_folders():

@@ -1,14 +1,16 @@
 import json
+import re
 
 import pytest
 from support import ROOT
 
 from softcrowd import InputError
+from softcrowd.cli import main
 from softcrowd.config_files import check_config_file, find_key
 
 BASE = """# settings
 seeds: 3
-frozen:
+finetune:
   epochs: 10
   rates: [0.1,
           0.2]
@@ -30,7 +32,7 @@ def write(tmp_path):
 @pytest.mark.parametrize(
     ("text", "name", "message"),
     [
-        (BASE + "frozen:\n  rate: 1\n", "c.yaml", "line 10: the key `frozen` is already in line 3"),
+        (BASE + "finetune:\n  rate: 1\n", "c.yaml", "line 10: the key `finetune` is already in line 3"),
         ("a:\n  b: 1\n  c: 2\n  'b': 3\n", "c.yaml", r"line 4: the key `a\.b` is already in line 2"),
         ("a:\n  - {x: 1,\n     x: 2}\n", "c.yaml", r"line 3: the key `a\.0\.x` is already in line 2"),
         ('{\n\t"a": {"b": [1, {}],\n\t\t"b": 2}\n}', "c.json", r"line 3: the key `a\.b` is already in line 2"),
@@ -51,9 +53,11 @@ def write(tmp_path):
     ],
     ids=range(18),
 )
-def test_a_fault_names_the_file_and_line(write, text, name, message):
-    with pytest.raises(InputError, match=f"{name}, {message}"):
-        check_config_file(write(text, name))
+def test_a_fault_names_the_file_and_line(write, text, name, message, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("os.execve", lambda *_: pytest.fail("The study was started."))
+    (folder := tmp_path / "study").mkdir()
+    assert main(["run", "--dry-run", "--directory", str(folder), "--configfile", str(write(text, name))]) == 1
+    assert re.search(f"{name}, {message}", capsys.readouterr().err)
 
 
 def test_sound_files_pass(write):
@@ -69,15 +73,15 @@ def test_sound_files_pass(write):
 def test_a_key_is_found_in_the_last_file_that_sets_it(write):
     base = write(BASE)
     later = write(
-        json.dumps({"note": "a, [b]: {", "frozen": {"epochs": 5, "list": [[1], {"x": 2}]}}, indent=1), "b.json"
+        json.dumps({"note": "a, [b]: {", "finetune": {"epochs": 5, "list": [[1], {"x": 2}]}}, indent=1), "b.json"
     )
 
     def place(*keys):
         return str(find_key([base, later], keys))
 
-    assert place("frozen", "epochs") == f"{later}, line 4"
-    assert place("frozen", "list", 1, "x") == f"{later}, line 10"
-    assert place("frozen", "rates", 1) == f"{base}, line 6"
+    assert place("finetune", "epochs") == f"{later}, line 4"
+    assert place("finetune", "list", 1, "x") == f"{later}, line 10"
+    assert place("finetune", "rates", 1) == f"{base}, line 6"
     assert place("tasks", 1, "name") == f"{base}, line 9"
     assert place("tasks", 1, "absent") == f"{base}, line 9"
     assert find_key([base, later], ("absent",)) is None

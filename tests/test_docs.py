@@ -57,6 +57,7 @@ def test_the_scikit_learn_recipe_learns_the_soft_labels(monkeypatch):
     assert (learnt.argmax(axis=1) == soft.to_numpy().argmax(axis=1)).mean() > 0.85
 
 
+@pytest.mark.slow
 def test_the_trainer_recipe_learns_one_distribution(models, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     task = toy_task("text", 200)

@@ -30,16 +30,19 @@ def install(package, site):
     return environment
 
 
-@pytest.fixture
-def wheel(tmp_path):
-    run(sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path, cwd=ROOT)
-    return next(tmp_path.glob("*.whl"))
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    run(sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", folder, cwd=ROOT)
+    return next(folder.glob("*.whl"))
 
 
+@pytest.mark.slow
 def test_the_tutorial_from_the_wheel(wheel, tmp_path):
     tutorial.check(tmp_path, install(wheel, tmp_path / "site"))
 
 
+@pytest.mark.slow
 def test_init_and_run_from_the_wheel(wheel, tmp_path):
     site, study = tmp_path / "site", tmp_path / "study"
     outside = {"env": install(wheel, site)}
@@ -55,6 +58,7 @@ def test_init_and_run_from_the_wheel(wheel, tmp_path):
         assert "train_heads" in run(site / "bin/softcrowd", "run", "-n", cwd=study / "examples" / example, **outside)
 
 
+@pytest.mark.slow
 def test_snakemake_lint(tmp_path):
     assert "Congratulations" in snakemake(tmp_path, None, "--lint")
 

@@ -13,9 +13,8 @@ import yaml
 from support import BIN, browser_page
 
 import softcrowd
-from softcrowd.study.pace import Pace
 
-pytestmark = pytest.mark.xdist_group("answer")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("answer")]
 CLASSES = ["no, never", "yes", "$(maybe)"]
 CONFIG = {
     "own_tasks": {"planted": {"votes": "votes.csv", "items": "items.csv", "test": {"by": "group", "column": "site"}}},
@@ -106,13 +105,3 @@ def test_ctrl_c_is_calm(study):
     assert process.returncode != 0
     assert rest.splitlines()[-1].startswith("Stopped.")
     assert "Traceback" not in rest
-
-
-def test_the_time_left_follows_each_rule_and_a_long_jobs_progress():
-    pace = Pace({"quick": 3, "slow": 2})
-    assert pace.seconds_left(0) is None
-    pace.start("a", "quick", 0)
-    pace.finish("a", 2)
-    pace.start("b", "slow", 2)
-    pace.advance("b", 0.1)
-    assert pace.seconds_left(12) == pytest.approx(2 * 2 + 1.9 * 100)

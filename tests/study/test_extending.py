@@ -8,11 +8,12 @@ import sys
 
 import pandas as pd
 import pytest
-import yaml
 from miniature import write_task
 from support import ROOT, snakemake
 
 from softcrowd.study.sources import fingerprint
+
+pytestmark = pytest.mark.xdist_group("extending")
 
 
 @pytest.fixture
@@ -31,12 +32,16 @@ def edit(path, old, new):
 
 
 def python(root, code, folder):
-    environment = os.environ | {"PYTHONPATH": str(root / "src"), "PYTHONDONTWRITEBYTECODE": "1"}
+    environment = os.environ | {
+        "PYTHONPATH": f"{root / 'src'}{os.pathsep}{ROOT / 'tests'}",
+        "PYTHONDONTWRITEBYTECODE": "1",
+    }
     done = subprocess.run([sys.executable, "-c", code], cwd=folder, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
 
+@pytest.mark.slow
 def test_a_new_trainer_and_a_new_method_are_a_module_and_a_registry_line_each(copy, tmp_path):
     package, folder = copy / "src/softcrowd", tmp_path / "study"
     for name, place, registry, table, kind in (
@@ -76,10 +81,9 @@ print(kept.sharpness, *(model.predict([[0] * 4, [2] * 4]).tolist() for model in 
     assert python(copy, code, folder) == "0.5 ['cat', 'dog'] ['cat', 'dog']\n"
 
 
-KEYS = """import json, yaml
-from softcrowd.config import load_study
-from softcrowd.study.plan import Plan
-print(json.dumps({step.output: step.key for step in Plan(load_study(yaml.safe_load(%r))).every_step()}))"""
+KEYS = """import internals, json
+plan = internals.Plan(internals.load_study(%r))
+print(json.dumps({step.output: step.key for step in plan.every_step()}))"""
 STUDY = {
     "tasks": ["rte", "pos"],
     "task_settings": {"rte": {"trainer": "finetune"}},
@@ -93,7 +97,7 @@ HEADS, TUNED = (
 )
 EDITS = {
     "average": ("src/softcrowd/labels/averages.py", "total / count", "total * (1 / count)", {"labels/pos/agg", HEADS}),
-    "the heads' seed": ("src/softcrowd/training/heads.py", "rng.normal(0, 0.1", "rng.normal(0, 0.2", {HEADS}),
+    "the heads": ("src/softcrowd/training/tuned_heads.py", "_PATIENCE = 2", "_PATIENCE = 3", {HEADS}),
     "a script": ("workflow/scripts/train_heads.py", "job.about)", "dict(job.about))", {HEADS}),
     "a metric": ("src/softcrowd/evaluation/metrics.py", "SMOOTHING = 0.01", "SMOOTHING = 0.02", set()),
     "a template": ("src/softcrowd/reporting/templates/study.html", "<", " <", set()),
@@ -119,19 +123,29 @@ EDITS = {
 }
 
 
+@pytest.fixture(scope="module")
+def before(tmp_path_factory):
+    return json.loads(python(ROOT, KEYS % STUDY, tmp_path_factory.mktemp("keys")))
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", EDITS)
-def test_what_an_edit_to_softcrowd_redoes(copy, name):
+def test_what_an_edit_to_softcrowd_redoes(copy, before, name):
     """Of the labels and runs, exactly those listed. The report or the provenance always follows."""
     file, old, new, expected = EDITS[name]
-    before = json.loads(python(copy, KEYS % yaml.safe_dump(STUDY), copy))
     edit(copy / file, old, new)
-    after = json.loads(python(copy, KEYS % yaml.safe_dump(STUDY), copy))
+    after = json.loads(python(copy, KEYS % STUDY, copy))
     changed = {path.removeprefix("results/").removesuffix(".parquet") for path in before if before[path] != after[path]}
     watched = {"labels/pos/agg", "labels/pos/glad", "labels/pos/calibrated"}
     assert {
         path for path in changed if path in watched or path.startswith(("runs/", "features/", "inputs/"))
     } == expected
     assert changed & {"report.html", "provenance.json"}
+
+
+@pytest.mark.slow
+def test_a_copy_of_softcrowd_redoes_nothing(copy, before):
+    assert json.loads(python(copy, KEYS % STUDY, copy)) == before
 
 
 def test_a_missing_file_has_no_fingerprint(tmp_path):

@@ -2,11 +2,13 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from support import snakemake, toy_task
 
 import softcrowd
 
 
+@pytest.mark.slow
 def test_joint_sees_neither_test_items_nor_gold(tmp_path):
     task = toy_task("features", 80)
     items = pd.DataFrame(np.stack(task.items["features"])).add_prefix("f").assign(item=task.items["item"])

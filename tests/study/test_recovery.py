@@ -1,5 +1,6 @@
 """Kills, a full disk and remote jobs all end in the tables of an undisturbed local run."""
 
+import shutil
 import subprocess
 
 import pytest
@@ -8,14 +9,7 @@ from filelock import FileLock
 from miniature import assert_same_tables, write_study
 from support import snakemake
 
-pytestmark = pytest.mark.xdist_group("recovery")
-
-
-@pytest.fixture(scope="module")
-def reference(tmp_path_factory, models):
-    folder = tmp_path_factory.mktemp("reference")
-    snakemake(folder, write_study(folder, models))
-    return folder
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("miniature")]
 
 
 def test_killed_three_times(reference, tmp_path, models):
@@ -52,13 +46,14 @@ def test_the_generic_profile(reference, tmp_path, models):
     assert {line.split()[0] for line in (tmp_path / "requests").read_text().splitlines()} == {"0", "1"}
 
 
-def test_a_finished_run_whose_file_was_deleted_is_not_trained_again(reference):
+def test_a_finished_run_whose_file_was_deleted_is_not_trained_again(reference, tmp_path):
+    folder = shutil.copytree(reference, tmp_path / "study")
     run = "results/runs/tuned/finetune-tiny/agg/seed-0.parquet"
-    snakemake(reference, None, "--force", "--no-hooks", "--configfile", reference / "study.yaml", target=run)
-    first = (reference / run).read_bytes()
-    (reference / run).unlink()
-    snakemake(reference, None, "--configfile", reference / "study.yaml", target=run)
-    assert (reference / run).read_bytes() == first
+    snakemake(folder, None, "--force", "--no-hooks", "--configfile", folder / "study.yaml", target=run)
+    first = (folder / run).read_bytes()
+    (folder / run).unlink()
+    snakemake(folder, None, "--configfile", folder / "study.yaml", target=run)
+    assert (folder / run).read_bytes() == first
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path):

@@ -6,15 +6,11 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from miniature import own_task, plan
 from support import FILLER, WORDS, browser_page, snakemake
 
 import softcrowd
 from softcrowd.cli import main
-from softcrowd.config import load_study
-from softcrowd.datasets.own import build
-from softcrowd.datasets.own_settings import OwnTask
-from softcrowd.errors import InputError
-from softcrowd.study.plan import Plan
 
 pytestmark = [
     pytest.mark.xdist_group("scheme studies"),
@@ -77,6 +73,7 @@ def finished(tmp_path_factory, models):
     return folder
 
 
+@pytest.mark.slow
 def test_each_scheme_is_scored_in_its_own_terms(finished):
     runs = pd.read_parquet(finished / "results/tables/runs.parquet").query("method == 'agg'").set_index("task")
     assert (runs["f1"] > 0.85).all()
@@ -93,6 +90,7 @@ def test_each_scheme_is_scored_in_its_own_terms(finished):
     assert tags["confidence"].isna().any()
 
 
+@pytest.mark.slow
 def test_the_kept_models_and_the_reports_commands_ship(finished, monkeypatch):
     monkeypatch.chdir(finished)
     with browser_page(finished / "results/report.html") as page:
@@ -116,20 +114,14 @@ def tasks(tmp_path, monkeypatch):
 
 def test_a_study_adds_its_schemes_method_and_refuses_what_cannot_take_it(tasks):
     config = {"own_tasks": {"ticks": tasks["ticks"]}}
-    assert Plan(load_study(config)).study.extra_methods == ["ticks"]
-    for more, words in (
-        ({"extra_methods": ["crowdlab"]}, "'crowdlab' cannot take"),
-        ({"frozen": {"epochs": 3}}, "no fixed"),
-    ):
-        with pytest.raises(InputError, match=words):
-            Plan(load_study(config | more))
+    assert plan(config).study.extra_methods == ["ticks"]
+    with pytest.raises(softcrowd.InputError, match="'crowdlab' cannot take"):
+        plan(config | {"extra_methods": ["crowdlab"]})
 
 
 def test_a_blank_among_ticks_is_no_gold_if_the_annotators_ticked(tasks):
-    own = OwnTask(**tasks["ticks"])
-
     def known():
-        task = build(own, {name: name for name in own.files}).task
+        task = own_task(tasks["ticks"])
         return task.scheme.is_known(task.gold[task.voted]).mean()
 
     assert known() == 1

@@ -11,25 +11,30 @@ import zipfile
 import pandas as pd
 import pytest
 import transformers
-from miniature import write_study
+import yaml
 from scipy.special import softmax
 from support import BIN, ROOT, browser_page, compile_latex, planned, snakemake
 
 import softcrowd
-from softcrowd.reporting.captions import TABLES
 from softcrowd.tables import read_matrix
 from softcrowd.training.runs import logits_of, read_runs
 
-pytestmark = pytest.mark.xdist_group("workflow")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("miniature")]
 HEADS, TUNED = "heads/frozen-tiny", "tuned/finetune-tiny"
 RUNS = ["majority", "standard", "ds", "agg", "ds+standard", "mine"]
 FIGURES = ["gains", "significance", "significance_strict", "subsets", "reliability", "reliability_scaled", "tvd"]
+TABLES = ["label_quality", "performance", "significance", "significance_score", "subsets", "calibration"]
+TABLES += ["verdict", "class_shares", "runs"]
 
 
 @pytest.fixture(scope="module")
-def finished(tmp_path_factory, models):
-    folder = tmp_path_factory.mktemp("workflow") / "a study's $(folder)"
-    config = write_study(folder, models) | {"methods": ["standard", "ds"], "keep_models": ["agg"]}
+def finished(tmp_path_factory, reference):
+    """The miniature study, gone on with more methods and kept models."""
+    folder = shutil.copytree(reference, tmp_path_factory.mktemp("workflow") / reference.name)
+    config = yaml.safe_load((folder / "study.yaml").read_text()) | {
+        "methods": ["standard", "ds"],
+        "keep_models": ["agg"],
+    }
     config["own_methods"] = {"mine": "methods.py:add_one"}
     snakemake(folder, config)
     return folder, config
@@ -68,6 +73,7 @@ def test_the_fixed_files(finished):
 
 def test_tables_compile_and_the_report_opens(finished, tmp_path):
     tables = finished[0] / "results/tables"
+    assert {path.stem for path in tables.glob("*.tex")} == set(TABLES)
     assert compile_latex(tmp_path, [(tables / f"{name}.tex").read_text() for name in TABLES]).exists()
     with browser_page(finished[0] / "results/report.html") as page:
         assert page.inner_text("body").count("needs two or more seeds") == 2
@@ -148,7 +154,6 @@ CHANGES = {
         labelling("ds", averaged=True) | training(["ds", "agg", "ds+standard"]) | BOTH,
     ),
     "a setting spelt out": ({"method_settings": {"ds": {"rounds": 100}}}, {"record_provenance"}),
-    "the frozen recipe": ({"frozen": {"epochs": 3}}, training([]) | summing_up(HEADS)),
     "the fine-tuning recipe": ({"finetune": {"epochs": 3}}, training(RUNS) - training([]) | summing_up(TUNED)),
     "the bins": (
         {"evaluation": {"bins": 10}},

@@ -1,3 +1,5 @@
+import hashlib
+
 import pandas as pd
 import pytest
 from layouts import cifar10h_files, toxicity_files
@@ -5,15 +7,16 @@ from layouts import cifar10h_files, toxicity_files
 from softcrowd import InputError, SoftcrowdWarning
 from softcrowd.datasets import cifar10h, toxicity
 from softcrowd.datasets.registry import DATASETS, SOURCES
-from softcrowd.files import sha256
 
 
+@pytest.mark.slow
 def test_pinned_checksums_match_the_mirror(data):
     mirrored = [path for path in (data / "mirror").iterdir() if path.name in SOURCES]
     assert len(mirrored) >= 10
-    assert all(sha256(path) == SOURCES[path.name].sha256 for path in mirrored)
+    assert all(hashlib.sha256(path.read_bytes()).hexdigest() == SOURCES[path.name].sha256 for path in mirrored)
 
 
+@pytest.mark.slow
 def test_rte(real_task):
     task = real_task("rte")
     test = task.items[task.items["split"] == "test"]
@@ -22,6 +25,7 @@ def test_rte(real_task):
     assert not task.items["text"].str.contains("&apos;").any()
 
 
+@pytest.mark.slow
 def test_pos(real_task):
     task = real_task("pos")
     by_split = task.items.groupby("split")
@@ -31,11 +35,13 @@ def test_pos(real_task):
     assert set(task.items["gold"]) == set(task.classes)
 
 
+@pytest.mark.slow
 def test_pos_without_traces(data):
     files = {source.name: data / "mirror" / source.name for source in DATASETS["pos"].sources}
     assert (DATASETS["pos"].load(files, keep_traces=False).items["split"] == "test").sum() == 100_676 - 6592
 
 
+@pytest.mark.slow
 def test_hs_brexit_keeps_the_pools_apart(real_task):
     task = real_task("hs_brexit")
     assert set(task.votes["annotator"]) == {"Ann1", "Ann2", "Ann3"}
@@ -82,17 +88,20 @@ def test_cifar10h_on_simulated_files(tmp_path):
         cifar10h.load(files)
 
 
+@pytest.mark.slow
 def test_the_simulated_cifar10h_header_is_the_real_one(data, tmp_path):
     simulated = pd.read_csv(cifar10h_files(tmp_path, 10, 1, 10, 0)["cifar10h-raw.zip"])
     assert list(simulated) == list(pd.read_csv(data / "layouts" / "cifar10h-raw.head2.csv"))
 
 
+@pytest.mark.slow
 def test_convabuse_is_tested_on_the_other_bot(real_task):
     task = real_task("convabuse")
     assert (len(task.voted), len(task.test), len(task.votes) + len(task.test_votes)) == (2670, 1515, 12_411)
     assert (task.scored.sum(), (task.gold[task.test] == 1).sum()) == (1492, 82)
 
 
+@pytest.mark.slow
 def test_sentiment_is_tested_on_unedited_reviews(real_task):
     task = real_task("sentiment")
     assert (len(task.voted), len(task.votes), task.votes["annotator"].nunique()) == (4999, 27_746, 203)

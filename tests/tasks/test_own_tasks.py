@@ -1,20 +1,14 @@
+import miniature
 import numpy as np
 import pandas as pd
 import pytest
-from support import frame, stored, toy_task
+from miniature import described, judge_of_test, own_task
+from softcrowd.datasets.tally import Tally, tally
+from support import frame, snakemake, stored, toy_task
 
 import softcrowd
 from softcrowd import InputError, SoftcrowdWarning
-from softcrowd.config import load_study
-from softcrowd.datasets import holdout
-from softcrowd.datasets.own import build
-from softcrowd.datasets.own_settings import OwnTask
-from softcrowd.datasets.tally import Tally, tally
-from softcrowd.labels.crowd import index_votes
-from softcrowd.labels.own import run_own
 from softcrowd.reporting.verdict_text import data_words
-from softcrowd.study.plan import Plan
-from softcrowd.training.judges import Judge
 from softcrowd.training.splits import bootstrap, study_split, validation_targets
 
 pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning")
@@ -33,8 +27,7 @@ def files(tmp_path, monkeypatch):
 
 
 def task_of(test, **entry):
-    own = OwnTask(**{"votes": "votes.csv", "items": "items.csv", "test": test} | entry)
-    task = build(own, {name: name for name in own.files}).task
+    task = own_task({"votes": "votes.csv", "items": "items.csv", "test": test} | entry)
     tested = set(task.items["item"][task.items["split"] == "test"])
     assert set(task.votes["item"]) == set(task.items["item"]) - tested
     assert task.items["gold"][task.items["split"] == "test"].notna().all()
@@ -58,8 +51,11 @@ def test_split_by_annotator_pool(pool):
 
 
 def test_rare_classes_are_over_sampled_but_not_used_up():
-    classes = (np.arange(200) < 10).astype(int)
-    assert np.bincount(classes[holdout.at_random(np.arange(200), 0.2, 0, classes)]).tolist() == [35, 5]
+    gold = np.where(np.arange(200) < 10, "rare", "usual")
+    pd.DataFrame({"item": range(200), "size": np.arange(200) / 7, "gold": gold}).to_csv("items.csv", index=False)
+    frame(*((item, who, gold[item]) for item in range(200) for who in "ab")).to_csv("votes.csv", index=False)
+    tested = task_of({"by": "random", "share": 0.2, "oversample_rare": True})[1]
+    assert (len(tested), sum(int(item) < 10 for item in tested)) == (40, 5)
 
 
 def test_without_gold_the_held_out_votes_are_the_target():
@@ -99,7 +95,7 @@ def test_sentences_as_lists():
 
 
 def plan(**config):
-    return Plan(load_study(config))
+    return miniature.plan(config)
 
 
 def test_image_files_are_checked_and_their_contents_count(tmp_path):
@@ -135,24 +131,44 @@ def test_all_is_checked_before_any_job(entry, message):
         plan(own_tasks={"t": {"votes": "votes.csv", "items": "items.csv", "test": {"by": "random"}} | entry})
 
 
-def test_own_methods_are_checked(tmp_path):
-    crowd = index_votes(frame(("1", "a", "x"), ("2", "a", "y")))
+@pytest.fixture
+def own_methods(tmp_path):
     (tmp_path / "m.py").write_text(
         "import pandas as pd\n"
-        "def good(votes): return pd.crosstab(votes['item'], votes['label']).iloc[::-1, ::-1]\n"
+        "def good(votes): return pd.crosstab(votes['item'], votes['label'], normalize='index').iloc[::-1, ::-1]\n"
         "def doubled(votes, classes): return 2 * good(votes)\n"
         "def short(votes): return good(votes)[:1]\n"
         "def broken(votes): return 1 / 0\n"
     )
-    (tmp_path / "soft.csv").write_text("item,label,p_y,p_x\n2,y,1,0\n1,x,0,1\n")
-    assert run_own(crowd, "m.py", "good").tolist() == run_own(crowd, "soft.csv", None).tolist() == [[1, 0], [0, 1]]
-    for function, message in {
-        "doubled": "not probabilities",
-        "short": "no row for",
-        "broken": "failed in line 5",
-    }.items():
-        with pytest.raises(InputError, match=message):
-            run_own(crowd, "m.py", function)
+    (tmp_path / "soft.csv").write_text(
+        "item,label,p_y,p_x\n" + "".join(f"{n},y,1,0\n{n - 1},x,0,1\n" for n in range(1, 20, 2))
+    )
+
+
+@pytest.mark.slow
+def test_what_own_methods_return_is_aligned_and_checked(own_methods, tmp_path):
+    items = pd.DataFrame({"item": range(30), "size": np.arange(30) / 7, "gold": ["x", "y"] * 15})
+    items[:20].to_csv("items.csv", index=False)
+    items[20:].to_csv("test.csv", index=False)
+    frame(*((item, who, "xy"[item % 2]) for item in range(20) for who in "ab")).to_csv("votes.csv", index=False)
+    faults = {"doubled": "not probabilities", "short": "no row for", "broken": "failed in line 5"}
+    methods = {name: f"m.py:{name}" for name in ("good", *faults)} | {"file": "soft.csv"}
+    config = {
+        "own_tasks": {"t": {"votes": "votes.csv", "items": "items.csv", "test": "test.csv"}},
+        "own_methods": methods,
+    }
+    targets = " ".join(f"results/labels/t/{name}.parquet" for name in methods)
+    printed = snakemake(tmp_path, config, "--keep-going", target=targets, fails=True)
+    assert "Traceback" not in printed
+    for name in ("good", "file"):
+        labels = pd.read_parquet(f"results/labels/t/{name}.parquet")
+        assert labels["item"].tolist() == list(map(str, range(20)))
+        assert labels[["p_x", "p_y"]].to_numpy().tolist() == [[1, 0], [0, 1]] * 10
+    for name, message in faults.items():
+        assert message in (tmp_path / f"results/logs/estimate_labels/t/{name}.log").read_text()
+
+
+def test_own_methods_are_found_before_any_job(own_methods):
     with pytest.raises(InputError, match="Did you mean 'good'"):
         plan(own_methods={"mine": "m.py:goood"})
     with pytest.raises(InputError, match="no file for the task 'digits_pool'"):
@@ -176,9 +192,8 @@ def test_counts_take_only_methods_that_need_no_annotators(models):
     with pytest.raises(InputError, match=r"Set `methods: \[standard, softmax\]`"):
         plan(own_tasks={"t": entry})
     assert list(plan(own_tasks={"t": entry}, methods=["standard", "softmax"]).tasks) == ["t"]
-    assert (
-        softcrowd.fit("counts.csv", "bare.csv", layout="counts", model=models["text"]).description.method == "standard"
-    )
+    model = softcrowd.fit("counts.csv", "bare.csv", layout="counts", model=models["text"])
+    assert described(model)["method"] == "standard"
     assert len(softcrowd.soft_labels("counts.csv", layout="counts")) == 72
 
 
@@ -203,6 +218,6 @@ def test_tied_items_are_counted_and_not_scored(tmp_path):
     frame(*votes, (1, 2, "cat")).to_csv("votes.csv", index=False)
     task = stored(task_of({"by": "time", "column": "item", "share": 0.25}, items="bare.csv")[0], tmp_path)
     is_tied = task.items["item"].astype(int).to_numpy() % 3 == 0
-    assert Judge.of_test(task, 1).gold.tolist() == [1] * 12
+    assert judge_of_test(task).gold.tolist() == [1] * 12
     assert ((validation_targets(task) < 0) == is_tied[task.voted]).all()
     assert tally(task) == Tally(voted=54, voted_ties=18, unjudged=18, test=18, test_ties=6, test_groups=0)

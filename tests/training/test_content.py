@@ -9,13 +9,14 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from support import toy_task
+from miniature import described
+from support import frame, toy_task
 
 import softcrowd
 from softcrowd.cli import main
-from softcrowd.datasets.kinds import TEXT
 from softcrowd.training.encoders import Encoder
-from softcrowd.training.feature_cache import kept_features
+
+pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning")
 
 
 @pytest.fixture
@@ -60,7 +61,7 @@ def test_commands_share_features_until_the_model_or_an_item_changes(models, enco
     assert main(["labels", *given, "--method", "crowdlab", "--out", "labels.csv"]) == 0
     assert main(["fit", *given, "--method", "joint", "--no-gold", "--out", "fitted"]) == 0
     assert encoded == [96]
-    assert softcrowd.load("fitted").description.method == "joint"
+    assert described(softcrowd.load("fitted"))["method"] == "joint"
 
     items, votes = task.items[["item", "text"]].copy(), task.votes[task.votes["item"] < 5]
     items.loc[3, "text"] = "a very very very old woof"
@@ -77,23 +78,44 @@ def test_the_export_can_carry_the_content(models, encoded):
     assert encoded == [30]
 
 
-def test_the_cache_keeps_what_a_stopped_command_encoded_and_may_be_unwritable(tmp_path, monkeypatch):
-    monkeypatch.setattr("softcrowd.training.feature_cache._UNITS_A_STEP", 2)
-    inputs, seen = pd.DataFrame({"text": ["a", "bb", "ccc", "dddd", "eeeee"]}), []
+@pytest.mark.parametrize("kind", ["text", "pair", "tokens", "image"])
+def test_a_model_does_not_depend_on_what_the_cache_held(kind, models, encoded, monkeypatch):
+    task = toy_task(kind, 48)
 
-    def encode(part, done, total):
-        if (done, total) == (2, 5):
+    def fitted(start, stop):
+        votes = task.votes[task.votes["item"].between(start, stop - 1)]
+        return softcrowd.fit(votes, task.items[start:stop], method="standard", model=models[kind], precision="float32")
+
+    *_, cached = (fitted(*part) for part in ((9, 27), (0, 36), (0, 36)))
+    assert len(encoded) == 2
+    assert encoded[0] == 18 >= encoded[1]
+    monkeypatch.setenv("SOFTCROWD_CACHE", "off")
+    pd.testing.assert_frame_equal(cached.predict_proba(task.items), fitted(0, 36).predict_proba(task.items), atol=1e-3)
+
+
+def test_the_cache_keeps_what_a_stopped_command_encoded_and_may_be_unwritable(models, tmp_path, monkeypatch):
+    texts, seen, stops = [f"text {n}" for n in range(2100)], [], iter([False, True])
+    votes = frame(*((n, who, "ab"[n % 2]) for n in range(2100) for who in "xy"))
+
+    def encode(self, inputs, *_):
+        if next(stops, False):
             raise KeyboardInterrupt
-        seen.extend(part["text"])
-        return part["text"].str.len().to_numpy(np.float32)[:, None]
+        seen.extend(inputs["text"])
+        return np.array([[int(text[-1]) % 2, len(text)] for text in inputs["text"]], np.float32)
 
+    def fitted(cache, count=2100):
+        monkeypatch.setenv("SOFTCROWD_CACHE", str(cache))
+        return softcrowd.fit(votes[votes["item"] < count], texts[:count], method="standard", model=models["text"])
+
+    monkeypatch.setattr(Encoder, "encode", encode)
     with pytest.raises(KeyboardInterrupt):
-        kept_features(tmp_path, TEXT, inputs, encode)
-    (tmp_path / "damaged.parquet").write_text("nothing")
-    assert kept_features(tmp_path, TEXT, inputs, encode).ravel().tolist() == [1, 2, 3, 4, 5]
-    assert seen == inputs["text"].tolist()
+        fitted(tmp_path)
+    damaged = next(tmp_path.rglob("*.parquet")).with_name("damaged.parquet")
+    damaged.write_text("nothing")
+    assert fitted(tmp_path).scores.loc[("votes", "model"), "accuracy"] == 1
+    assert seen == texts
     with pytest.warns(softcrowd.SoftcrowdWarning, match="SOFTCROWD_CACHE"):
-        assert len(kept_features(tmp_path / "damaged.parquet" / "below", TEXT, inputs[:3], encode)) == 3
+        assert fitted(damaged / "below", 40).scores.loc[("votes", "model"), "items"] == 40
 
 
 @pytest.mark.parametrize(
@@ -113,6 +135,7 @@ def test_errors(words, problem, encoded, capsys):
     assert problem in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_numeric_features_need_no_torch(encoded):
     files("features")
     code = "import softcrowd, sys; softcrowd.soft_labels('votes.csv', 'joint', items='items.parquet'); "

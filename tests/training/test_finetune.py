@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from miniature import compute
 from support import toy_task
 
-from softcrowd import InputError, soft_labels
+from softcrowd import InputError, fit, soft_labels
 from softcrowd.callers import called_from
 from softcrowd.study.caller import STUDY
 from softcrowd.training import devices
-from softcrowd.training.compute import Compute
 from softcrowd.training.inputs import pixels
 from softcrowd.training.inputs.base import inputs_for
 from softcrowd.training.learner import Learner, score_all
@@ -48,6 +48,7 @@ def interrupt_in_the_third_epoch(what, step, steps):
         raise KeyboardInterrupt
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_tiny_model_learns_and_keeps_its_best_epoch(kind, models, tmp_path):
     setup = Setup(kind, models, tmp_path)
@@ -59,6 +60,7 @@ def test_a_tiny_model_learns_and_keeps_its_best_epoch(kind, models, tmp_path):
     assert voted[run.validation_rows] == pytest.approx(run.validation_logits, abs=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_gradients_in_pieces_equal_those_of_transformers_trainer(kind, models, tmp_path):
     setup = Setup(kind, models, tmp_path)
@@ -85,6 +87,7 @@ def test_gradients_in_pieces_equal_those_of_transformers_trainer(kind, models, t
         assert torch.allclose(mine.grad, other.grad, atol=1e-6), name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "dtype"), [("text", torch.bfloat16), ("image", torch.float32)])
 def test_an_interrupted_run_resumes_to_the_same_weights(kind, dtype, models, tmp_path):
     setup = Setup(kind, models, tmp_path)
@@ -98,6 +101,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(kind, dtype, models, tmp
     assert all(map(torch.equal, resumed.model.parameters(), unbroken.model.parameters()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtypes", [(torch.bfloat16, torch.float16), (torch.float16, torch.float32)])
 def test_a_run_resumes_in_another_precision(dtypes, models, tmp_path):
     setup = Setup("text", models, tmp_path)
@@ -107,6 +111,7 @@ def test_a_run_resumes_in_another_precision(dtypes, models, tmp_path):
     assert (run.status, len(run.losses)) == ("ok", 6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("dtype", "overflows", "status"),
     [(torch.float16, {3}, "ok"), (torch.float16, range(3, 999), "diverged"), (torch.float32, {3}, "diverged")],
@@ -122,6 +127,7 @@ def test_only_an_overflow_that_the_scaler_skips_is_forgiven(dtype, overflows, st
     assert np.isfinite(run.losses).all() == (status == "ok")
 
 
+@pytest.mark.slow
 def test_divergence_is_reported(models, tmp_path):
     setup = Setup("text", models, tmp_path)
     assert setup.train(setup.learner(), Schedule(learning_rate=1e30, warmup_steps=0)).status == "diverged"
@@ -164,12 +170,13 @@ def test_jobs_take_distinct_gpus_and_wait_for_a_free_one(tmp_path, monkeypatch):
     assert got == ["cuda:1"]
 
 
-def test_device_errors_name_the_setting():
+def test_device_errors_name_the_setting(models):
     with (
         called_from(STUDY),
         pytest.raises(InputError, match=r"hardware\.piece_size"),
-        devices.claim(Compute(device="cpu")),
+        devices.claim(compute()),
     ):
         raise torch.OutOfMemoryError("CUDA out of memory")
-    with pytest.raises(InputError, match="`device=` is 'cuda:99'"), devices.claim(Compute(device="cuda:99")):
-        pass
+    task = toy_task("text")
+    with pytest.raises(InputError, match="`device=` is 'cuda:99'"):
+        fit(task.votes, task.items, model=models["text"], device="cuda:99")

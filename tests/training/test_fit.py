@@ -1,5 +1,6 @@
 """`fit`, `predict` and `load`, from Python and from the shell, on simulated data."""
 
+import contextlib
 import json
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import transformers
+from miniature import described
 from PIL import Image
 from support import png, simulate, toy_task
 
@@ -19,7 +21,9 @@ from softcrowd.cli import main
 
 pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning")
 QUICK = {"epochs": 8, "learning_rate": 0.003}
-CASES = [(kind, trainer) for kind in ("text", "pair", "tokens", "image") for trainer in ("frozen", "finetune")]
+KINDS = ["text", "pair", "tokens", "image"]
+CASES = [(kind, "frozen") for kind in (*KINDS, "features")]
+CASES += [pytest.param(kind, "finetune", marks=pytest.mark.slow) for kind in KINDS]
 
 
 @pytest.fixture(autouse=True)
@@ -36,7 +40,7 @@ def noisy(items=1500, skill=0.72, votes=1, classes=3, seed=0, prior=None, streng
     return table[table["item"] < items], frame[:items], frame[items:], pd.Series(truth)
 
 
-@pytest.mark.parametrize(("kind", "trainer"), [*CASES, ("features", "frozen")])
+@pytest.mark.parametrize(("kind", "trainer"), CASES)
 def test_every_kind_from_export_to_predictions(kind, trainer, models, tmp_path):
     task = toy_task(kind, 160)
     items = task.items.drop(columns=["split", "gold"])
@@ -103,7 +107,7 @@ def test_inputs_that_an_export_carries_under_odd_names(models):
     task = toy_task("pair")
     votes = task.votes.join(task.items[["text", "text_pair"]], on="item")
     nested = votes.rename(columns={"text": "example.premise", "text_pair": "example.hypothesis"})
-    assert softcrowd.fit(nested, model=models["pair"]).kind.name == "pair"
+    assert described(softcrowd.fit(nested, model=models["pair"]))["columns"]["form"] == "pair"
     with pytest.warns(SoftcrowdWarning, match="learns from its numeric columns 'batch'"):
         softcrowd.fit(task.votes.assign(batch=task.votes["item"] // 4))
 
@@ -146,8 +150,8 @@ def test_gold_needs_no_votes_and_may_come_with_the_items():
     }
     with pytest.warns(SoftcrowdWarning, match="'label' is not used"):
         other = softcrowd.fit(votes, items.assign(label=truth))
-    assert "label" not in other.description.columns.names
-    assert other.description.calibrated_on == "votes"
+    assert "label" not in described(other)["columns"]["names"]
+    assert described(other)["calibrated_on"] == "votes"
 
 
 def test_held_out_scores_are_honest_when_items_repeat():
@@ -158,7 +162,7 @@ def test_held_out_scores_are_honest_when_items_repeat():
     with pytest.warns(SoftcrowdWarning, match="not clearly better than always predicting"):
         model = softcrowd.fit(votes, wide)
     assert model.scores.loc[("votes", "model"), "accuracy"] < 0.5
-    assert "not clearly better" in model.description.caveats[0]
+    assert "not clearly better" in described(model)["caveats"][0]
 
 
 def test_a_rare_class_keeps_its_share():
@@ -181,13 +185,36 @@ def test_features_go_by_name_or_by_the_training_files_order():
     assert model.predict(new).dtype == int
 
 
+def test_a_constant_feature_is_ignored_and_an_extreme_one_is_capped():
+    size = np.arange(200.0)
+    labels = np.random.default_rng(0).random(200) < 0.3 + size / 500
+    votes = pd.DataFrame({"item": range(200), "annotator": "a", "label": labels})
+    model = softcrowd.fit(votes, np.c_[np.full(200, 3.0), size], method="standard")
+    five, six = size.mean() + size.std() * np.array([5, 6])
+    probs = model.predict_proba([[3, 50], [9, 50], [3, five], [3, six], [9, 1e9]])[True].tolist()
+    assert probs[0] == probs[1] < probs[2] < probs[3] == probs[4]
+
+
+@pytest.fixture(scope="module")
+def fitted_once(tmp_path_factory):
+    folder, (votes, items, new, _) = tmp_path_factory.mktemp("saved"), noisy(100)
+    votes.to_csv(folder / "votes.csv", index=False)
+    items.rename_axis("item").to_csv(folder / "items.csv")
+    with contextlib.chdir(folder):
+        assert main(["fit", "votes.csv", "--items", "items.csv", "--out", "model"]) == 0
+    return folder, new
+
+
 @pytest.fixture
-def saved():
-    votes, items, new, _ = noisy(100)
-    votes.to_csv("votes.csv", index=False)
-    items.rename_axis("item").to_csv("items.csv")
-    assert main(["fit", "votes.csv", "--items", "items.csv", "--out", "model"]) == 0
-    return new
+def saved(fitted_once, tmp_path):
+    """New items for the model that is now in the working folder, beside its votes and items."""
+    shutil.copytree(fitted_once[0], tmp_path, dirs_exist_ok=True)
+    return fitted_once[1].copy()
+
+
+def small_batches(monkeypatch, **limits):
+    for name, value in limits.items():
+        monkeypatch.setattr(f"softcrowd.readers.batches.{name}", value)
 
 
 @pytest.mark.parametrize(
@@ -217,9 +244,7 @@ def test_a_streamed_file_gives_what_a_whole_one_does(saved, name, out, monkeypat
     }
     writers.get(name, lambda: new.to_csv(name, index=False, sep="\t" if "tsv" in name else ","))()
     expected = softcrowd.load("model").predict_proba(new)
-    monkeypatch.setattr("softcrowd.readers.batches.SMALL_BYTES", 500)
-    monkeypatch.setattr("softcrowd.readers.batches.ROWS_A_BATCH", 33)
-    monkeypatch.setattr("softcrowd.readers.batches.whole_sheet", None)
+    small_batches(monkeypatch, SMALL_BYTES=500, ROWS_A_BATCH=33, whole_sheet=None)
     assert main(["predict", "model", name, "--out", out]) == 0
     readers = {"out.csv": pd.read_csv, "out.parquet": pd.read_parquet}
     written = readers.get(out, lambda path: pd.read_json(path, lines=True))(out)
@@ -231,7 +256,7 @@ def test_a_sentence_is_never_cut_between_batches(models, monkeypatch):
     task = toy_task("tokens")
     model = softcrowd.fit(task.votes, task.items, model=models["tokens"])
     whole = model.predict_proba(task.items)
-    monkeypatch.setattr("softcrowd.readers.batches.ROWS_A_BATCH", 10)
+    small_batches(monkeypatch, ROWS_A_BATCH=10)
     pd.testing.assert_frame_equal(model.predict_proba(task.items), whole, atol=1e-3)
 
 
@@ -254,6 +279,7 @@ def test_bad_flags(saved, flags, message, capsys):
     assert message in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_saving_replaces_a_model_and_nothing_else(saved, models, tmp_path):
     (tmp_path / "model/notes.txt").write_text("mine")
     task = toy_task("text")
@@ -279,12 +305,14 @@ def test_a_damaged_or_later_folder_is_refused(saved, tmp_path):
         softcrowd.load("model")
 
 
+@pytest.mark.slow
 def test_numeric_features_need_no_torch(saved):
     code = "import softcrowd, sys; softcrowd.fit('votes.csv', 'items.csv').predict([[0] * 10]);"
     code += " print('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
 
 
+@pytest.mark.slow
 def test_music(data):
     from sklearn.linear_model import LogisticRegressionCV
     from sklearn.pipeline import make_pipeline

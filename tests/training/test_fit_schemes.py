@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from miniature import described
 from support import FILLER, WORDS
 
 import softcrowd
@@ -14,6 +15,7 @@ from softcrowd.cli import main
 
 pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning")
 TRAINERS = {"frozen": {}, "finetune": {"epochs": 20, "learning_rate": 0.001}}
+EACH_TRAINER = ["frozen", pytest.param("finetune", marks=pytest.mark.slow)]
 STEPS = ["low", "middle", "high"]
 
 
@@ -66,7 +68,7 @@ def test_a_scale_in_words_keeps_its_order_and_gets_its_own_scores():
     assert in_python["rps"] == pytest.approx(from_file["rps"]) and in_python["mae"] < 0.1
 
 
-@pytest.mark.parametrize("trainer", TRAINERS)
+@pytest.mark.parametrize("trainer", EACH_TRAINER)
 def test_ticks_get_a_probability_each(trainer, models):
     items = ticked_texts()
     options = {"model": models["text"], "trainer": trainer, "settings": TRAINERS[trainer]}
@@ -74,7 +76,7 @@ def test_ticks_get_a_probability_each(trainer, models):
     model, new = softcrowd.load("model"), ["the old and", "a very the purr bark", "the a old bark"]
     assert model.predict(new).tolist() == [[], ["cat", "dog"], ["dog"]]
     assert model.predict_proba(new).sum(axis=1).round().tolist() == [0, 2, 1]
-    assert model.description.scores[0].by_class["dog"]["f1"] > 0.9 and "'dog'" in repr(model)
+    assert described(model)["scores"][0]["by_class"]["dog"]["f1"] > 0.9 and "'dog'" in repr(model)
     if trainer == "finetune":
         assert json.loads(Path("model/config.json").read_text())["problem_type"] == "multi_label_classification"
 
@@ -96,7 +98,7 @@ def test_gold_ticks_need_no_votes_and_may_cover_one_class():
     assert model.predict([[2, -2], [-2, -2]]).tolist() == [["x"], []]
 
 
-@pytest.mark.parametrize("trainer", TRAINERS)
+@pytest.mark.parametrize("trainer", EACH_TRAINER)
 def test_spans_from_tokens_to_whole_texts(trainer, models):
     words = tagged_words()
     votes = thrice(words)
@@ -104,7 +106,7 @@ def test_spans_from_tokens_to_whole_texts(trainer, models):
     options = {"model": models["text"], "trainer": trainer, "settings": TRAINERS[trainer]}
     softcrowd.fit(votes, scheme="spans", **options).save("model")
     model = softcrowd.load("model")
-    assert model.description.items == (words["token"] != "old").sum()
+    assert described(model)["items"] == (words["token"] != "old").sum()
     assert model.scores.loc[("votes", "model"), "f1"] > 0.9
     assert model.predict([["a", "purr", "meow"], ["bark"]]).tolist() == ["O", "B-cat", "I-cat", "B-dog"]
     assert not model.predict(["meow meow"]).iloc[0].startswith("I-")

@@ -5,39 +5,39 @@ import io
 import json
 import shutil
 
+import internals
 import numpy as np
 import pandas as pd
 import pytest
 import sentencepiece
 import torch
 import transformers
+from miniature import compute
 from PIL import Image
 from safetensors.torch import load_file, save_file
 from support import FILLER, WORDS, toy_task
 
 from softcrowd import InputError
-from softcrowd.datasets import kinds
-from softcrowd.training.compute import Compute
 from softcrowd.training.encoders import Encoder
-from softcrowd.training.feature_cache import cached_features
 from softcrowd.training.hub import SETTINGS_FILES, Pretrained
 from softcrowd.training.inputs.base import inputs_for
 from softcrowd.training.inputs.pixels import ImageFormat
 from softcrowd.training.loading import load_encoder, new_classifier
 
-CPU = Compute(device="cpu", precision="float32")
 SHAPE = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
 FOR_TEXT = "AutoModelForSequenceClassification"
 
 
-def encode(kind, folder, inputs, compute=CPU):
-    return Encoder(kind, Pretrained("tiny", folder), 512).encode(inputs, compute)
+def encode(kind, folder, inputs, **settings):
+    return Encoder(internals.KINDS[kind], Pretrained("tiny", folder), 512).encode(
+        inputs, compute(precision="float32", **settings)
+    )
 
 
 def test_no_word_is_dropped(models):
     words = toy_task("tokens", 40).items.assign(sentence=0)
     words.loc[[3, 4, 9], "word"] = ["\u200b", "", "purrs " * 20]
-    inputs = inputs_for(kinds.TOKENS, models["tokens"], 10)
+    inputs = inputs_for(internals.KINDS["tokens"], models["tokens"], 10)
     sequences = inputs.tokenise(words)
     assert sequences.lengths.max() == 10
     assert np.concatenate(sequences.rows).tolist() == list(range(40))
@@ -47,22 +47,14 @@ def test_no_word_is_dropped(models):
 
 
 @pytest.mark.parametrize("kind", ["text", "pair", "tokens", "image"])
-def test_features_do_not_depend_on_batching_or_on_the_cache(models, tmp_path, kind):
-    task, seen = toy_task(kind), []
+def test_features_do_not_depend_on_batching(models, kind):
+    task = toy_task(kind)
     inputs = task.inputs(task.test)
-    together = encode(task.kind, models[kind], inputs)
+    together = encode(kind, models[kind], inputs)
     assert together.shape == (24, 64 if kind == "pair" else 32)
     assert together.std(axis=0).mean() > 0.01
-
-    def singly(new):
-        seen.append(len(new))
-        return encode(task.kind, models[kind], new, Compute(device="cpu", precision="float32", piece_size=1))
-
-    for part in (inputs[6:18], inputs, inputs):
-        features, _ = cached_features(tmp_path, task.kind, part, singly)
-    assert features == pytest.approx(together, abs=1e-4)
-    assert len(seen) == 2
-    assert seen[0] == 12 >= seen[1]
+    assert encode(kind, models[kind], inputs, piece_size=1) == pytest.approx(together, abs=1e-4)
+    assert encode(kind, models[kind], inputs[6:18]) == pytest.approx(together[6:18], abs=1e-4)
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +71,7 @@ def like_bertweet(tmp_path_factory):
 
 def test_a_slow_tokeniser_reads_texts_pairs_and_words(like_bertweet):
     assert any(fnmatch.fnmatch("bpe.codes", pattern) for pattern in SETTINGS_FILES)
-    pair = inputs_for(kinds.PAIR, like_bertweet, 512)
+    pair = inputs_for(internals.KINDS["pair"], like_bertweet, 512)
     assert not pair.tokenizer.is_fast
     assert pair.tokenise(pd.DataFrame({"text": ["ab ? a"], "text_pair": ["ba"]})).marks[0].tolist() == [
         0,
@@ -93,9 +85,15 @@ def test_a_slow_tokeniser_reads_texts_pairs_and_words(like_bertweet):
         0,
     ]
     words = pd.DataFrame({"word": ["ba", "ab", "", "bab"], "sentence": 0})
-    assert inputs_for(kinds.TOKENS, like_bertweet, 512).tokenise(words).marks[0].tolist()[:5] == [0, 1, 0, 1, 1]
-    assert encode(kinds.TOKENS, like_bertweet, pd.concat([words] * 9)).shape == (36, 16)
-    assert encode(kinds.TEXT, like_bertweet, pd.DataFrame({"text": ["a b " * 99]})).shape == (1, 16)
+    assert inputs_for(internals.KINDS["tokens"], like_bertweet, 512).tokenise(words).marks[0].tolist()[:5] == [
+        0,
+        1,
+        0,
+        1,
+        1,
+    ]
+    assert encode("tokens", like_bertweet, pd.concat([words] * 9)).shape == (36, 16)
+    assert encode("text", like_bertweet, pd.DataFrame({"text": ["a b " * 99]})).shape == (1, 16)
 
 
 def test_a_model_with_only_a_sentencepiece_file(tmp_path):
@@ -113,7 +111,7 @@ def test_a_model_with_only_a_sentencepiece_file(tmp_path):
     transformers.AlbertModel(transformers.AlbertConfig(vocab_size=64, embedding_size=8, **SHAPE)).save_pretrained(
         tmp_path
     )
-    features = encode(kinds.TEXT, tmp_path, pd.DataFrame({"text": ["purr", "bark"]}))
+    features = encode("text", tmp_path, pd.DataFrame({"text": ["purr", "bark"]}))
     assert np.abs(features[0] - features[1]).max() > 0.01
 
 
@@ -121,7 +119,7 @@ def test_a_model_without_its_vocabulary_is_refused(models, tmp_path):
     for name in ("config.json", "model.safetensors"):
         shutil.copy(models["text"] / name, tmp_path)
     with pytest.raises(InputError, match="no vocabulary"):
-        encode(kinds.TEXT, tmp_path, pd.DataFrame({"text": ["purr"]}))
+        encode("text", tmp_path, pd.DataFrame({"text": ["purr"]}))
 
 
 @pytest.mark.parametrize("damage", ["renamed", "one lost", "reshaped", "cut short"])

@@ -1,14 +1,14 @@
 """Encoding in 8-bit integers, on a small model with random weights and a few huge channels, as real ones have."""
 
+import internals
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 import transformers
+from miniature import compute
 
-from softcrowd.datasets.kinds import KINDS
 from softcrowd.training import devices, quantising
-from softcrowd.training.compute import Compute
 from softcrowd.training.encoders import Encoder
 from softcrowd.training.hub import fetch_model
 
@@ -17,7 +17,6 @@ pytestmark = pytest.mark.skipif(
 )
 LETTERS = "abcdefghijklmnopqrstuvwxyz"
 TEXTS = pd.DataFrame({"text": [" ".join(LETTERS[n : n + 3 + n % 5] for n in range(m, m + 4)) for m in range(16)]})
-AUTO, FLOAT32 = Compute(device="cpu"), Compute(device="cpu", precision="float32")
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +35,7 @@ def folder(tmp_path_factory):
 @pytest.fixture
 def encoder(folder, monkeypatch):
     monkeypatch.setattr(devices, "_best_dtype", lambda _: torch.float32)
-    return Encoder(KINDS["text"], fetch_model(str(folder)), 128)
+    return Encoder(internals.KINDS["text"], fetch_model(str(folder)), 128)
 
 
 def error(features, exact):
@@ -44,20 +43,20 @@ def error(features, exact):
 
 
 def test_auto_is_near_float32_and_leaves_it_exact(encoder):
-    exact = encoder.encode(TEXTS, FLOAT32)
-    assert 1e-4 < error(encoder.encode(TEXTS, AUTO), exact) < 0.1
-    assert np.array_equal(encoder.encode(TEXTS, FLOAT32), exact)
+    exact = encoder.encode(TEXTS, compute(precision="float32"))
+    assert 1e-4 < error(encoder.encode(TEXTS, compute()), exact) < 0.1
+    assert np.array_equal(encoder.encode(TEXTS, compute(precision="float32")), exact)
 
 
 def test_an_item_is_rounded_alike_whatever_its_neighbours(encoder):
-    together, exact = encoder.encode(TEXTS, AUTO), encoder.encode(TEXTS, FLOAT32)
-    alone = encoder.encode(TEXTS, AUTO.model_copy(update={"piece_size": 1}))
+    together, exact = encoder.encode(TEXTS, compute()), encoder.encode(TEXTS, compute(precision="float32"))
+    alone = encoder.encode(TEXTS, compute(piece_size=1))
     assert error(alone, together) < error(together, exact) / 2
 
 
 def test_a_model_that_rounds_badly_stays_in_float32(encoder, monkeypatch):
     monkeypatch.setattr(quantising, "_TOP_WEIGHT", 1)
-    assert np.array_equal(encoder.encode(TEXTS, AUTO), encoder.encode(TEXTS, FLOAT32))
+    assert np.array_equal(encoder.encode(TEXTS, compute()), encoder.encode(TEXTS, compute(precision="float32")))
 
 
 def test_a_build_of_torch_without_the_operations_stays_in_float32(encoder, monkeypatch):
@@ -65,14 +64,14 @@ def test_a_build_of_torch_without_the_operations_stays_in_float32(encoder, monke
         raise RuntimeError("not built with oneDNN")
 
     monkeypatch.setattr(torch.ops.onednn, "qlinear_prepack", missing)
-    assert np.array_equal(encoder.encode(TEXTS, AUTO), encoder.encode(TEXTS, FLOAT32))
+    assert np.array_equal(encoder.encode(TEXTS, compute()), encoder.encode(TEXTS, compute(precision="float32")))
 
 
-@pytest.mark.parametrize("compute", [AUTO, FLOAT32])
-def test_pieces_side_by_side_give_the_same_features(encoder, compute):
+@pytest.mark.parametrize("precision", ["auto", "float32"])
+def test_pieces_side_by_side_give_the_same_features(encoder, precision):
     texts, before = pd.concat([TEXTS] * 8), torch.get_num_threads()
     try:
-        one, three = (encoder.encode(texts, compute.model_copy(update={"threads": count})) for count in (1, 3))
+        one, three = (encoder.encode(texts, compute(precision=precision, threads=count)) for count in (1, 3))
         assert torch.get_num_threads() == 3
     finally:
         torch.set_num_threads(before)

@@ -1,15 +1,16 @@
+"""The linear heads of a study and of `fit`."""
+
+import internals
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import special
-from sklearn.linear_model import LogisticRegressionCV
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 
-from softcrowd.config import load_study
-from softcrowd.datasets.kinds import FEATURES
-from softcrowd.datasets.task import Task
-from softcrowd.errors import InputError
 from softcrowd.evaluation.calibration import cll, halvings
-from softcrowd.training.runs import apply_heads
+from softcrowd.schemes.single import SINGLE
+from softcrowd.training.linear import fit_head
+from softcrowd.training.runs import apply_heads, read_runs, write_runs
 from softcrowd.training.seeds import heads_by_recipe
 from softcrowd.training.splits import Split
 
@@ -24,7 +25,9 @@ def problem(width, signal, bias=0.0):
 
 
 def heads(features, targets, gold):
-    task = Task(FEATURES, list("abc"), pd.DataFrame({"item": range(HELD), "split": "train", "gold": None}))
+    task = internals.Task(
+        internals.KINDS["features"], list("abc"), pd.DataFrame({"item": range(HELD), "split": "train", "gold": None})
+    )
     split, names = Split(np.arange(TRAIN), np.arange(TRAIN, HELD), gold[TRAIN:HELD]), "xyz"[: len(targets)]
     return heads_by_recipe(task, features[:HELD], np.stack(targets, axis=1)[:HELD], names, split, 0, {"tuned": True})
 
@@ -56,11 +59,28 @@ def test_a_head_learns_when_every_validation_item_ties():
     assert (run.validation_logits.argmax(axis=1) == chances[TRAIN:HELD].argmax(axis=1)).mean() > 0.9
 
 
-def test_any_explicit_setting_asks_for_the_fixed_recipe():
-    assert load_study({"frozen": {}}).frozen.tuned
-    for given in ({"epochs": 10}, {"weight_decay": 0.5}, {"tuned": False}):
-        study = load_study({"frozen": given})
-        assert not study.frozen.tuned
-        assert load_study(study.resolved()).frozen == study.frozen
-    with pytest.raises(InputError, match="`epochs` has no meaning with `tuned: true`"):
-        load_study({"frozen": {"tuned": True, "epochs": 3}})
+def test_heads_follow_their_labels_and_survive_storage(tmp_path):
+    features, chances, gold = problem(12, 1.5)
+    write_runs(tmp_path / "runs.parquet", heads(features, [chances, np.eye(3)[gold]], gold), "abc", {})
+    (run,) = read_runs(tmp_path / "runs.parquet", ["x"])
+    (logits,) = apply_heads(run.head[None], features[:HELD])
+    assert special.softmax(logits, axis=1) == pytest.approx(chances[:HELD], abs=0.1)
+    assert logits[TRAIN:] == pytest.approx(run.validation_logits, abs=1e-4)
+
+
+@pytest.mark.parametrize("shape", [(300, 8), (60, 200)])
+def test_the_head_of_fit_is_scikit_learns_at_the_chosen_penalty(shape):
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=shape).astype(np.float32)
+    labels = (3 * features[:, :3] + rng.normal(size=(shape[0], 3))).argmax(axis=1)
+    folds = np.arange(shape[0]) % 5
+    found = fit_head(features, np.eye(3)[labels], folds, SINGLE)
+
+    def theirs(rows):
+        model = LogisticRegression(C=1 / (found.penalty * rows.sum()), tol=1e-8, max_iter=5000)
+        return model.fit(features[rows].astype(float), labels[rows]).predict_proba(features)
+
+    ours = special.softmax(apply_heads(found.head[None], features)[0], axis=1)
+    assert ours == pytest.approx(theirs(folds >= 0), abs=0.02)
+    held_out = special.softmax(found.held_out, axis=1)
+    assert held_out[folds == 0] == pytest.approx(theirs(folds != 0)[folds == 0], abs=0.05)
