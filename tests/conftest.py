@@ -9,16 +9,23 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 from pathlib import Path
 
+import internals
 import pytest
 from hypothesis import HealthCheck, settings
 from support import ROOT, tiny_models
-
-from softcrowd.datasets.registry import DATASETS
 
 settings.register_profile(
     "seeded", derandomize=True, max_examples=25, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test of real data, or one in a browser, is slow without saying so."""
+    for item in items:
+        if {"data", "visit"} & set(getattr(item, "fixturenames", ())):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -41,7 +48,7 @@ def real_task(data):
 
     def load(name):
         if name not in loaded:
-            dataset = DATASETS[name]
+            dataset = internals.DATASETS[name]
             loaded[name] = dataset.load({source.name: data / "mirror" / source.name for source in dataset.sources})
         return loaded[name]
 

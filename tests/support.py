@@ -9,19 +9,37 @@ from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
+import internals
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
 from PIL import Image
 
-from softcrowd.datasets.kinds import KINDS
-from softcrowd.datasets.task import Task
+from softcrowd.labels.registry import METHODS
+from softcrowd.schemes.registry import SCHEMES
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
 WORDS = {"cat": ["purr", "meow", "whisker"], "dog": ["bark", "woof", "fetch"]}
 FILLER = ["the", "a", "very", "old", "and"]
+AUDIT_TABLES = [
+    "items",
+    "annotators",
+    "confusion",
+    "annotator_classes",
+    "class_agreement",
+    "pair_agreement",
+    "agreement",
+]
+# Three answers of each scheme. Those of spans are the tags of a sentence.
+ANSWERS = {
+    "single": ["Yes", "No", "Maybe"],
+    "ordinal": ["Low", "Middle", "High"],
+    "numeric": [10.0, 20.0, 30.0],
+    "multilabel": ["Cat", "Cat|Dog", "Dog|Owl"],
+    "spans": ["B-Person I-Person O O", "O O B-Place O", "B-Place O O B-Person"],
+}
 
 
 def frame(*votes):
@@ -37,6 +55,38 @@ def simulate(items=200, annotators=10, votes=5, classes=3, skill=0.8, seed=0, pr
     right = rng.random(len(item)) < np.broadcast_to(skill, annotators)[who]
     label = np.where(right, truth[item], (truth[item] + rng.integers(1, classes, len(item))) % classes)
     return pd.DataFrame({"item": item, "annotator": who, "label": label}), truth
+
+
+def counts_of(votes):
+    """A table of counts, which does not say who voted. It is read with ``layout="counts"``."""
+    return pd.crosstab(votes["item"], votes["label"]).rename(columns=str).rename_axis(columns=None).reset_index()
+
+
+def scheme_crowd(scheme, items, annotators, votes, skill):
+    """Simulated votes in a scheme's own form, their truth by item id, and the options that read them."""
+    table, truth = simulate(items, annotators, votes, 3, skill)
+    answers = np.array(ANSWERS[scheme])
+    table["label"], gold = answers[table["label"]], pd.Series(answers[truth])
+    if scheme == "numeric":
+        table["label"] += np.random.default_rng(0).normal(size=len(table)).round(2)
+    if scheme == "spans":
+        table = table.assign(label=table["label"].str.split()).explode("label", ignore_index=True)
+        table = table.rename(columns={"item": "sentence", "label": "tag"}).astype({"tag": "str"})
+        table = table.assign(position=table.index % 4, token=np.array(FILLER)[table.index % 4])
+        gold = pd.Series({f"{n}:{at}": tag for n, tags in gold.items() for at, tag in enumerate(tags.split())})
+    options = {"single": {}, "ordinal": {"scheme": scheme, "classes": ANSWERS[scheme]}}.get(scheme, {"scheme": scheme})
+    return table, gold, options
+
+
+def needs_model(method):
+    return METHODS[method].needs_probs or METHODS[method].needs_features
+
+
+def methods_of(scheme, with_model=True):
+    """The methods that should take a scheme: its own, and those for single choices if it has classes."""
+    form = SCHEMES[scheme]
+    names = [name for name, one in METHODS.items() if (scheme in one.schemes if one.schemes else form.has_classes)]
+    return [name for name in names if (with_model and form.picks_one) or not needs_model(name)]
 
 
 def png(colour, size=(16, 16)):
@@ -65,13 +115,13 @@ def toy_task(kind, count=96, seed=0):
     split = np.where(np.arange(count) < count * 3 // 4, "train", "test")
     items = pd.DataFrame({"item": np.arange(count).astype(str), "split": split, "gold": gold, **columns})
     votes = votes[votes["item"] < count * 3 // 4].assign(label=lambda table: names[table["label"]])
-    return Task(KINDS[kind], list(WORDS), items, votes)
+    return internals.Task(internals.KINDS[kind], list(WORDS), items, votes)
 
 
 def stored(task, folder):
     files = [folder / f"{name}.parquet" for name in ("items", "votes", "test_votes")]
     task.save(*files, {})
-    return Task.load(*files, inputs=True)
+    return internals.Task.load(*files, inputs=True)
 
 
 def tiny_models(folder):

@@ -1,5 +1,6 @@
 """`read_votes` and `evaluate`, what every function takes, and how messages name options."""
 
+import internals
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,8 +10,6 @@ from support import ROOT, simulate
 import softcrowd
 from softcrowd import InputError, SoftcrowdWarning
 from softcrowd.cli import main
-from softcrowd.config import load_study
-from softcrowd.study.plan import Plan
 
 REVIEWS = ROOT / "examples" / "reviews" / "votes.csv"
 
@@ -54,7 +53,7 @@ def test_a_message_names_an_option_in_its_callers_terms(tmp_path, monkeypatch, c
     with pytest.raises(InputError, match=r"or pass `no_gold=True`\.$"):
         softcrowd.read_votes("a --b.csv")
     with pytest.raises(InputError, match=r"or pass `read: \{no_gold: true\}`\.$"):
-        Plan(load_study({"own_tasks": {"t": {"votes": "a --b.csv", "test": {"by": "random"}}}}))
+        internals.Plan(internals.load_study({"own_tasks": {"t": {"votes": "a --b.csv", "test": {"by": "random"}}}}))
     with pytest.raises(InputError, match=r"Unknown option 'lable'. Did you mean 'label'"):
         softcrowd.read_votes("a --b.csv", lable="x")
 

@@ -2,12 +2,12 @@ import io
 import subprocess
 import sys
 
+import internals
 import pandas as pd
 import pytest
 from support import ROOT
 
 from softcrowd.cli import main
-from softcrowd.commands.workflow import snakemake_arguments
 
 VOTES = """item,text,annotator,label,gold
 1,=1+1,a,-1,
@@ -100,6 +100,8 @@ def test_init_never_overwrites_and_run_layers_configs(cli, tmp_path):
     cli("init", "study")
     assert (tmp_path / "study/config.yaml").read_text() == (ROOT / "config.yaml").read_text()
     assert "exists already" in cli("init", "study", fails=True).err
-    words = " ".join(snakemake_arguments(["-d", "study", "--unlock", "--configfile", "study/studies/laptop.yaml"]))
+    words = " ".join(
+        internals.snakemake_arguments(["-d", "study", "--unlock", "--configfile", "study/studies/laptop.yaml"])
+    )
     assert "--configfile study/config.yaml study/studies/laptop.yaml --snakefile" in words
     assert words.endswith("--unlock")

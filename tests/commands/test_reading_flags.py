@@ -5,13 +5,13 @@ import sys
 from dataclasses import fields
 from typing import get_args
 
+import internals
 import pandas as pd
 import pytest
 from support import ROOT
 
 import softcrowd
 from softcrowd.cli import main, parser
-from softcrowd.readers.options import Layout, ReadOptions
 
 VOTES = "item,annotator,label\n=1,a,=x\n=1,b,=x\n@2,a,+y\n@2,b,=x\n3,a,+y\n3,b,+y\n"
 pytestmark = pytest.mark.filterwarnings("always::softcrowd.SoftcrowdWarning")
@@ -87,8 +87,8 @@ def test_the_output_stays_out_of_a_folder_of_votes(cli, tmp_path):
 def test_every_option_is_a_flag_and_in_the_manual():
     manual = (ROOT / "docs/votes.md").read_text()
     arguments = vars(parser().parse_args(["labels", "votes.csv"]))
-    for field in fields(ReadOptions):
+    for field in fields(internals.ReadOptions):
         assert field.name in arguments
         assert re.search(rf"`--{field.name.replace('_', '-')}\b", manual), field.name
-    for layout in get_args(Layout):
+    for layout in get_args(internals.Layout):
         assert parser().parse_args(["labels", "votes.csv", "--layout", layout]).layout == layout

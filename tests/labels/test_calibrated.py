@@ -1,3 +1,4 @@
+import internals
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +9,6 @@ from support import frame, simulate
 
 from softcrowd import soft_labels
 from softcrowd.evaluation.metrics import smoothed_nll
-from softcrowd.labels import candidates
 from softcrowd.labels.methods.ebcc import _digamma
 
 pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning")
@@ -86,7 +86,7 @@ def test_a_shortlist_of_classes_changes_little(monkeypatch, method):
     votes, truth = simulate(600, 10, 3, 30, 0.75)
     results = []
     for width in (20, 30):
-        monkeypatch.setattr(candidates, "WIDTH", width)
+        monkeypatch.setattr(internals.class_shortlist, "WIDTH", width)
         # The random start of ebcc alone moves its accuracy by a point.
         results.append(np.mean([scores(votes, pd.Series(truth), method, seed) for seed in range(5)], axis=0))
     short, whole = results

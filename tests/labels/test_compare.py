@@ -1,5 +1,6 @@
 """`compare`, on simulated crowds."""
 
+import internals
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +9,6 @@ from support import simulate
 import softcrowd
 from softcrowd.cli import main
 from softcrowd.evaluation.paired import paired_scores, sign_test
-from softcrowd.labels.comparison import recommend
 
 
 def labels(right, items=200):
@@ -45,7 +45,7 @@ def test_the_gold_reaches_neither_joint_nor_its_head():
 
 
 def test_only_a_clear_lead_moves_the_recommendation():
-    gold, usual = np.zeros(200, int), labels(range(150))
+    gold, usual, recommend = np.zeros(200, int), labels(range(150)), internals.recommend
     assert sign_test(5, 0) == pytest.approx(1 / 32)
     assert recommend({"calibrated": usual, "ds": labels(range(155))}, gold, "calibrated") == "calibrated"
     assert recommend({"calibrated": usual, "ds": labels(range(20, 180))}, gold, "calibrated") == "calibrated"

@@ -2,16 +2,14 @@
 
 from dataclasses import replace
 
+import internals
 import numpy as np
 import pandas as pd
 import pytest
 from support import simulate
 
 import softcrowd
-from softcrowd.labels.content import Content
 from softcrowd.labels.crowd import index_votes
-from softcrowd.labels.held_out import with_head
-from softcrowd.labels.ridge import Ridge
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*only one vote")
 
@@ -30,15 +28,15 @@ def accuracy(soft, truth):
 def head(votes, features, groups=None):
     crowd, count = index_votes(votes, range(3)), len(features)
     groups = np.arange(count) if groups is None else groups
-    content = Content(crowd.items, features, groups, np.full(count, -1), np.arange(count))
-    return with_head(replace(crowd, content=content), 0).probs
+    content = internals.Content(crowd.items, features, groups, np.full(count, -1), np.arange(count))
+    return internals.with_head(replace(crowd, content=content), 0).probs
 
 
 def test_the_ridge_scores_equal_refitting_without_each_item(monkeypatch):
-    monkeypatch.setattr("softcrowd.labels.ridge._PENALTIES", np.array([2.0]))
+    monkeypatch.setattr(internals.ridge, "_PENALTIES", np.array([2.0]))
     rng = np.random.default_rng(0)
     basis, targets = rng.normal(size=(14, 5)).astype(np.float32), rng.random((12, 2))
-    scores = Ridge(basis, np.arange(12)).scores(targets) + targets.mean(axis=0)
+    scores = internals.ridge.Ridge(basis, np.arange(12)).scores(targets) + targets.mean(axis=0)
     penalty = 2.0 * basis[:12].var(axis=0).sum()
     for left_out in (0, 7, 13):
         kept = np.setdiff1d(np.arange(12), left_out)

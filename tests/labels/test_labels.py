@@ -1,8 +1,7 @@
+import internals
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 from scipy import special
 from support import frame, simulate
@@ -10,13 +9,10 @@ from support import frame, simulate
 from softcrowd import InputError, SoftcrowdWarning, soft_labels
 from softcrowd.evaluation.metrics import smoothed_nll
 from softcrowd.evaluation.ties import top_class
-from softcrowd.labels.averages import PAPER_METHODS, subsets
 from softcrowd.labels.crowd import index_votes
 from softcrowd.labels.methods import ds
-from softcrowd.labels.registry import estimate
-from softcrowd.schemes.single import label_table
 
-EVERY = [*PAPER_METHODS, "agg", "majority", "calibrated", "ebcc", "bwa"]
+PAPER_METHODS = ["standard", "softmax", "wawa", "zbs", "ds", "glad", "mace"]
 # The paper's Tables 1 and 2, in the order of PAPER_METHODS, then agg.
 ACCURACY = {
     "rte": [91.88, 91.88, 92.12, 92.12, 92.75, 92.62, 92.50, 92.88],
@@ -53,66 +49,25 @@ def test_averages():
     parts = {method: soft_labels(votes, method) for method in PAPER_METHODS}
     assert_frame_equal(soft_labels(votes), sum(parts.values()) / 7)
     assert_frame_equal(soft_labels(votes, "glad+ds"), (parts["ds"] + parts["glad"]) / 2)
-    assert len(set(subsets(PAPER_METHODS))) == 120
+    assert len(set(internals.subsets(PAPER_METHODS))) == 120
 
 
-@pytest.mark.parametrize("method", EVERY)
-def test_id_types_and_row_order_do_not_matter(method):
-    votes, _ = simulate(60, 12, 4, skill=0.6)
-    expected = soft_labels(votes, method)
-    shuffled = votes.sample(frac=1, random_state=1)
-    assert_frame_equal(soft_labels(shuffled, method), expected, check_exact=True)
-    mixed = shuffled.astype(object).assign(annotator=[str(a) if i % 2 else a for i, a in shuffled["annotator"].items()])
-    renamed = shuffled.rename(columns={"item": "task", "annotator": "worker"})
-    for other in (*map(shuffled.astype, (str, float, "category", "int64[pyarrow]")), mixed, renamed):
-        assert (soft_labels(other, method).to_numpy() == expected.to_numpy()).all()
-
-
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["standard", "wawa", "zbs", "ds", "glad", "mace"])
 def test_the_engines_agree_on_input_that_breaks_crowdkit(method):
     votes, _ = simulate(40, 6, 4, skill=0.75, seed=3)
     votes = votes.assign(label=np.array(["task", "b", "a"])[votes["label"]]).sample(frac=1, random_state=0)
-    crowd = index_votes(votes.astype("string[pyarrow]"))
-    settings = {"starts": 2} if method == "mace" else {}
-    native, theirs = (estimate(crowd, method, engine=e, settings=settings) for e in ("native", "crowdkit"))
+    native, theirs = (
+        soft_labels(votes.astype("string[pyarrow]"), method, engine=e).to_numpy() for e in ("native", "crowdkit")
+    )
     assert theirs == pytest.approx(native, abs=0.02 if method in ("glad", "mace") else 1e-6)
 
 
+@pytest.mark.slow
 def test_crowdkit_underflow_is_a_clear_error():
     votes, _ = simulate(2, 4000, 4000, skill=0.5)
     with pytest.raises(InputError, match="Use `engine='native'`"):
-        estimate(index_votes(votes), "mace", engine="crowdkit", settings={"starts": 1, "rounds": 2})
-
-
-EDGES = {
-    "one vote an item": (simulate(30, 5, 1)[0], None),
-    "one annotator": (simulate(30, 1, 1)[0], None),
-    "one vote": (frame((1, 1, "x")), ["x", "y"]),
-    "one class": (simulate(9)[0].assign(label="x"), None),
-    "a class never voted": (simulate(30)[0], [7, 0, 1, 2]),
-    "no shared item": (frame((1, "a", 0), (2, "a", 1), (3, "b", 0), (4, "b", 1)), None),
-    "5,000 votes on an item": (simulate(2, 5000, 5000)[0], None),
-    "1,000 classes": (simulate(300, classes=1000)[0], range(1000)),
-    "booleans": (simulate(30, classes=2)[0].astype({"label": bool}), None),
-}
-
-
-@pytest.mark.parametrize("case", EDGES)
-def test_edge_cases_give_distributions(case):
-    votes, classes = EDGES[case]
-    for method in EVERY:
-        soft = soft_labels(votes, method, classes=classes)
-        assert list(soft.columns) == list(classes or sorted(set(votes["label"])))
-        assert (soft.to_numpy() >= 0).all(), method
-        assert soft.sum(axis=1).to_numpy() == pytest.approx(1), method
-
-
-@pytest.mark.filterwarnings("error::RuntimeWarning")
-@given(st.dictionaries(st.tuples(st.integers(0, 6), st.integers(0, 4)), st.integers(0, 3), min_size=1))
-def test_any_small_crowd_gives_distributions(cast):
-    soft = soft_labels(frame(*((*pair, label) for pair, label in cast.items())))
-    assert soft.sum(axis=1).to_numpy() == pytest.approx(1)
-    assert list(soft.index) == sorted({item for item, _ in cast})
+        soft_labels(votes, "mace", engine="crowdkit")
 
 
 def test_cells_match_dense_arithmetic():
@@ -128,10 +83,11 @@ def test_the_last_repeat_counts_and_missing_labels_are_no_votes():
         assert soft_labels(votes, "standard").to_dict("index") == {1: {"x": 0, "y": 1}, 2: {"x": 1, "y": 0}}
 
 
+@pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning")
 def test_majority_table_shows_ties():
-    crowd = index_votes(frame((1, "a", "x"), (1, "b", "y"), (2, "a", "y")))
-    table = label_table(crowd.items, crowd.classes, estimate(crowd, "majority"), crowd.counts)
-    assert table.to_numpy().tolist() == [["1", "x", 0.5, True, 1, 0], ["2", "y", 1, False, 0, 1]]
+    table = soft_labels(frame(("i", "a", "x"), ("i", "b", "y"), ("j", "a", "y")), "majority", output="table")
+    shown = table[["item", "label", "confidence", "tie", "p_x", "p_y"]]
+    assert shown.to_numpy().tolist() == [["i", "x", 0.5, True, 1, 0], ["j", "y", 1, False, 0, 1]]
 
 
 @pytest.mark.parametrize(

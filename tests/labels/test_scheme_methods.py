@@ -2,20 +2,13 @@
 
 from itertools import combinations, product
 
+import internals
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from support import frame
 
 from softcrowd import evaluate, soft_labels
-from softcrowd.labels.answers import Ratings
-from softcrowd.labels.estimating import estimate_soft
-from softcrowd.labels.intervals import Intervals
 from softcrowd.labels.methods.robust import fit_robust
-from softcrowd.schemes.registry import SCHEMES
-from softcrowd.schemes.spans import best_tags
 
 pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning", "error::RuntimeWarning")
 TAGS = ["O", "B-x", "I-x", "B-y", "I-y"]
@@ -62,7 +55,7 @@ def test_robust_finds_offsets_scales_and_noise_despite_outliers():
     noise = np.array([0.4, 0.4, 0.4, 0.4, 1])
     values = 50 + rng.normal(offset + scale * truth[:, None], noise)
     values[np.arange(0, 800, 20), rng.integers(5, size=40)] *= 10
-    fit = fit_robust(Ratings(*np.indices(values.shape).reshape(2, -1), values.ravel(), np.full(800, np.nan)))
+    fit = fit_robust(internals.Ratings(*np.indices(values.shape).reshape(2, -1), values.ravel(), np.full(800, np.nan)))
     assert fit.offset == pytest.approx(offset, abs=0.15) and fit.scale == pytest.approx(scale, abs=0.1)
     assert fit.noise == pytest.approx(noise, rel=0.35)
     errors = np.abs(fit.estimate - 50 - truth)
@@ -119,43 +112,16 @@ def test_the_chance_of_a_stretch_equals_a_count_of_all_sets():
     sets = [one for one in sets if all(stop[a] <= start[b] or stop[b] <= start[a] for a, b in combinations(one, 2))]
     weights = np.exp([scores[list(one)].sum() for one in sets])
     expected = [weights @ [n in one for one in sets] / weights.sum() for n in range(9)]
-    assert np.exp(scores + Intervals(start, stop).log_room(scores)) == pytest.approx(expected)
+    assert np.exp(scores + internals.Intervals(start, stop).log_room(scores)) == pytest.approx(expected)
 
 
 def test_the_best_tags_are_the_best_of_all_valid_ones():
     sentences = np.repeat(range(8), [1, 4, 2, 3, 4, 1, 3, 4])
     scores = np.random.default_rng(0).normal(size=(len(sentences), 5)) + np.array([0, 0, 1, 0, 1])
-    found = best_tags(scores, TAGS, sentences)
+    found = internals.best_tags(scores, TAGS, sentences)
     for rows in pd.Series(sentences).groupby(sentences).indices.values():
         valid = [one for one in product(range(5), repeat=len(rows)) if is_valid([TAGS[tag] for tag in one])]
         assert tuple(found[rows]) == max(valid, key=lambda one, rows=rows: scores[rows, one].sum())
-
-
-ANSWERS = {
-    "ordinal": (["1", "2", "3"], ["1", "2", "3"]),
-    "numeric": ([], ["0", "1", "-2.5", "1e9"]),
-    "multilabel": (["a", "b"], ["", "a", "b", "a|b"]),
-    "spans": (TAGS, TAGS),
-}
-
-
-@pytest.mark.parametrize("name", ANSWERS)
-@given(data=st.data())
-def test_any_small_crowd_gives_finite_labels_in_any_order(name, data):
-    scheme, (classes, answers) = SCHEMES[name], ANSWERS[name]
-    pairs = st.tuples(st.sampled_from("012345"), st.sampled_from("abc"))
-    cast = data.draw(st.dictionaries(pairs, st.sampled_from(answers), min_size=1))
-    votes = frame(*((*pair, label) for pair, label in cast.items()))
-    items = pd.DataFrame({"item": list("012345"), "sentence": list("ssttuu"), "token": "w"})
-    soft, again = (estimate_soft(one, classes, scheme, items, scheme.labels_method) for one in (votes, votes[::-1]))
-    np.testing.assert_array_equal(soft, again)
-    voted = soft[items["item"].isin(votes["item"])]
-    if not scheme.has_classes:
-        values = votes["label"].astype(float)
-        assert ((values.min() <= voted[:, 0]) & (voted[:, 0] <= values.max())).all()
-    else:
-        assert ((voted >= 0) & (voted <= 1)).all() and scheme.has_label(soft).sum() == len(voted)
-        assert not scheme.sums_to_one or voted.sum(axis=1) == pytest.approx(1)
 
 
 def test_the_public_sets(data):

@@ -4,14 +4,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from support import simulate
+from support import counts_of, methods_of, simulate
 
 from softcrowd import soft_labels
-from softcrowd.callers import Shell, called_from
-from softcrowd.labels.crowd import index_votes
-from softcrowd.labels.objections import overruled_majorities
-from softcrowd.labels.registry import estimate, methods_for, needs_model
-from softcrowd.schemes.single import SINGLE
+from softcrowd.cli import main
+from softcrowd.labels.registry import METHODS
 
 RARE = simulate(1500, 20, 3, 2, 0.97, prior=[0.95, 0.05])[0]
 
@@ -22,7 +19,7 @@ def warned(votes, method, **options):
     return [str(warning.message) for warning in caught]
 
 
-@pytest.mark.parametrize("method", ["agg", *(name for name in methods_for(SINGLE) if not needs_model(name))])
+@pytest.mark.parametrize("method", ["agg", *methods_of("single", with_model=False)])
 def test_a_balanced_crowd_draws_no_warning(method):
     assert warned(simulate(300, 8, 3)[0], method) == []
 
@@ -32,9 +29,14 @@ def test_a_collapsed_method_is_named_once_with_a_better_one():
     assert "'mace' gives the class '1'" in mace
     assert "'agg' averages in 'mace'" in agg
     assert agg.endswith("Try `method='calibrated'`.")
-    with called_from(Shell()):
-        assert warned(RARE, "agg")[0].endswith("Try --method calibrated.")
     assert warned(RARE, "calibrated") == warned(RARE, "standard") == []
+
+
+@pytest.mark.filterwarnings("always::softcrowd.SoftcrowdWarning")
+def test_the_shell_names_the_better_method_as_a_flag(tmp_path, capsys):
+    RARE.to_csv(tmp_path / "votes.csv", index=False)
+    assert main(["labels", str(tmp_path / "votes.csv"), "--method", "agg"]) == 0
+    assert "Try --method calibrated.\n" in capsys.readouterr().err
 
 
 def test_labels_that_go_against_the_gold():
@@ -46,13 +48,16 @@ def test_labels_that_go_against_the_gold():
     assert warned(votes, "calibrated", gold=gold) == []  # it overrules most majorities, and the gold backs it
 
 
-def test_overruled_majorities():
-    crowd = index_votes(simulate(200, 5, 5, 3, 1.0, prior=[0.8, 0.14, 0.06])[0])
-    soft = estimate(crowd, "majority")
-    assert overruled_majorities(crowd, soft) is None
-    assert "200 of 200" in overruled_majorities(crowd, np.roll(soft, 1, axis=1))
-    soft[soft[:, 2] == 1] = [1, 0, 0]
-    assert overruled_majorities(crowd, soft).endswith("for the class '2'")
+def test_a_method_that_overrules_clear_majorities(monkeypatch):
+    def warning_of(classes, prior=None):
+        """Of a method that gives these classes where all votes are for 0, 1 and 2."""
+        method = replace(METHODS["majority"], function=lambda crowd: np.eye(3)[classes][crowd.counts.argmax(axis=1)])
+        monkeypatch.setitem(METHODS, "contrary", method)
+        return " ".join(warned(simulate(200, 5, 5, 3, 1.0, prior=prior)[0], "contrary"))
+
+    assert warning_of([0, 1, 2], [0.8, 0.14, 0.06]) == ""
+    assert "overrules 200 of 200" in warning_of([1, 2, 0])
+    assert "for the class '2'." in warning_of([0, 1, 0], [0.8, 0.14, 0.06])
 
 
 @pytest.mark.parametrize("method", ["agg", "standard", "calibrated"])
@@ -63,6 +68,6 @@ def test_one_vote_an_item(method):
 
 
 def test_anonymous_votes_are_sent_to_a_method_that_they_can_use():
-    crowd = replace(index_votes(simulate(500, 2, 2, 2, 1.0, prior=[0.99, 0.01])[0]), anonymous=True)
+    counts = counts_of(simulate(500, 2, 2, 2, 1.0, prior=[0.99, 0.01])[0])
     with pytest.warns(UserWarning, match="Try `method='standard'`"):
-        estimate(crowd, "softmax")
+        soft_labels(counts, "softmax", layout="counts")

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -12,8 +13,6 @@ from statsmodels.stats.inter_rater import fleiss_kappa
 
 import softcrowd
 from softcrowd.cli import main
-from softcrowd.readers.options import ReadOptions
-from softcrowd.readers.questions import each, read_questions
 
 CASES = Path(__file__).parent / "cases"
 EXPECTED = list(csv.DictReader((CASES / "expected.csv").read_text().splitlines()))
@@ -59,7 +58,8 @@ def shape(table):
 @pytest.mark.parametrize("case", EXPECTED, ids=lambda case: case["file"])
 def test_expected_reading(labels, case):
     if expected := QUESTIONS.get(case["file"]):
-        found = each(read_questions([CASES / case["file"]], ReadOptions()))
+        found = read(case["file"])
+        found = found if isinstance(found, Mapping) else {"": found}
         assert {name: (one.scheme.name, len(one.votes), len(one.items)) for name, one in found.items()} == expected
         return
     if not case["items"]:
@@ -185,7 +185,7 @@ def test_real_files(data):
 
     key = ["conv_id", "prev_agent", "prev_user", "agent", "user", "bot"]
     with pytest.warns(softcrowd.SoftcrowdWarning, match="'example_no' is a row number"):
-        found = read_questions([data / "mirror/ConvAbuseEMNLPfull.csv"], ReadOptions())
+        found = softcrowd.read_votes(data / "mirror/ConvAbuseEMNLPfull.csv")
     assert {name: len(one.classes) for name, one in found.items()} == {
         "is_abuse": 5,
         "type": 7,

@@ -7,6 +7,7 @@ import json
 import lzma
 import zipfile
 
+import internals
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -14,7 +15,6 @@ import pydantic
 import pytest
 
 from softcrowd import InputError, SoftcrowdWarning, read_votes
-from softcrowd.readers.options import ReadOptions
 
 pytestmark = pytest.mark.filterwarnings("error::softcrowd.SoftcrowdWarning")
 LONG = "item,annotator,label\n1,a,x\n1,b,y\n2,a,y\n2,b,y\n"
@@ -174,7 +174,7 @@ def test_an_item_of_several_columns(read, item):
 
 
 def test_options_keep_their_form_in_a_config():
-    adapter = pydantic.TypeAdapter(ReadOptions)
+    adapter = pydantic.TypeAdapter(internals.ReadOptions)
     for given, stored in (("x", "x"), (2, "2"), (["a", 2], ["a", "2"])):
         options = adapter.validate_python({"item": given})
         assert adapter.dump_python(options, mode="json", exclude_defaults=True) == {"item": stored}

@@ -4,6 +4,7 @@ import json
 import warnings
 import zipfile
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,6 @@ import pandas as pd
 import pytest
 
 from softcrowd import InputError, read_votes
-from softcrowd.readers.questions import Questions
 
 SCALES = (
     ["neg", "pos"],
@@ -242,7 +242,7 @@ def compared(crowd, path, options):
         except InputError as error:
             assert str(path) in str(error)
             return "refused"
-    if isinstance(found, Questions):
+    if isinstance(found, Mapping):
         return "several questions"
     texts = found.items.set_index("item").filter(regex=r"^(Input\.)?text$")
     text = found.votes["item"].map(texts.iloc[:, 0]) if texts.shape[1] else found.votes["item"]

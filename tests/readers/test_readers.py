@@ -1,18 +1,17 @@
 import gzip
 import io
 import json
+import re
 import warnings
 
+import internals
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from softcrowd import InputError, SoftcrowdWarning
-from softcrowd.callers import Shell, called_from
-from softcrowd.readers import limits
-from softcrowd.readers.options import ReadOptions
-from softcrowd.readers.votes import read_votes
+from softcrowd import InputError, SoftcrowdWarning, read_votes
+from softcrowd.cli import main
 
 LONG = "item,annotator,label\n007,a,café\n007,b,NA\n7,a,NA\n7,b,NA\n8,a,café\n8,c,café\n"
 WIDE = "id,a,b,c\n007,café,NA,\n7,NA,NA,\n8,café,,café\n"
@@ -20,21 +19,32 @@ VOTES = {tuple(line.split(",")) for line in LONG.splitlines()[1:]}
 pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning")
 
 
-@pytest.fixture(autouse=True)
-def from_the_shell():
-    with called_from(Shell()):
-        yield
-
-
 @pytest.fixture
-def read(tmp_path):
-    def reader(*contents, **options):
+def saved(tmp_path):
+    def save(*contents):
         paths = [tmp_path / f"votes{number}" for number in range(len(contents))]
         for path, content in zip(paths, contents, strict=True):
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_votes(paths, ReadOptions(**options))
+        return paths
 
-    return reader
+    return save
+
+
+@pytest.fixture
+def read(saved):
+    return lambda *contents, **options: read_votes(saved(*contents), **options)
+
+
+@pytest.fixture
+def said(saved, capsys):
+    """What a command says of these files on standard error."""
+
+    def run(*contents, command="labels", fails=True):
+        with warnings.catch_warnings(action="always", category=SoftcrowdWarning):
+            assert main([command, *map(str, saved(*contents))]) == fails
+        return capsys.readouterr().err
+
+    return run
 
 
 def triples(votes):
@@ -112,7 +122,7 @@ def test_each_layout_round_trips(tmp_path_factory, items, classes, form, layout,
         "jsonl": lambda: table.to_json(path, orient="records", lines=True),
     }[form]()
     expected = {(item, who if header else str(int(who[1]) + 1), label) for item, who, label in rows}
-    assert triples(read_votes([path], ReadOptions())) == expected
+    assert triples(read_votes(path)) == expected
 
 
 @pytest.mark.parametrize(
@@ -125,7 +135,7 @@ def test_each_layout_round_trips(tmp_path_factory, items, classes, form, layout,
     ],
 )
 def test_real_exports(data, name, counts):
-    votes = read_votes([data / "exports" / name], ReadOptions())
+    votes = read_votes(data / "exports" / name)
     table = votes.votes
     assert (len(table), table["item"].nunique(), table["annotator"].nunique(), len(votes.classes)) == counts
     assert len(votes.gold) == (30 if name == "toloka.tsv" else 0)
@@ -133,16 +143,16 @@ def test_real_exports(data, name, counts):
     if name == "mturk.csv":
         assert table["label"].value_counts()[["Happiness", "Pleasant"]].tolist() == [40, 37]
     if name == "anaesthetists.csv":
-        assert len(read_votes([data / "exports" / name], ReadOptions(keep_repeats=True)).votes) == 315
+        assert len(read_votes(data / "exports" / name, keep_repeats=True).votes) == 315
 
 
 def test_real_benchmark_sets(data):
     for path in data.glob("crowd/*/label.csv"):
         expected = pd.read_csv(path, dtype=str).drop_duplicates(["item", "worker"], keep="last")
-        assert triples(read_votes([path], ReadOptions())) == set(expected.itertuples(index=False, name=None))
+        assert triples(read_votes(path)) == set(expected.itertuples(index=False, name=None))
 
 
-def test_label_studio_single_choice(read):
+def test_label_studio_single_choice(read, said):
     def annotation(who, tone, **more):
         picks = {"tone": tone, "topic": "news"}
         result = [{"from_name": name, "type": "choices", "value": {"choices": [pick]}} for name, pick in picks.items()]
@@ -151,8 +161,7 @@ def test_label_studio_single_choice(read):
     first = [annotation(1, "glad"), annotation({"id": 2}, "sad"), annotation(3, "sad", was_cancelled=True)]
     tasks = [{"id": 1, "data": {"text": "one"}, "annotations": first}]
     tasks += [{"id": 2, "data": {"text": "two"}, "annotations": [annotation(1, "sad", ground_truth=True)]}]
-    with pytest.raises(InputError, match=r"several questions.*--label"):
-        read(json.dumps(tasks))
+    assert re.search("several questions.*--label", said(json.dumps(tasks), command="compare"))
     votes = read(json.dumps(tasks), label="tone")
     flat = "annotation_id,annotator,id,lead_time,text,tone\n1,1,1,2.5,one,glad\n2,2,1,2,one,sad\n3,1,2,2,two,sad\n"
     assert triples(votes) == triples(read(flat)) == {("1", "1", "glad"), ("1", "2", "sad"), ("2", "1", "sad")}
@@ -177,9 +186,10 @@ def test_numbers_and_ids(read):
     assert set(read("item,annotator,label\n1.0,a,x\n1.1,a,x\n1,a,x\n").votes["item"]) == {"1.0", "1.1", "1"}
 
 
-def test_case_is_merged_aloud_unless_kept(read):
+def test_case_is_merged_aloud_unless_kept(read, said):
     text = "item,annotator,label\n1,a,Cat\n1,b,cat\n1,c,cat\n"
-    with pytest.warns(SoftcrowdWarning, match=r"Cat = cat.*--keep-case"):
+    assert re.search("Cat = cat.*--keep-case", said(text, fails=False))
+    with pytest.warns(SoftcrowdWarning, match="Cat = cat"):
         assert read(text).classes == ["cat"]
     assert read(text, keep_case=True).classes == ["Cat", "cat"]
     assert read(text, classes=("dog", "CAT")).classes == ["dog", "CAT"]
@@ -206,11 +216,12 @@ def test_wide_tables_carry_what_is_no_vote(read):
     )
 
 
-def test_misleading_names_in_wide_tables(read):
+def test_misleading_names_in_wide_tables(read, said):
     assert set(read("item,expert,student\n1,x,x\n2,y,x\n3,y,y\n").votes["annotator"]) == {"expert", "student"}
     assert list(read("item,label,a1,a2\n1,x,x,y\n2,y,y,x\n").items) == ["item", "label"]
-    with pytest.raises(InputError, match=r"hold different things.*--annotators"):
-        read("item,rater1,label1,rater2,label2\n1,a,x,b,y\n2,b,y,a,x\n")
+    assert re.search(
+        "hold different things.*--annotators", said("item,rater1,label1,rater2,label2\n1,a,x,b,y\n2,b,y,a,x\n")
+    )
 
 
 def test_nested_json(read):
@@ -224,12 +235,11 @@ def test_a_row_id_is_not_taken_for_the_item(read):
     assert read("id,text,annotator,label\n1,one,a,x\n2,one,b,y\n").votes["item"].tolist() == ["one", "one"]
 
 
-def test_rounds_merge(read):
+def test_rounds_merge(read, said):
     first = "item,text,annotator,label\n1,one,a,x\n2,two,a,x\n"
     assert triples(read(first, "item,annotator,label\n1,a,y\n")) == {("1", "a", "y"), ("2", "a", "x")}
     renumbered = "item,text,annotator,label\n1,two,b,y\n2,three,b,y\n"
-    with pytest.raises(InputError, match="--join-on text"):
-        read(first, renumbered)
+    assert "--join-on text" in said(first, renumbered)
     joined = read(first, renumbered, join_on="text")
     assert triples(joined) == {("1", "a", "x"), ("2", "a", "x"), ("2", "b", "y"), ("2 (file 2)", "b", "y")}
     assert joined.items["text"].tolist() == ["one", "two", "three"]
@@ -256,7 +266,6 @@ NUMBERED = "".join(f"{n // 3},{n % 5},{n % 2}\n" for n in range(90))
         ("doc,who,said\n1,a,x\n1,b,y\n2,a,x\n2,b,x\n", "cannot tell where the votes are"),
         ("item,cat,dog\n" + "".join(f"{n},{n % 4},{3 - n % 4}\n" for n in range(12)), "counts or shares"),
         ("1,2,3\n3,1,2\n2,2,1\n1,3,3\n", "--header or --no-header"),
-        ("item,annotator,tone,topic\n1,a,x,p\n1,b,y,q\n", "several questions.*--label"),
         (HEAD + "".join(f"{n},a,this is note number {n}\n" for n in range(30)), "free text"),
         (gzip.compress(LONG.encode())[:-9], "damaged or unfinished gzip"),
         (b"PAR1 nonsense", "damaged or unfinished Parquet"),
@@ -267,9 +276,13 @@ NUMBERED = "".join(f"{n // 3},{n % 5},{n % 2}\n" for n in range(90))
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "file",
 )
-def test_refusals_name_the_file_and_the_cause(read, content, message):
-    with pytest.raises(InputError, match=f"votes0.*{message}"):
-        read(content)
+def test_refusals_name_the_file_and_the_cause(said, content, message):
+    assert re.search(f"Error: .*votes0.*{message}", said(content))
+
+
+def test_a_command_that_takes_one_question_asks_which(said):
+    content = "item,annotator,tone,topic\n1,a,x,p\n1,b,y,q\n"
+    assert re.search("votes0.*several questions.*--label", said(content, command="compare"))
 
 
 def test_flags_settle_what_is_ambiguous(read):
@@ -283,7 +296,7 @@ def test_flags_settle_what_is_ambiguous(read):
 
 
 def test_size_is_measured_after_decompression(read, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_BYTES", 10_000)
+    monkeypatch.setattr(internals.limits, "MAX_BYTES", 10_000)
     with pytest.raises(InputError, match="limit of 10,000 bytes"):
         read(gzip.compress(b"0" * 20_000))
 
@@ -294,6 +307,6 @@ def test_nothing_crashes(tmp_path_factory, tail, head):
     path.write_text(head + tail)
     try:
         with warnings.catch_warnings(action="ignore"):
-            assert len(read_votes([path], ReadOptions()).votes)
+            assert len(read_votes(path).votes)
     except InputError as error:
         assert str(path) in str(error)

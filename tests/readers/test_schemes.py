@@ -2,18 +2,15 @@
 
 import json
 import warnings
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from softcrowd import InputError, SoftcrowdWarning
-from softcrowd.readers.known import gold_of, known_answers, known_ticks
-from softcrowd.readers.offsets import tokenize
-from softcrowd.readers.options import from_keywords
-from softcrowd.readers.questions import Questions, read_questions
-from softcrowd.schemes.ordinal import ORDINAL
+from softcrowd import InputError, SoftcrowdWarning, read_votes, soft_labels
 
+pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning")
 HEAD = "item,annotator,label\n"
 TEXTS = ["Ann Lee met Bo.", "It rained all day."]
 ANN, BO = (0, 7, "PER"), (12, 14, "PER")
@@ -36,7 +33,7 @@ def read(tmp_path):
     def read(content, **options):
         files = content if isinstance(content, dict) else {"votes": content}
         with warnings.catch_warnings(record=True, action="always", category=SoftcrowdWarning) as caught:
-            found = read_questions([saved(*file) for file in files.items()], from_keywords(options))
+            found = read_votes([saved(*file) for file in files.items()], **options)
         read.said = " ".join(str(warning.message) for warning in caught)
         return found
 
@@ -92,7 +89,7 @@ def studio_spans(marked, texts=TEXTS, **more):
 def test_steps_are_ordered_by_their_numbers(read, steps, values):
     votes = read(HEAD + lines(*((n, "a", step) for n, step in enumerate(steps[::-1]))), scheme="ordinal")
     assert votes.classes == steps
-    assert ORDINAL.values(steps).tolist() == values
+    assert soft_labels(votes, "standard", output="table")["mean"].tolist() == values[::-1]
 
 
 def test_steps_in_words_need_their_order(read):
@@ -205,7 +202,7 @@ def test_ticks_read_alike_in_every_form(read, form):
         for file in content.items():
             read.saved(*file)
         with pytest.warns(SoftcrowdWarning):
-            votes = read_questions([folder], from_keywords({}))
+            votes = read_votes(folder)
     else:
         votes = read(content, **options)
     found = [vote.replace("votes.", "") for vote in triples(votes)]
@@ -359,8 +356,9 @@ def test_spans_read_alike_in_every_form(read, form):
         ("cafe\u0301s हिन्दी", "cafe\u0301s हिन्दी"),
     ],
 )
-def test_tokens(text, words):
-    assert [text[start:end] for start, end in zip(*tokenize(text), strict=True)] == words.split()
+def test_tokens(read, text, words):
+    tokens = read(studio_spans({"a": [[(0, len(words.split()[0]), "PER")]]}, [text])).items
+    assert [text[row.start : row.end] for row in tokens.itertuples()] == words.split()
 
 
 def test_spans_are_widened_and_the_longest_of_overlaps_stays(read):
@@ -439,9 +437,10 @@ def test_ground_truth_is_gold_unless_every_item_has_it(read):
     ],
 )
 def test_gold_of_ticks(read, gold, expected):
-    votes = read(TICK_FORMS["bars"][0], **NAMED)
-    known = known_answers(votes, read.saved("gold", gold) if isinstance(gold, str) else gold)
-    np.testing.assert_array_equal(known_ticks(known, votes.classes), expected)
+    """The votes are split on every class, so a half remains where the gold says nothing."""
+    votes = read(HEAD + "1,a,x|y|z\n1,b,\n2,a,\n2,b,x|y|z\n", **NAMED)
+    soft = soft_labels(votes, "standard", gold=read.saved("gold", gold) if isinstance(gold, str) else gold)
+    np.testing.assert_array_equal(soft[["p_x", "p_y", "p_z"]].replace(0.5, np.nan), expected)
 
 
 @pytest.mark.parametrize(
@@ -454,17 +453,19 @@ def test_gold_of_ticks(read, gold, expected):
     ],
 )
 def test_gold_of_spans(read, gold):
-    known = known_answers(read(studio_spans(MARKED)), read.saved("gold", gold))
-    assert known["gold"].tolist() == TAGS["a"].split()[:5]
+    """The votes are split on every token, so only those with gold are sure."""
+    votes = read(studio_spans({"a": [[(0, len(text), "PER")] for text in TEXTS], "b": [[], []]}))
+    soft = soft_labels(votes, "standard", gold=read.saved("gold", gold))
+    assert soft["label"][soft["confidence"] == 1].to_dict() == dict(enumerate(TAGS["a"].split()[:5]))
 
 
 def test_gold_that_does_not_fit_is_refused(read):
     with pytest.raises(InputError, match="the token is 'Eve', where the votes have 'Ann'"):
-        known_answers(read(studio_spans(MARKED)), read.saved("gold", "Eve B-PER\nLee I-PER\n"))
+        soft_labels(read(studio_spans(MARKED)), gold=read.saved("gold", "Eve B-PER\nLee I-PER\n"))
     votes = read(TICK_FORMS["bars"][0], **NAMED)
     for gold, message in (({1: "w"}, "'w', which is not among"), ({7: "x"}, "none of the votes' items")):
         with pytest.raises(InputError, match=message):
-            known_answers(votes, gold)
+            soft_labels(votes, gold=gold)
 
 
 SURVEY = lines(
@@ -491,7 +492,7 @@ def test_several_questions_each_get_their_scheme(read):
         classes={"tone": ["low", "high"]},
     )
     assert [(one.scheme.name, one.classes) for one in found.values()] == [("numeric", []), ("ordinal", ["low", "high"])]
-    assert not isinstance(read(SURVEY, label="size", scheme="size=ordinal"), Questions)
+    assert not isinstance(read(SURVEY, label="size", scheme="size=ordinal"), Mapping)
     for options, message in (
         ({"scheme": "szie=ordinal"}, "Did you mean 'size'"),
         ({"scheme": "spans"}, "fits none of the questions"),
@@ -521,22 +522,22 @@ def test_hints_name_the_question(read):
 
 def test_gold_of_several_questions(read):
     found = read(SURVEY)
+    plain = soft_labels(found, "standard")
     for gold in (
         pd.DataFrame({"item": [0], "tone": ["low"]}),
         {"tone": {0: "low"}},
         read.saved("gold", "item,question,gold\n0,tone,low\n"),
     ):
-        assert known_answers(found["tone"], gold_of("tone", gold, [*found])).to_numpy().tolist() == [["0", "low"]]
-        assert gold_of("size", gold, [*found]) is None
+        table = soft_labels(found, "standard", gold=gold)
+        changed = table.loc[table[list(plain)].compare(plain).index]
+        assert changed[["question", "item", "p_low"]].to_numpy().tolist() == [["tone", "0", 1]]
     with pytest.raises(InputError, match="does not say which of the questions"):
-        gold_of("tone", {0: "low"}, [*found])
+        soft_labels(found, gold={0: "low"})
 
 
 def test_the_real_label_studio_exports_agree(data):
     with pytest.warns(SoftcrowdWarning):
-        one, other = (
-            read_questions([data / f"exports/label_studio.{end}"], from_keywords({})) for end in ("json", "csv")
-        )
+        one, other = (read_votes(data / f"exports/label_studio.{end}") for end in ("json", "csv"))
     assert [(name, votes.scheme.name) for name, votes in one.items()] == [
         ("Category", "multilabel"),
         ("label", "spans"),

@@ -1,12 +1,12 @@
 """Each quick path beside the careful one, on seeded files whose faults show only after the first rows."""
 
-import csv
 import io
 import json
 import random
 import warnings
 from datetime import date
 
+import internals
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -14,9 +14,6 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from softcrowd import InputError, ids, read_votes
-from softcrowd.readers.formats import decoding, frames, records, rows, sources
-from softcrowd.readers.sheet import SPACES, cell_text, trimmed
-from softcrowd.reporting.export import csv_text
 
 PLAIN = ["a", "b7", "007", "NA", "", "1.0", "é", "two words"]
 QUOTED = ['"a,b;c\td"', '"a\nb"', '"a\r\n\r\nb\r"', '"\n"', '""', '"say ""x"""', '" padded"']
@@ -24,9 +21,9 @@ ODD = [" a", "a ", '5" nail', ' "a,b"', '"a" ', '"a"b', '"open', "\ufeffa", "\u0
 
 
 def small_blocks(monkeypatch, size):
-    monkeypatch.setattr(rows, "_FIRST_BYTES", size)
-    monkeypatch.setattr(rows, "_BLOCK_BYTES", size)
-    monkeypatch.setattr(rows, "_BYTES_A_COLUMN", 0)
+    monkeypatch.setattr(internals.rows, "_FIRST_BYTES", size)
+    monkeypatch.setattr(internals.rows, "_BLOCK_BYTES", size)
+    monkeypatch.setattr(internals.rows, "_BYTES_A_COLUMN", 0)
 
 
 def messy_text(rng, separator):
@@ -42,7 +39,7 @@ def messy_text(rng, separator):
 
 def by_the_module(text, separator, quotes):
     try:
-        found = dict(rows.numbered_rows(io.StringIO(text, newline=""), separator, "f", quotes=quotes))
+        found = dict(internals.rows.numbered_rows(io.StringIO(text, newline=""), separator, "f", quotes=quotes))
     except InputError as error:
         return str(error)
     widths = set(map(len, found.values()))
@@ -51,7 +48,7 @@ def by_the_module(text, separator, quotes):
 
 def in_blocks(text, separator, quotes):
     try:
-        found = rows.parse(memoryview(text.encode()), separator, "f", quotes=quotes)
+        found = internals.rows.parse(memoryview(text.encode()), separator, "f", quotes=quotes)
     except InputError as error:
         return str(error)
     table = found.as_table()
@@ -59,8 +56,8 @@ def in_blocks(text, separator, quotes):
 
 
 def test_blocks_give_the_cells_lines_and_errors_of_the_csv_module(monkeypatch):
-    rng, by_arrow, taken = random.Random(0), rows._add_by_arrow, []
-    monkeypatch.setattr(rows, "_add_by_arrow", lambda *given: taken.append(by_arrow(*given)) or taken[-1])
+    rng, by_arrow, taken = random.Random(0), internals.rows._add_by_arrow, []
+    monkeypatch.setattr(internals.rows, "_add_by_arrow", lambda *given: taken.append(by_arrow(*given)) or taken[-1])
     for _ in range(FILES := 400):
         separator, quotes = rng.choice(",,\t;| §"), rng.random() < 0.9
         text = messy_text(rng, separator)
@@ -112,14 +109,17 @@ def test_what_shows_only_late_is_read_or_refused_as_in_a_small_file(late, tmp_pa
     "data", [b"a", b"\xef\xbb\xbf\xef\xbb\xbf\xc3\xa9", b"\xe9", b"a\x1a", b"\xed\xa0\x80", "é,b".encode("utf-16"), b""]
 )
 def test_sound_utf8_is_told_from_the_rest_as_by_decoding(data):
-    text, encoding = decoding.as_utf8(data, "f", None)
-    assert (str(text, "utf-8"), encoding) == decoding.decode(data, "f", None)
+    text, encoding = internals.decoding.as_utf8(data, "f", None)
+    assert (str(text, "utf-8"), encoding) == internals.decoding.decode(data, "f", None)
 
 
 def test_only_columns_with_stray_spaces_are_trimmed():
-    for space in SPACES:
+    for space in internals.sheet.SPACES:
         for cell in (f"{space}a", f"a{space}"):
-            assert trimmed(pd.DataFrame({0: ["x", "", cell, "y"]}, dtype="str")[1:])[0].tolist() == ["a", "y"]
+            assert internals.sheet.trimmed(pd.DataFrame({0: ["x", "", cell, "y"]}, dtype="str")[1:])[0].tolist() == [
+                "a",
+                "y",
+            ]
 
 
 def test_json_lines_are_read_alike_by_line_and_by_value(monkeypatch):
@@ -129,7 +129,7 @@ def test_json_lines_are_read_alike_by_line_and_by_value(monkeypatch):
 
     def read(text):
         try:
-            sheet = records.flattened(records.parse_json(text, "f", "utf-8"))
+            sheet = internals.records.flattened(internals.records.parse_json(text, "f", "utf-8"))
         except InputError as error:
             return str(error)
         return sheet.table.to_csv(), sheet.padding, sheet.unit
@@ -140,8 +140,8 @@ def test_json_lines_are_read_alike_by_line_and_by_value(monkeypatch):
         lines.insert(rng.randint(2, 6), late)
         texts.append("\n".join(lines) + rng.choice(["", "\n"]))
     quick = list(map(read, texts))
-    monkeypatch.setattr(records, "_a_value_a_line", lambda text: None)
-    monkeypatch.setattr(records, "_already_flat", lambda found: None)
+    monkeypatch.setattr(internals.records, "_a_value_a_line", lambda text: None)
+    monkeypatch.setattr(internals.records, "_already_flat", lambda found: None)
     assert quick == list(map(read, texts))
 
 
@@ -160,10 +160,10 @@ def test_typed_columns_are_spelt_as_their_cells_would_be(monkeypatch):
         }
     )
     for column in pa.Table.from_pandas(frame).columns:
-        assert sources._spelt(column).tolist() == list(map(cell_text, column.to_pylist()))
-    quick = frames.read_frame(frame)
-    monkeypatch.setattr(frames, "_as_whole", lambda cells: None)
-    assert_frame_equal(quick.table, frames.read_frame(frame).table)
+        assert internals.sources._spelt(column).tolist() == list(map(internals.sheet.cell_text, column.to_pylist()))
+    quick = internals.frames.read_frame(frame)
+    monkeypatch.setattr(internals.frames, "_as_whole", lambda cells: None)
+    assert_frame_equal(quick.table, internals.frames.read_frame(frame).table)
 
 
 @pytest.mark.parametrize(
@@ -185,20 +185,3 @@ def test_an_edited_column_is_hashed_again():
     remembered = len(ids._factorized)
     del table
     assert len(ids._factorized) < remembered
-
-
-@pytest.mark.parametrize("separator", ",\t")
-def test_csv_is_written_as_pandas_writes_it(separator):
-    rng = np.random.default_rng(0)
-    powers = 10.0 ** np.arange(-320, 20)
-    halves = (rng.integers(10**9, 10**10, 2000) + 0.5) / 10.0 ** rng.integers(9, 20, 2000)
-    edges = [0, -0.0, np.nan, np.inf, -0.25, 0.5, 8.99999999999, 0.99999999995, 0.000099999999996]
-    near = [powers, np.nextafter(powers, 0), powers * (1 - 4e-11), powers * (1 - 6e-11)]
-    values = np.concatenate([rng.random(5000) ** rng.integers(1, 60, 5000), halves, *near, edges])
-    words = np.array(["a", "", None, 'say "x"', "a,b", "a\tb", "a\rb", "a\nb", " é"], object)
-    table = pd.DataFrame({"p": values, "text": pd.array(rng.choice(words, len(values)), "str")})
-    table = table.assign(n=-table.index, tie=values > 0.5, gaps=pd.array([1, None] * len(table), "Int64")[: len(table)])
-    table = table.assign(maybe=(table["gaps"] > 0).astype("boolean"))
-    expected = table.to_csv(index=False, sep=separator, lineterminator="\r\n", float_format="%.10g")
-    assert csv_text(table, separator) == expected
-    assert len(list(csv.reader(io.StringIO(expected, newline=""), delimiter=separator))) == len(table) + 1

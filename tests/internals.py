@@ -1,0 +1,47 @@
+"""What the tests reach inside softcrowd, where no public function shows it. When a module moves, change its line.
+
+A name is imported when it is used, as in ``internals.Ridge``, so a stale line fails only the tests that need it.
+"""
+
+from pkgutil import resolve_name
+
+PLACES = {
+    # Each quick path beside the careful one, and limits that are too large to reach.
+    "decoding": "readers.formats.decoding",
+    "frames": "readers.formats.frames",
+    "records": "readers.formats.records",
+    "rows": "readers.formats.rows",
+    "sources": "readers.formats.sources",
+    "sheet": "readers.sheet",
+    "limits": "readers.limits",
+    "class_shortlist": "labels.candidates",
+    "page_limits": "reporting.audit_contents",
+    # Mathematics that is held against a definition.
+    "Intervals": "labels.intervals:Intervals",
+    "Ratings": "labels.answers:Ratings",
+    "best_tags": "schemes.spans:best_tags",
+    "ridge": "labels.ridge",
+    "Content": "labels.content:Content",
+    "with_head": "labels.held_out:with_head",
+    "recommend": "labels.comparison:recommend",
+    "subsets": "labels.averages:subsets",
+    "restored": "readers.resaved:restored",
+    "rule_of": "reporting.audit_words:rule_of",
+    # Parts of a study, which would take a whole study to reach.
+    "ReadOptions": "readers.options:ReadOptions",
+    "Layout": "readers.options:Layout",
+    "read_soft": "labels.stored:read_soft",
+    "audit_crowd": "curation.audit:audit_crowd",
+    "snakemake_arguments": "commands.workflow:snakemake_arguments",
+    "load_study": "config:load_study",
+    "Plan": "study.plan:Plan",
+    "DATASETS": "datasets.registry:DATASETS",
+    "KINDS": "datasets.kinds:KINDS",
+    "Task": "datasets.task:Task",
+}
+
+
+def __getattr__(name):
+    if name not in PLACES:
+        raise AttributeError(name)
+    return resolve_name(f"softcrowd.{PLACES[name]}")
