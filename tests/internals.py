@@ -15,6 +15,7 @@ PLACES = {
     "sheet": "readers.sheet",
     "limits": "readers.limits",
     "class_shortlist": "labels.candidates",
+    "skill": "curation.skill",
     "page_limits": "reporting.audit_contents",
     # Mathematics that is held against a definition.
     "Intervals": "labels.intervals:Intervals",

@@ -79,6 +79,7 @@ def test_a_budget_is_not_spent_on_settled_items():
     assert next_votes(votes, 0).empty
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("design", [{}, {"classes": 4}, {"rare": 0.1}])
 def test_the_expected_gain_and_the_cost_of_fewer_votes_come_true(design):
     made = crowd(12, 12, 3000, **design)

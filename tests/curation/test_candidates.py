@@ -8,7 +8,6 @@ from scipy import stats
 
 import softcrowd
 from softcrowd.cli import main
-from softcrowd.curation.candidates.replacement import try_candidates
 
 pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning", "error::RuntimeWarning")
 
@@ -26,7 +25,7 @@ def long(wide):
 
 
 def tried(wide, epsilon=0.1, **options):
-    return try_candidates(softcrowd.read_votes(long(wide), **options), ["model"], epsilon)
+    return softcrowd.audit(long(wide), candidates="model", epsilon=epsilon, **options).replacement
 
 
 def verdict(wide, **options):
@@ -173,6 +172,7 @@ def cli(tmp_path, monkeypatch, capsys):
     return run
 
 
+@pytest.mark.slow
 def test_each_question_has_its_own_test_and_a_later_run_leaves_no_stale_file(cli, tmp_path):
     votes = pd.read_csv("votes.csv")
     asked = votes.assign(question="tone"), votes[votes["annotator"] != "=model"].assign(question="topic")

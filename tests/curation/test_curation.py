@@ -5,12 +5,10 @@ import pytest
 from cleanlab import multiannotator
 from scipy import special
 from statsmodels.stats.inter_rater import fleiss_kappa
-from support import frame, simulate
+from support import counts_of, frame, simulate
 
 from softcrowd import InputError, SoftcrowdWarning, audit, soft_labels
-from softcrowd.curation.agreement import agreement, confused_classes
 from softcrowd.curation.learning_curve import fit_curve
-from softcrowd.labels.crowd import index_votes
 
 
 def model_for(truth, k, signal=2.0):
@@ -103,6 +101,7 @@ def test_planted_patterns_are_flagged_with_their_reason():
     assert without[999] is None
 
 
+@pytest.mark.slow
 def test_honest_crowds_are_rarely_flagged_and_intervals_cover():
     covered, flagged = [], []
     for seed in range(8):
@@ -154,25 +153,27 @@ def test_degenerate_crowds(votes):
 
 
 def test_kappa_and_alpha_match_independent_libraries():
-    votes, _ = simulate(200, 8, 5, 4, 0.7)
-    even, uneven = index_votes(votes), index_votes(votes.sample(frac=0.55, random_state=0))
-    assert agreement(even)["value"]["fleiss_kappa"] == pytest.approx(fleiss_kappa(even.counts))
-    theirs = krippendorff.alpha(value_counts=uneven.counts, level_of_measurement="nominal")
-    assert agreement(uneven)["value"]["krippendorff_alpha"] == pytest.approx(theirs)
+    even, _ = simulate(200, 8, 5, 4, 0.7)
+    uneven = even.sample(frac=0.55, random_state=0)
+    theirs = fleiss_kappa(pd.crosstab(even["item"], even["label"]))
+    assert audit(even).agreement["value"]["fleiss_kappa"] == pytest.approx(theirs)
+    theirs = krippendorff.alpha(
+        value_counts=pd.crosstab(uneven["item"], uneven["label"]), level_of_measurement="nominal"
+    )
+    assert audit(uneven).agreement["value"]["krippendorff_alpha"] == pytest.approx(theirs)
 
 
 def test_unequal_votes_by_hand():
-    crowd = index_votes(frame((1, 1, "x"), (1, 2, "x"), (1, 3, "y"), (2, 1, "y"), (2, 2, "y"), (3, 1, "x")))
+    result = audit(frame((1, 1, "x"), (1, 2, "x"), (1, 3, "y"), (2, 1, "y"), (2, 2, "y"), (3, 1, "x")))
     # Agreement 1/3 and 1; mean shares 1/3 and 2/3, so chance is 5/9.
-    assert agreement(crowd)["value"].tolist()[:2] == pytest.approx([2 / 3, 0.25])
-    assert confused_classes(crowd).to_numpy().tolist() == [["x", "y", 1, 0.4]]
+    assert result.agreement["value"].tolist()[:2] == pytest.approx([2 / 3, 0.25])
+    assert result.confused_classes.to_numpy().tolist() == [["x", "y", 1, 0.4]]
 
 
+@pytest.mark.slow
 def test_agreement_intervals_cover():
-    tables = [
-        agreement(index_votes(simulate(150, 9, 4, 2, 0.8, seed)[0].sample(frac=0.8, random_state=0)))
-        for seed in range(80)
-    ]
+    crowds = [simulate(150, 9, 4, 2, 0.8, seed)[0].sample(frac=0.8, random_state=0) for seed in range(80)]
+    tables = [audit(counts_of(votes), layout="counts").agreement for votes in crowds]
     true = np.array([0.68, 0.36, 0.36, 0.36])
     assert (np.mean([(t["low"] <= true) & (true <= t["high"]) for t in tables], axis=0) >= 0.88).all()
 

@@ -6,6 +6,7 @@ from crowds import score_audit
 from designs import TROUBLES, grid
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_a_spread_of_designs():
     designs = grid()[::19]
@@ -16,6 +17,7 @@ def test_a_spread_of_designs():
     assert (scores["covered"] / scores["intervals"]).mean() >= 0.85
 
 
+@pytest.mark.slow
 def test_random_answerers_with_two_co_raters():
     designs = [design for design in grid() if (design.annotators, design.votes, design.trouble) == (20, 3, "spammers")]
     scores = pd.DataFrame([score_audit(design, seed=0) for design in designs])

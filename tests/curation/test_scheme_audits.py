@@ -148,6 +148,7 @@ def test_span_f1_by_hand():
     assert audit.annotators["extra_tokens"].tolist() == [-0.5, 0.5]
 
 
+@pytest.mark.slow
 def test_flags_of_spans():
     def marks(usual, odd="", share=0.0, seed=0):
         return [odd if chance < share else usual for chance in np.random.default_rng(seed).random(60)]

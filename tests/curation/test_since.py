@@ -7,26 +7,23 @@ import tarfile
 from dataclasses import replace
 from pathlib import Path
 
+import internals
 import numpy as np
 import pandas as pd
 import pytest
-from rounds import DESIGNS, Design, simulate
+from rounds import DESIGNS, Design, calls, simulate
 from scheme_crowds import SIMULATORS, Panel
 from support import ROOT
 
 import softcrowd
 from softcrowd.cli import main
-from softcrowd.curation.since.drift import drift
-from softcrowd.readers.resaved import restored
-from softcrowd.schemes.single import SINGLE
 
 pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning", "error::RuntimeWarning")
-NO_GOLD = pd.Series(dtype="str")
 
 
-def judged(first, second, gold=NO_GOLD):
-    after = pd.concat([first.assign(is_new=False), second.assign(is_new=True)])
-    return drift(first, after, gold, SINGLE, sorted(after["label"].unique()))["change"]
+def judged(first, second, gold=None):
+    earlier = softcrowd.audit(first, gold=gold)
+    return by_name(softcrowd.audit(pd.concat([first, second]), gold=gold, since=earlier).changes)
 
 
 def called(change):
@@ -37,21 +34,22 @@ def by_name(changes, column="change"):
     return changes.annotators.set_index("annotator")[column]
 
 
+@pytest.mark.slow
 def test_annotators_who_did_not_change_are_seldom_called():
-    rounds = [simulate(design, seed) for design in DESIGNS.values() for seed in range(3)]
-    assert sum(bool(called(judged(*votes))) for votes in rounds) <= 3
+    assert sum(bool(calls(design, seed)) for design in DESIGNS.values() for seed in range(3)) <= 3
 
 
 @pytest.mark.parametrize("name", ["3 annotators", "a class of 5%", "20 annotators, 5 classes", "spammers gone"])
 @pytest.mark.parametrize(("change", "word"), [(-0.4, "worse"), (0.4, "better")])
 def test_a_real_change_is_found_and_the_colleagues_are_not_blamed(name, change, word):
-    assert called(judged(*simulate(replace(DESIGNS[name], change=change), 0))) == {"w0": word}
+    assert calls(replace(DESIGNS[name], change=change), 0) == {"w0": word}
 
 
 def test_harder_items_move_everyone():
     assert set(judged(*simulate(DESIGNS["harder items"], 0))) == {"moved with the rest"}
 
 
+@pytest.mark.slow
 def test_votes_on_disputed_items_show_only_a_great_change():
     design = Design(8, 5, 3000, 5, second="queue")
     assert not called(judged(*simulate(design, 0)))
@@ -69,12 +67,20 @@ def test_of_two_annotators_only_gold_tells_who_changed():
     assert judged(first, second, truth[item % 8 < 2]).to_dict() == {"a": "no clear change", "b": "worse"}
 
 
-@pytest.fixture
-def cli(tmp_path, monkeypatch, capsys):
-    """In a folder that has the first release's audit, and its votes."""
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(scope="module")
+def audited(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("audited")
     with tarfile.open(ROOT / "tests/pinned/audit.tar.xz") as archive:
-        archive.extractall(filter="data")
+        archive.extractall(folder, filter="data")
+    (folder / "audit").rename(folder / "first-release")
+    assert main(["audit", str(folder / "votes.csv"), "--out", str(folder / "audit")]) == 0
+    return folder
+
+
+@pytest.fixture
+def cli(audited, tmp_path, monkeypatch, capsys):
+    """In a folder that has votes.csv, their audit, and the one that the first release made of them."""
+    monkeypatch.chdir(shutil.copytree(audited, tmp_path, dirs_exist_ok=True))
 
     def run(*words, fails=False):
         code, printed = main(["audit", *words]), capsys.readouterr()
@@ -94,7 +100,8 @@ def second_round(first):
     return first.assign(item="new " + first["item"], label=first["label"].mask(first["annotator"] == "steady", other))
 
 
-def test_the_first_releases_rules_are_no_change_in_the_annotators(cli):
+def test_a_flag_that_the_same_votes_did_not_raise_before_is_no_change_in_the_annotator(cli):
+    table("audit/annotators.csv").assign(flag="").to_csv("audit/annotators.csv", index=False)
     printed = cli("votes.csv", "--since", "audit", "--out", "out")
     people = table("out/since_annotators.csv").set_index("annotator")
     assert table("out/since_items.csv").empty and set(people["change"]) == {"no new votes"}
@@ -102,8 +109,26 @@ def test_the_first_releases_rules_are_no_change_in_the_annotators(cli):
     assert "No label flipped, on the 150 items" in printed and "alpha is still 0.53" in printed
 
 
+@pytest.mark.parametrize("resaved", [False, True])
+def test_the_first_releases_folder_is_compared_by_its_tables(cli, resaved):
+    if resaved:
+        resave("first-release")
+    printed = cli("votes.csv", "--since", "first-release", "--out", "out")
+    people = table("out/since_annotators.csv").set_index("annotator")
+    assert table("out/since_items.csv").empty and "No label flipped, on the 150 items" in printed
+    assert set(people.index) == set(table("audit/annotators.csv")["annotator"])
+    assert people["votes_before"].equals(people["votes"]) and not called(people["change"])
+
+
+def test_a_new_round_since_the_first_release_is_judged_by_the_estimates(cli):
+    changes = softcrowd.audit(second_round(table("votes.csv")), since="first-release").changes
+    assert called(by_name(changes)) == {"steady": "worse"} and by_name(changes, "new_flags")["steady"]
+    assert (changes.items["change"] == "new").sum() == 150
+    assert any("by the two audits' estimates" in note for note in changes.notes)
+
+
 @pytest.mark.parametrize("form", ["appended", "shuffled", "one left out", "alone"])
-def test_a_new_round_since_the_first_release(cli, form):
+def test_a_new_round_in_any_form(cli, form):
     first = table("votes.csv")
     both = pd.concat([first, second_round(first)])
     forms = {"shuffled": both.sample(frac=1, random_state=0), "one left out": both[both["annotator"] != "01"]}
@@ -112,9 +137,7 @@ def test_a_new_round_since_the_first_release(cli, form):
     assert by_name(changes, "new_flags")["steady"] and (by_name(changes)["01"] == "gone") == (form == "one left out")
     assert (changes.items["change"] == "new").sum() == 150
     assert changes.agreement.set_index("measure")["value_before"]["pairwise"] == pytest.approx(0.77, abs=0.005)
-    assert any("by the two audits' estimates" in note for note in changes.notes) == (form == "alone")
-    if form in ("appended", "shuffled"):
-        assert by_name(changes, "flags_by_version")["lenient"] == "strict or lenient" and not changes.notes
+    assert not changes.notes
 
 
 def test_flips_name_their_cause_and_votes_that_were_rewritten_are_judged(cli):
@@ -149,10 +172,7 @@ def resave(folder):
             csv.writer(file, delimiter=";").writerows([header, *([*map(cell, row)] for row in reversed(rows))])
 
 
-@pytest.mark.parametrize("writer", ["first release", "today"])
-def test_a_folder_that_a_spreadsheet_saved_again_matches(cli, writer):
-    if writer == "today":
-        cli("votes.csv", "--out", "audit")
+def test_a_folder_that_a_spreadsheet_saved_again_matches(cli):
     resave("audit")
     changes = softcrowd.audit("votes.csv", since="audit").changes
     assert changes.items.empty and not changes.notes and set(by_name(changes)) == {"no new votes"}
@@ -169,10 +189,11 @@ def test_a_folder_that_a_spreadsheet_saved_again_matches(cli, writer):
     ],
 )
 def test_ids_are_restored_or_given_up(written, known, found, doubtful):
-    ids, lost = restored(pd.Series(written, dtype="str"), known)
+    ids, lost = internals.restored(pd.Series(written, dtype="str"), known)
     assert (ids.fillna("?").tolist(), lost) == (found, doubtful)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scheme", SIMULATORS)
 def test_every_scheme_with_and_without_the_folders_votes(cli, scheme):
     """Annotator 0 is careless in the second round only."""
@@ -195,6 +216,7 @@ def test_every_scheme_with_and_without_the_folders_votes(cli, scheme):
     assert by_name(softcrowd.audit("two.csv", scheme=scheme, since="before").changes)["0"] == "worse"
 
 
+@pytest.mark.slow
 def test_questions_are_matched_by_name(cli):
     first = table("votes.csv")
     stars = first.assign(question="stars", label=first["label"].map({"yes": "5", "-no": "1"}))

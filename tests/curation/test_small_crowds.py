@@ -3,16 +3,15 @@
 from dataclasses import replace
 from pathlib import Path
 
+import internals
 import krippendorff
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score
-from support import ROOT, frame, simulate
+from support import ROOT, counts_of, frame, simulate
 
 from softcrowd import audit
-from softcrowd.curation import skill
-from softcrowd.curation.audit import audit_crowd
 from softcrowd.labels.crowd import index_votes
 
 CROWDS = Path(__file__).parent / "crowds"
@@ -103,7 +102,9 @@ def test_gold_decides_who_is_right():
 def test_gold_that_is_only_checked_against_raises_no_flag():
     votes, truth = simulate(100, 4, 4, 2, 0.9)
     crowd = index_votes(votes)
-    result = audit_crowd(crowd, votes, checked=replace(crowd, gold_items=np.arange(100), gold_labels=1 - truth))
+    result = internals.audit_crowd(
+        crowd, votes, checked=replace(crowd, gold_items=np.arange(100), gold_labels=1 - truth)
+    )
     assert flags(result) == {}
     assert (result.annotators["gold_accuracy"] < 0.2).all()
 
@@ -182,7 +183,7 @@ def test_a_scale_gets_its_ordinal_alpha():
 
 def test_agreement_by_class_and_pair_match_independent_libraries():
     votes, _ = simulate(120, 5, 3, 3, 0.75, prior=[0.6, 0.3, 0.1])
-    result, counts = audit(votes), index_votes(votes).counts
+    result, counts = audit(votes), pd.crosstab(votes["item"], votes["label"]).to_numpy()
     binary = [krippendorff.alpha(value_counts=np.c_[own, 3 - own], level_of_measurement="nominal") for own in counts.T]
     assert result.class_agreement["alpha"].tolist() == pytest.approx(binary)
     wide = votes.pivot(index="item", columns="annotator", values="label")
@@ -195,7 +196,7 @@ def test_agreement_by_class_and_pair_match_independent_libraries():
 
 def test_anonymous_votes_get_items_and_agreement_only():
     votes, _ = simulate(50, 3, 3)
-    result = audit_crowd(replace(index_votes(votes), anonymous=True), votes)
+    result = audit(counts_of(votes), layout="counts")
     assert (len(result.items), len(result.annotators), len(result.pair_agreement)) == (50, 0, 0)
     assert result.agreement.equals(audit(votes).agreement)
     assert result.items["label"].equals(result.items["label_majority"])
@@ -203,7 +204,7 @@ def test_anonymous_votes_get_items_and_agreement_only():
 
 @pytest.mark.parametrize("seed", range(25))
 def test_any_small_crowd_is_audited(monkeypatch, seed):
-    monkeypatch.setattr(skill, "_MOST_DRAWS", 20)
+    monkeypatch.setattr(internals.skill, "_MOST_DRAWS", 20)  # only for speed
     rng = np.random.default_rng(seed)
     people, k, items = rng.choice([1, 2, 3, 5, 9]), rng.choice([2, 3, 25]), rng.choice([1, 4, 30, 80])
     votes, truth = simulate(items, people, rng.integers(people) + 1, k, rng.choice([0, 0.5, 0.9, 1], people), seed)

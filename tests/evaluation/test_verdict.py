@@ -19,6 +19,7 @@ def test_the_point_estimates_are_the_studys_metrics():
     assert scores[1:, 0].std() == pytest.approx(np.sqrt(0.25 / 4000), rel=0.15)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trouble", [{}, {"groups": 6}, {"votes": 2, "items": 3000}], ids=["none", "groups", "ties"])
 def test_without_a_true_difference_a_winner_is_rare(trouble):
     assert winners(Design(methods=3, seeds=4, **trouble), 20) <= 2

@@ -253,6 +253,7 @@ def compared(crowd, path, options):
     return "warned" if any("as they were read" in str(one.message) for one in said) else "differs in silence"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_no_layout_differs_in_silence(layout, tmp_path):
     outcomes = {seed: outcome(layout, seed, tmp_path / str(seed)) for seed in SEEDS}

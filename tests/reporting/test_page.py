@@ -3,31 +3,25 @@
 import base64
 import io
 import json
+import re
 import shlex
 
+import internals
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-from support import ROOT, png, simulate
+from support import AUDIT_TABLES, ROOT, png, simulate
 
-import softcrowd
 from softcrowd.cli import main, parser
-from softcrowd.reporting import audit_contents
-from softcrowd.reporting.audit_additions import Addition, Table
-from softcrowd.reporting.audit_report import FILES, write_audit
-from softcrowd.reporting.audit_sections import section
-from softcrowd.reporting.audit_words import rule_of
-from softcrowd.reporting.export import csv_text
-from softcrowd.reporting.thumbnails import SIDE, Unshown, thumbnail
-from softcrowd.schemes.ordinal import ORDINAL
-from softcrowd.schemes.single import SINGLE
+from softcrowd.schemes.registry import SCHEMES
 
 MARKUP = "</script><!--<script><img src=x onerror=\"document.title='ran'\"> &amp;"
 GUESSER, COPIED, COPIER = '=1+1, "o\'x" $(y) #%', "Zoë", "<b>copy"
 PEOPLE = np.array([GUESSER, COPIED, "ann", "bob", "cy", "dee"])
 CLASSES = np.array(["cat", "<i>dog", "-owl"])
 ITEMS = 240
+SIDE = 320  # of a thumbnail
 
 
 def run(folder, votes, *flags):
@@ -176,7 +170,7 @@ def test_ticks_download_as_text_and_go_to_exclude(visit, either):
 
         wanted = items[items["item"].isin(list("789"))].sort_values("relabel_rank", key=pd.to_numeric)
         text = downloaded(page, "Download 3 items")
-        assert text == csv_text(wanted[["item", "label", "relabel_rank", "text"]])
+        assert text == wanted[["item", "label", "relabel_rank", "text"]].to_csv(index=False, lineterminator="\r\n")
         assert "'@SUM(A1)" in text
         saved = pd.read_csv(io.StringIO(downloaded(page, "Download 3 annotators")), dtype=str)
         assert f"'{GUESSER}" in set(saved["annotator"])
@@ -216,7 +210,7 @@ def test_findings_lead_to_sections_and_the_files_are_named(visit, plain):
         targets = page.locator(".findings a").evaluate_all("links => links.map(link => link.hash)")
         assert {"#flagged", "#changes", "#queue", "#agreement"} <= set(targets)
         assert all(page.locator(f"{target} tbody tr").count() for target in targets)
-        assert page.locator("#files a").all_text_contents() == list(FILES[1:])
+        assert page.locator("#files a").all_text_contents() == [f"{name}.csv" for name in AUDIT_TABLES]
         assert set(page.locator("#annotators tr.flagged a").all_text_contents()) == {GUESSER, COPIED, COPIER}
 
 
@@ -323,10 +317,15 @@ def test_images_are_embedded_or_explained(visit, tmp_path):
     with visit(run(tmp_path, votes.assign(image=names[votes["item"]])), "#item=0") as page:
         size = page.evaluate("panel.querySelector('img').decode().then(() => panel.querySelector('img').naturalWidth)")
         assert size == SIDE
-        for item, why in enumerate([Unshown.ADDRESS, Unshown.MISSING, Unshown.UNREADABLE], start=1):
+        reasons = (
+            "it is an address on the web, and the page fetches nothing",
+            "the file was not found",
+            "it is not a readable image",
+        )
+        for item, why in enumerate(reasons, start=1):
             page.evaluate(f"location.hash = 'item={item}'")
-            page.locator("dialog .unshown", has_text=why.value).wait_for()
-            assert f"Not shown: 1 image, since {why.value}." in page.text_content("main")
+            page.locator("dialog .unshown", has_text=why).wait_for()
+            assert f"Not shown: 1 image, since {why}." in page.text_content("main")
 
 
 def test_show_runs_no_model(tmp_path, capsys):
@@ -352,37 +351,42 @@ def test_show_runs_no_model(tmp_path, capsys):
     assert (tmp_path / "audit/report.html").read_text().count("data:image/jpeg") == 3
 
 
-def test_thumbnails_keep_deep_greys_and_clear_backgrounds():
+def test_thumbnails_keep_deep_greys_and_clear_backgrounds(tmp_path):
     deep = Image.fromarray(np.repeat([[1000, 4000]], 16, axis=1).repeat(16, axis=0).astype(np.uint16))
     for image, expected in ((deep, [0, 255]), (Image.new("RGBA", (32, 16)), [255, 255])):
-        image.save(buffer := io.BytesIO(), "png")
-        made = Image.open(io.BytesIO(base64.b64decode(thumbnail(buffer.getvalue()).partition(",")[2]))).convert("L")
+        image.save(tmp_path / "one.png")
+        page = run(tmp_path, long_table(a="x", b="y").assign(image="one.png")).read_text()
+        (embedded,) = re.findall(r"data:image/jpeg;base64,([\w+/=]+)", page)
+        made = Image.open(io.BytesIO(base64.b64decode(embedded))).convert("L")
         assert [made.getpixel((x, 8)) for x in (2, 30)] == pytest.approx(expected, abs=3)
 
 
-def test_a_full_page_serves_the_queues_front_and_takes_additions(visit, tmp_path, monkeypatch):
-    monkeypatch.setattr(audit_contents, "TEXT_CHARACTERS", 1500)
-    monkeypatch.setattr(audit_contents, "IMAGE_CHARACTERS", 1)
-    audit = softcrowd.audit(long_table(a="xyx", b="xyy", c="xyx"))
-    more = pd.DataFrame({"item": [2, 99], "then": "y"})
-    addition = Addition(["One flipped."], [section("flips", "Flips", "", more)], {"flips.csv": Table(more, "Flips")})
-    images = {item: [png((0, 0, 0))] for item in "012"}
-    write_audit(audit, tmp_path, "x", pd.DataFrame({"text": ["w" * 1000] * 3}), additions=[addition], images=images)
-    with visit(tmp_path / "report.html") as page:
+def test_a_full_page_serves_the_queues_front_and_shows_what_changed(visit, tmp_path, monkeypatch):
+    monkeypatch.setattr(internals.page_limits, "TEXT_CHARACTERS", 1500)
+    monkeypatch.setattr(internals.page_limits, "IMAGE_CHARACTERS", 1)
+    earlier = run(tmp_path, long_table(a="xyy", b="xyy", c="xyy", gone="xyy")).parent.rename(tmp_path / "earlier")
+    (tmp_path / "one.png").write_bytes(png((0, 0, 0)))
+    votes = long_table(a="xyx", b="xyy", c="xyx").assign(text="w" * 1000, image="one.png")
+    with visit(run(tmp_path, votes, "--since", earlier)) as page:
         assert "only the start of the text of 2 items" in page.text_content("main")
-        assert page.get_attribute(".findings li:last-child a", "href") == "#flips"
-        assert (page.locator("#flips a").count(), page.locator("#files a").last.text_content()) == (1, "flips.csv")
-        open_from(page, "#flips", "2")
+        assert page.locator(".findings a[href='#since-labels']").count() == 1
+        assert page.locator("#since-labels tbody a").all_text_contents() == ["2"]
+        assert sorted(page.locator("#since-annotators tbody a").all_text_contents()) == ["a", "b", "c"]
+        assert "gone" in [row[0] for row in cells(page, "#since-annotators")]
+        assert page.get_attribute(".findings li:last-child a", "href").startswith("#since-")
+        listed = page.locator("#files a").all_text_contents()
+        assert sorted(listed[-3:]) == ["since_agreement.csv", "since_annotators.csv", "since_items.csv"]
+        open_from(page, "#since-labels", "2")
         assert (len(page.text_content("dialog .whole")), page.locator("dialog img").count()) == (1000, 1)
         page.get_by_role("button", name="Next in the queue").click()
-        page.locator("dialog .unshown", has_text=Unshown.NO_ROOM.value).wait_for()
+        page.locator("dialog .unshown", has_text="the page has room only for the first images of the queue").wait_for()
         assert "only the start of this text" in page.text_content("dialog")
 
 
 def test_every_documented_flag_has_its_rule():
     text = (ROOT / "docs/audit.md").read_text()
-    for heading, scheme, place in (("### Flags\n", SINGLE, 1), ("### Flags in each scheme\n", ORDINAL, 2)):
+    for heading, scheme, place in (("### Flags\n", "single", 1), ("### Flags in each scheme\n", "ordinal", 2)):
         rows = text.split(heading)[1].split("\n#")[0].split("---|\n")[1].split("\n\n")[0].splitlines()
         flags = [flag.strip() for row in rows for flag in row.split("|")[place].split(",")]
         assert len(flags) >= 6
-        assert [flag for flag in flags if not rule_of(flag, scheme)] == []
+        assert [flag for flag in flags if not internals.rule_of(flag, SCHEMES[scheme])] == []

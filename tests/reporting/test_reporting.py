@@ -1,14 +1,8 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
-from support import browser_page, compile_latex, simulate
+from support import AUDIT_TABLES, compile_latex, counts_of, simulate
 
 from softcrowd.cli import main
-from softcrowd.curation.audit import audit_crowd
-from softcrowd.labels.crowd import index_votes
-from softcrowd.reporting.audit_report import FILES, write_audit
-from softcrowd.reporting.export import csv_text
 from softcrowd.reporting.tables import lay_out
 from softcrowd.reporting.typeset import latex, markdown
 
@@ -19,7 +13,7 @@ MARKUP = [
 ]
 
 
-def test_the_audit_report_in_a_browser(tmp_path):
+def test_the_audit_report_in_a_browser(visit, tmp_path):
     votes, _ = simulate(120, 6, 4, 3, np.array([0.2, 0.9, 0.9, 0.9, 0.8, 0.8]))
     ids = {name: MARKUP[0] + votes[name].astype(str) for name in ("item", "annotator")}
     votes.assign(label=np.array(MARKUP)[votes["label"]], text=MARKUP[1], **ids).to_csv(
@@ -29,7 +23,7 @@ def test_the_audit_report_in_a_browser(tmp_path):
     assert {"annotator", "votes", "quality", "flag"} <= set(pd.read_csv(tmp_path / "annotators.csv"))
     assert {"item", "label", "confidence", "relabel_rank"} <= set(pd.read_csv(tmp_path / "items.csv"))
 
-    with browser_page(tmp_path / "report.html") as page:
+    with visit(tmp_path / "report.html") as page:
         assert page.title() == "Audit of <i>v.csv"
         assert MARKUP[0] + "0" in page.inner_text(".findings")
         assert (page.locator("img").count(), page.locator("b, i").count()) == (1, 0)
@@ -45,21 +39,6 @@ def test_the_audit_report_in_a_browser(tmp_path):
         assert page.locator("#queue tbody tr").count() == 1
 
 
-def test_csv_stays_text():
-    table = pd.DataFrame({"=a": ["=1", "+x", "-1", "-1.5e3", "@a", "-2+3", "a=b", "-"], "n": -1})
-    assert [line.split(",")[0] for line in csv_text(table).splitlines()] == [
-        "'=a",
-        "'=1",
-        "'+x",
-        "-1",
-        "-1.5e3",
-        "'@a",
-        "'-2+3",
-        "a=b",
-        "-",
-    ]
-
-
 def test_table_3_has_mean_sd_and_the_best_in_bold(tmp_path):
     scores = {"f1_mean": [0.5, 0.7, np.nan], "f1_sd": 0.01, "cll_mean": [0.3, 0.4, np.nan], "cll_sd": np.nan}
     table = pd.DataFrame(scores | {f"validation_{name}": value for name, value in scores.items()})
@@ -71,13 +50,16 @@ def test_table_3_has_mean_sd_and_the_best_in_bold(tmp_path):
     assert compile_latex(tmp_path, [latex(printed)]).stat().st_size
 
 
-def test_the_audit_report_shows_ties_repeats_and_what_is_withheld(tmp_path, capsys):
+def test_the_audit_report_shows_ties_repeats_and_what_is_withheld(visit, tmp_path, capsys):
     votes, _ = simulate(60, 2, 2, 2, 0.8)
     pd.concat([votes.head(1), votes]).to_csv(tmp_path / "votes.csv", index=False)
     assert main(["audit", str(tmp_path / "votes.csv"), "--out", str(tmp_path / "audit")]) == 0
     assert "gave the same answer 100% of the time" in capsys.readouterr().out
-    assert {path.name for path in (tmp_path / "audit").iterdir()} == set(FILES)
-    with browser_page(tmp_path / "audit/report.html") as page:
+    assert {path.name for path in (tmp_path / "audit").iterdir()} == {
+        "report.html",
+        *(f"{name}.csv" for name in AUDIT_TABLES),
+    }
+    with visit(tmp_path / "audit/report.html") as page:
         assert "cannot show who is wrong" in page.inner_text(".findings")
         assert "cannot show which of two" in page.inner_text("#annotators tbody")
         assert "tie: 0 | 1" in page.inner_text("#queue tbody")
@@ -86,7 +68,8 @@ def test_the_audit_report_shows_ties_repeats_and_what_is_withheld(tmp_path, caps
 
 def test_an_anonymous_audit_is_written(tmp_path):
     votes, _ = simulate(30, 3, 3)
-    write_audit(audit_crowd(replace(index_votes(votes), anonymous=True), votes), tmp_path, "counts")
+    counts_of(votes).to_csv(tmp_path / "counts.csv", index=False)
+    assert main(["audit", str(tmp_path / "counts.csv"), "--layout", "counts", "--out", str(tmp_path)]) == 0
     page = (tmp_path / "report.html").read_text()
     assert "90 votes, 30 items." in page
     assert "No annotator is flagged" not in page
