@@ -22,10 +22,6 @@ models:  # a Hugging Face name, name@revision, or a local folder
   image: facebook/dinov2-small
 max_length: 512  # tokens
 
-# Each head chooses its penalty on the validation set. Any of epochs, batch_size, learning_rate and
-# weight_decay asks for a fixed recipe instead.
-frozen: {}
-
 finetune:
   epochs: 5
   batch_size: 8

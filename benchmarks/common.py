@@ -10,9 +10,9 @@ import pandas as pd
 
 from softcrowd.datasets.download import fetch
 from softcrowd.datasets.registry import DATASETS
-from softcrowd.datasets.task import Task
 from softcrowd.evaluation.metrics import smoothed_nll
 from softcrowd.evaluation.ties import top_class
+from softcrowd.task import Task
 
 
 def load_task(name: str) -> Task:

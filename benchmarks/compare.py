@@ -13,10 +13,11 @@ import numpy as np
 import pandas as pd
 from common import crowd_sets
 
+from softcrowd import read_votes
 from softcrowd.evaluation.paired import SCORES, paired_scores, sign_test
 from softcrowd.evaluation.ties import top_class
 from softcrowd.labels.comparison import CLEAR, labels_by_method, recommend
-from softcrowd.labels.crowd import index_votes
+from softcrowd.labels.crowd import crowd_of
 
 BASELINE = "calibrated"
 SIZES = (50, 200, 500, 1000)
@@ -66,7 +67,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     rows, covered = {}, {}
     for name, votes, truth in crowd_sets():
-        crowd = index_votes(votes)
+        crowd, truth = crowd_of(read_votes(votes)), truth.astype("str").rename(str)
         truth = truth[truth.index.isin(crowd.items)]
         soft, gold = labels_by_method(crowd, crowd.items.get_indexer(truth.index), 0), crowd.classes.get_indexer(truth)
         accuracy = {method: 100 * (top_class(probs) == gold).mean() for method, probs in soft.items()}

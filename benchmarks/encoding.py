@@ -24,7 +24,7 @@ import torch
 from common import load_task
 
 from softcrowd import soft_labels
-from softcrowd.datasets.task import Task
+from softcrowd.task import Task
 from softcrowd.training.compute import MAX_LENGTH, Compute
 from softcrowd.training.encoders import Encoder
 from softcrowd.training.hub import DEFAULT_MODELS, fetch_model
@@ -158,7 +158,7 @@ def scores(task: Task, model: str, runtime: str) -> pd.DataFrame:
     voted, test = scaled(voted, **scaling), scaled(test, **scaling)
     votes, ids = task.votes[["item", "annotator", "label"]], task.ids(task.voted)
     soft = {name: soft_labels(votes, name, classes=task.classes).loc[ids].to_numpy() for name in METHODS}
-    runs = [run for seed in range(SEEDS) for run in train_seed(task, voted, soft, METHODS, ["agg"], seed, {"tuned": 1})]
+    runs = [run for seed in range(SEEDS) for run in train_seed(task, voted, soft, METHODS, ["agg"], seed)]
     table = score_runs(task, runs, test, halvings=5)
     return table.assign(f1=100 * table["f1"]).groupby("method")[["f1", "cll"]].agg(["mean", "std"])
 

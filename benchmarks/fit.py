@@ -20,7 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import softcrowd
-from softcrowd.datasets.kinds import KINDS
+from softcrowd.items import KINDS
 from softcrowd.readers.batches import whole_sheet
 from softcrowd.readers.items import read_items
 from softcrowd.training.compute import MAX_LENGTH, Compute

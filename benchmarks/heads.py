@@ -11,9 +11,9 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 
-from softcrowd.datasets.task import Task
 from softcrowd.labels.stored import read_soft
 from softcrowd.tables import read_matrix
+from softcrowd.task import Task
 from softcrowd.training.judges import Judge
 
 STRENGTHS = [1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2, 1e-1]

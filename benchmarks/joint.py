@@ -22,13 +22,14 @@ from common import data_folder, quality
 from fit import SETS, encoded
 
 import softcrowd
-from softcrowd.datasets.kinds import FEATURES
-from softcrowd.datasets.task import Task
-from softcrowd.labels.crowd import Crowd, index_votes
-from softcrowd.labels.registry import estimate_quietly
-from softcrowd.progress import silent
+from softcrowd.errors import held
+from softcrowd.items import FEATURES
+from softcrowd.labels.crowd import Crowd, crowd_of
+from softcrowd.labels.registry import run
 from softcrowd.tables import read_matrix
-from softcrowd.training.content import with_task_content
+from softcrowd.task import Task
+from softcrowd.training.content import task_with_content
+from softcrowd.training.held_out import with_head
 from softcrowd.training.scaling import fit_scaling, scaled
 
 CASES = ["all-votes", "one-vote", "shuffled"]
@@ -88,7 +89,8 @@ def public_set(name: str, cache: Path, study: Path | None) -> tuple[Task, np.nda
 
 def as_task(votes: pd.DataFrame, features: np.ndarray, gold: pd.Series, classes: list) -> tuple[Task, np.ndarray]:
     items = pd.DataFrame({"item": gold.index, "split": "train", "gold": gold.to_numpy(), "features": list(features)})
-    return Task(FEATURES, classes, items, votes), scaled(features, **fit_scaling(features))
+    items = items.astype({"item": "str", "gold": "str"})
+    return Task(FEATURES, list(map(str, classes)), items, votes), scaled(features, **fit_scaling(features))
 
 
 def by_cleanlab(crowd: Crowd) -> np.ndarray:
@@ -101,15 +103,15 @@ def by_cleanlab(crowd: Crowd) -> np.ndarray:
 
 
 def scores(task: Task, features: np.ndarray, seed: int, *, peer: bool) -> dict[str, float]:
-    crowd = with_task_content(index_votes(task.votes, task.classes), task, features, seed, silent)
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        soft = {name: estimate_quietly(crowd, name, seed=seed) for name in ("joint", "calibrated")}
+    crowd = crowd_of(with_head(task_with_content(task, features), seed))
+    with held() as notes:
+        soft = {name: run(crowd, name, seed=seed) for name in ("joint", "calibrated")}
     soft["head"], gold, row = crowd.probs, task.items.set_index("item")["gold"].dropna(), {}
     for name, probs in soft.items():
         row[f"{name} %"], row[f"{name} NLL"] = quality(pd.DataFrame(probs, crowd.items, crowd.classes), gold)
     if peer:
         row["cleanlab %"] = quality(pd.DataFrame(by_cleanlab(crowd), crowd.items, crowd.classes), gold)[0]
-    return row | {"fell back": any("falls back" in str(warning.message) for warning in caught)}
+    return row | {"fell back": bool(notes)}
 
 
 def report(name: str, rows: list[dict[str, float]]) -> None:

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from common import crowd_sets, data_folder, load_task, quality
 
-from softcrowd import audit, soft_labels
-from softcrowd.labels.crowd import index_votes
+from softcrowd import audit, read_votes, soft_labels
+from softcrowd.labels.crowd import crowd_of
 from softcrowd.labels.methods.calibrated import DISCOUNTS, Committee
-from softcrowd.labels.registry import estimate_quietly
+from softcrowd.labels.registry import run
 
 METHODS = ("agg", "ebcc", "bwa", "calibrated")
 CHOICES = list(product((0.1, 0.2, 0.3, 0.4, 0.5), (0.35, 0.45, 0.55, 0.65, 0.75)))
@@ -47,8 +47,8 @@ def with_gold(votes: pd.DataFrame, gold: pd.Series) -> list[float]:
 
 def by_discounts(votes: pd.DataFrame, gold: pd.Series) -> list[float]:
     """The NLL for each of the CHOICES."""
-    crowd = index_votes(votes)
-    committee = Committee(crowd, estimate_quietly(crowd, "ebcc"), estimate_quietly(crowd, "bwa"))
+    crowd, gold = crowd_of(read_votes(votes)), gold.astype("str").rename(str)
+    committee = Committee(crowd, run(crowd, "ebcc"), run(crowd, "bwa"))
     frames = (pd.DataFrame(committee.soft_labels(choice), crowd.items, crowd.classes) for choice in CHOICES)
     return [quality(soft, gold)[1] for soft in frames]
 

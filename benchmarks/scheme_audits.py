@@ -14,8 +14,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from softcrowd.curation.questions import audit_votes
-from softcrowd.readers.votes import Votes
+from softcrowd import audit
+from softcrowd.question import Question
 from softcrowd.schemes.registry import SCHEMES
 
 TOKENS = 20  # in a sentence
@@ -64,18 +64,18 @@ def measurements(design: Design, fault: str, rng: np.random.Generator) -> tuple[
     return item, who, np.where(who == 0, faults.get(fault, value), value)
 
 
-def ratings(design: Design, fault: str, rng: np.random.Generator) -> Votes:
+def ratings(design: Design, fault: str, rng: np.random.Generator) -> Question:
     item, who, value = measurements(design, fault, rng)
     return as_votes("ordinal", item, who, (value + 3).round().clip(1, 5).astype(int), list("12345"))
 
 
-def numbers(design: Design, fault: str, rng: np.random.Generator) -> Votes:
+def numbers(design: Design, fault: str, rng: np.random.Generator) -> Question:
     item, who, value = measurements(design, fault, rng)
     slips = np.where(rng.random(len(value)) < 0.01, 10, 1)
     return as_votes("numeric", item, who, ((50 + 10 * value) * slips).round(1), [])
 
 
-def ticks(design: Design, fault: str, rng: np.random.Generator) -> Votes:
+def ticks(design: Design, fault: str, rng: np.random.Generator) -> Question:
     item, who = seating(design, rng)
     common = np.array([0.4, 0.3, 0.2, 0.1, 0.05, 0.02]) * (0.25 if design.skewed else 1)
     truth = rng.random((design.items, len(common))) < common
@@ -92,7 +92,7 @@ def ticks(design: Design, fault: str, rng: np.random.Generator) -> Votes:
     return as_votes("multilabel", item, who, ["|".join(classes[row]) for row in ticked], list(classes))
 
 
-def spans(design: Design, fault: str, rng: np.random.Generator) -> Votes:
+def spans(design: Design, fault: str, rng: np.random.Generator) -> Question:
     """A sentence has four slots of five tokens, and each may hold a span."""
     item, who = seating(design, rng)
     slots, people = (design.items, 4), design.annotators
@@ -119,7 +119,7 @@ def spans(design: Design, fault: str, rng: np.random.Generator) -> Votes:
     return as_votes("spans", token, who.repeat(TOKENS), np.array(classes)[tags.ravel()], classes)
 
 
-def as_votes(scheme: str, item: np.ndarray, who: np.ndarray, labels: object, classes: list[str]) -> Votes:
+def as_votes(scheme: str, item: np.ndarray, who: np.ndarray, labels: object, classes: list[str]) -> Question:
     votes = pd.DataFrame({"item": item, "annotator": who, "label": labels}).astype("str")
     ids = np.arange(item.max() + 1)
     items, sentences = pd.DataFrame({"item": ids.astype(str)}), None
@@ -128,12 +128,11 @@ def as_votes(scheme: str, item: np.ndarray, who: np.ndarray, labels: object, cla
         items = items.assign(sentence=(ids // TOKENS).astype(str), position=position, token="w")
         items = items.assign(start=2 * position, end=2 * position + 1)
         sentences = pd.DataFrame({"sentence": items["sentence"].unique(), "text": "w " * TOKENS})
-    gold = pd.DataFrame(columns=["item", "gold"], dtype="str")
-    return Votes(votes, items, gold, classes, "", ["simulated"], False, scheme=SCHEMES[scheme], sentences=sentences)
+    return Question(votes, items, classes, SCHEMES[scheme], sentences=sentences)
 
 
 ON_A_SCALE = ("strict", "lenient", "near chance", "reverses the scale", "always one answer")
-CROWDS: dict[str, tuple[Callable[[Design, str, np.random.Generator], Votes], tuple[str, ...]]] = {
+CROWDS: dict[str, tuple[Callable[[Design, str, np.random.Generator], Question], tuple[str, ...]]] = {
     "ordinal": (ratings, ON_A_SCALE),
     "numeric": (numbers, ON_A_SCALE),
     "multilabel": (ticks, ("ticks too much", "ticks too little", "near chance")),
@@ -156,7 +155,7 @@ def main() -> None:
             for number, fault in enumerate(("", *faults)):
                 for seed in range(arguments.seed, arguments.seed + arguments.crowds):
                     votes = simulate(design, fault, np.random.default_rng([seed, number]))
-                    people = audit_votes(votes, None, None, seed=0, declared=True).annotators
+                    people = audit(votes).annotators
                     flags = people.set_index("annotator")["flag"]
                     if fault:
                         hits[fault] += fault in flags.pop("0").split("; ")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from softcrowd import read_votes
-from softcrowd.readers.votes import Votes
+from softcrowd.question import Question
 
 SENTENCE_LENGTH = 20
 
@@ -111,7 +111,7 @@ def spans(panel: Panel, rng: np.random.Generator) -> Simulated:
 SIMULATORS = {"ordinal": ordinal, "numeric": numeric, "multilabel": multilabel, "spans": spans}
 
 
-def simulated_crowds(seed: int = 0) -> Iterator[tuple[str, Votes, pd.Series]]:
+def simulated_crowds(seed: int = 0) -> Iterator[tuple[str, Question, pd.Series]]:
     for scheme, simulate in SIMULATORS.items():
         for panel in PANELS:
             table, truth = simulate(panel, np.random.default_rng(seed))

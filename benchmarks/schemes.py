@@ -19,33 +19,33 @@ from scheme_crowds import simulated_crowds
 from softcrowd import read_votes
 from softcrowd.evaluation.spans import span_f1, spans_of
 from softcrowd.evaluation.ties import top_class
-from softcrowd.labels.estimating import estimate_soft
-from softcrowd.readers.known import known_answers, known_ticks
-from softcrowd.readers.votes import Votes
+from softcrowd.labels.estimate import estimate
+from softcrowd.question import Question
+from softcrowd.readers.gold import read_gold
 
 THINNED_TO = 3
-Scorer = Callable[[Votes, np.ndarray, pd.DataFrame], dict[str, float]]
+Scorer = Callable[[Question, np.ndarray, pd.DataFrame], dict[str, float]]
 
 
 @dataclass(frozen=True)
 class Case:
     name: str
-    votes: Votes
+    votes: Question
     gold: pd.DataFrame
 
 
-def steps(votes: Votes, soft: np.ndarray, gold: pd.DataFrame) -> dict[str, float]:
+def steps(votes: Question, soft: np.ndarray, gold: pd.DataFrame) -> dict[str, float]:
     truth, labels = votes.scheme.codes(gold["gold"], votes.classes), top_class(soft)
     errors = np.abs(labels - truth)[truth >= 0]
     return {"% right": 100 * (errors == 0).mean(), "MAE": errors.mean()}
 
 
-def numbers(votes: Votes, soft: np.ndarray, gold: pd.DataFrame) -> dict[str, float]:
+def numbers(votes: Question, soft: np.ndarray, gold: pd.DataFrame) -> dict[str, float]:
     return {"RMSE": np.sqrt(np.nanmean(np.square(soft[:, 0] - gold["gold"].to_numpy(float))))}
 
 
-def ticks(votes: Votes, soft: np.ndarray, gold: pd.DataFrame) -> dict[str, float]:
-    truth = known_ticks(gold.fillna(""), votes.classes)
+def ticks(votes: Question, soft: np.ndarray, gold: pd.DataFrame) -> dict[str, float]:
+    truth = votes.scheme.targets(votes.scheme.gold_codes(gold, votes.classes), len(votes.classes))
     said, true = (soft > 0.5) & ~np.isnan(truth), truth == 1
     scores = {
         f"F1 {name}": 2 * (said & true)[:, column].sum() / (said[:, column].sum() + true[:, column].sum())
@@ -55,7 +55,7 @@ def ticks(votes: Votes, soft: np.ndarray, gold: pd.DataFrame) -> dict[str, float
     return scores if len(scores) <= 2 else {"macro F1": np.mean(list(scores.values()))}
 
 
-def spans(votes: Votes, soft: np.ndarray, gold: pd.DataFrame) -> dict[str, float]:
+def spans(votes: Question, soft: np.ndarray, gold: pd.DataFrame) -> dict[str, float]:
     """By overlap, a span scores the share of its tokens that the other side gives its type (Nguyen et al. 2017)."""
     sentences, truth = pd.factorize(votes.items["sentence"])[0], votes.scheme.codes(gold["gold"], votes.classes)
     tags = np.where(truth < 0, -1, votes.scheme.clear_codes(soft, votes.classes, sentences))
@@ -83,7 +83,7 @@ def public_sets() -> Iterator[Case]:
         (truth,), (path,) = (data / name).glob("truth.*"), (data / name).glob("[lv]*")
         votes = read_votes(path, scheme=scheme)
         gold = pd.read_parquet(truth).query("split == 'test'").drop(columns="split") if scheme == "spans" else truth
-        yield Case(name.split("/")[1], votes, known_answers(votes, gold))
+        yield Case(name.split("/")[1], votes, read_gold(gold, votes))
 
 
 def thinned(case: Case) -> Case:
@@ -107,7 +107,7 @@ def scored(case: Case, peer: bool) -> Iterator[dict[str, object]]:
         runs.insert(1, ("ds", "crowdkit"))
     for method, engine in runs:
         start = time.process_time()
-        soft = estimate_soft(votes.votes, votes.classes, scheme, items, method, engine=engine)
+        soft = estimate(votes, method, engine=engine).of_items(items["item"])
         seconds = time.process_time() - start
         name = method if engine == "native" else f"crowd-kit {method}"
         yield {"set": case.name, "method": name, **SCORERS[scheme.name](votes, soft, gold), "CPU s": round(seconds, 1)}
@@ -121,7 +121,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     if arguments.simulated:
-        cases = (Case(name, votes, known_answers(votes, gold)) for name, votes, gold in simulated_crowds())
+        cases = (Case(name, votes, read_gold(gold, votes)) for name, votes, gold in simulated_crowds())
     else:
         cases = map(thinned, public_sets()) if arguments.thinned else public_sets()
     with_peer = not (arguments.no_peer or arguments.simulated or arguments.thinned)

@@ -17,7 +17,7 @@ import pandas as pd
 
 from softcrowd.datasets.own import build
 from softcrowd.datasets.own_settings import OwnTask
-from softcrowd.datasets.task import Task
+from softcrowd.task import Task
 from softcrowd.training.runs import Run
 from softcrowd.training.scoring import verdict
 

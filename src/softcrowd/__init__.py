@@ -7,10 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from softcrowd.errors import InputError, SoftcrowdWarning
+from softcrowd.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from softcrowd.api import audit, compare, evaluate, fit, load, next_votes, read_votes, soft_labels
-    from softcrowd.curation.audit import Audit
+    from softcrowd.api.advice import compare, next_votes
+    from softcrowd.api.audits import Audit, audit
+    from softcrowd.api.labelling import soft_labels
+    from softcrowd.api.models import fit, load
+    from softcrowd.api.request import read_votes
+    from softcrowd.api.scores import evaluate
 
 __all__ = [
     "Audit",
@@ -25,13 +30,24 @@ __all__ = [
     "read_votes",
     "soft_labels",
 ]
+_MODULES = {
+    "Audit": "audits",
+    "audit": "audits",
+    "compare": "advice",
+    "evaluate": "scores",
+    "fit": "models",
+    "load": "models",
+    "next_votes": "advice",
+    "read_votes": "request",
+    "soft_labels": "labelling",
+}
 
 
 def __getattr__(name: str) -> Any:
     """Imports on first use: every job and command imports this package, and many need no pandas."""
-    if name not in __all__:
+    if name not in _MODULES:
         raise AttributeError(f"module 'softcrowd' has no attribute {name!r}")
-    return getattr(import_module("softcrowd.api"), name)
+    return getattr(import_module(f"softcrowd.api.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

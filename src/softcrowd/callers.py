@@ -1,6 +1,7 @@
-"""Name an option as its user would write it: a flag, a keyword or a config key."""
+"""What differs between the doors: how an option is written, and whether the reading of a file is told."""
 
 import shlex
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -92,3 +93,9 @@ def option(name: str, value: object = None) -> str:
     '--missing N/A'
     """
     return (_CALLER.get() or Python()).spell(name, value)
+
+
+def say(line: str) -> None:
+    """Tell the shell's user what was read or written. Python's callers have the result to look at."""
+    if isinstance(_CALLER.get(), Shell):
+        print(line, file=sys.stderr)

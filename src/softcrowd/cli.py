@@ -17,6 +17,7 @@ from softcrowd.commands.model_flags import add_content_flags, add_fit_flags, add
 from softcrowd.commands.next_flags import add_next_flags
 from softcrowd.commands.vote_flags import Once, add_vote_flags, name_list
 from softcrowd.errors import InputError
+from softcrowd.version import __version__
 
 
 def _share(text: str) -> float:
@@ -29,6 +30,7 @@ def parser() -> ArgumentParser:
     top = ArgumentParser(
         "softcrowd", description="From several annotators' votes to soft labels and a calibrated model."
     )
+    top.add_argument("--version", action="version", version=f"softcrowd {__version__}")
     commands = top.add_subparsers(required=True, metavar="COMMAND")
 
     def command(name: str, action: str, purpose: str) -> ArgumentParser:

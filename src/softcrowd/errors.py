@@ -2,7 +2,9 @@
 
 import difflib
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 
 class InputError(ValueError):
@@ -21,8 +23,39 @@ class SoftcrowdWarning(UserWarning):
     """Input was usable, but was read in a way the user should know of."""
 
 
-def warn(message: str) -> None:
-    warnings.warn(message, SoftcrowdWarning, stacklevel=3)
+class AuditWarning(SoftcrowdWarning):
+    """One of an audit's own notes. Whoever prints the audit's findings need not show it."""
+
+
+_HELD: ContextVar[list[str] | None] = ContextVar("held", default=None)
+
+
+def warn(message: str, category: type[SoftcrowdWarning] = SoftcrowdWarning) -> None:
+    if (notes := _HELD.get()) is None:
+        warnings.warn(message, category, stacklevel=3)
+    else:
+        notes.append(message)
+
+
+@contextmanager
+def held() -> Iterator[list[str]]:
+    """Within the block, ``warn`` adds to this list and shows nothing."""
+    notes: list[str] = []
+    token = _HELD.set(notes)
+    try:
+        yield notes
+    finally:
+        _HELD.reset(token)
+
+
+def counted(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
+
+
+def percent(share: float) -> str:
+    """With as many decimals as it takes not to round up to 100%."""
+    digits = next((digits for digits in range(4) if share == 1 or round(100 * share, digits) < 100), 4)
+    return f"{share:.{digits}%}"
 
 
 def quoted(values: Iterable[object], limit: int = 8) -> str:

@@ -7,8 +7,18 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeGuard
 
 PathLike = str | os.PathLike[str]
+
+
+def is_path(source: object) -> TypeGuard[PathLike]:
+    return isinstance(source, str | os.PathLike)
+
+
+def source_name(source: object, keyword: str) -> str:
+    """What a message calls a file, or else the argument ``keyword``."""
+    return str(source) if is_path(source) else keyword
 
 
 @contextmanager
@@ -18,10 +28,12 @@ def atomic(path: PathLike) -> Iterator[Path]:
     partial = target.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
+        if target.is_file():  # before anything is written, so that a private file stays private throughout
+            partial.touch(0o600)
         yield partial
         with partial.open("rb+") as handle:
             os.fsync(handle.fileno())
-        partial.replace(target)
+        put_in_place(partial, target)
     except OSError as error:
         if error.filename is None or str(error.filename) != str(partial):
             raise
@@ -29,6 +41,13 @@ def atomic(path: PathLike) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def put_in_place(new: Path, target: Path) -> None:
+    """A file that is replaced keeps its permissions."""
+    with suppress(FileNotFoundError, PermissionError):  # some file systems have none to set
+        shutil.copymode(target, new)
+    new.replace(target)
 
 
 def write_text(path: PathLike, text: str) -> None:
@@ -39,6 +58,7 @@ def write_text(path: PathLike, text: str) -> None:
 def link(source: PathLike, target: PathLike) -> None:
     """A second name for a file, or a copy where the file system has no links."""
     with atomic(target) as partial:
+        partial.unlink(missing_ok=True)
         try:
             os.link(source, partial)
         except OSError:

@@ -9,6 +9,7 @@ from typing import Any
 # Hears what is being counted, how many are done, and how many there are, if that is known.
 Progress = Callable[[str, int, int | None], None]
 SECONDS_A_LINE = 20
+_QUIET_SECONDS = 2.0  # shorter work shows no bar
 
 
 def silent(what: str, done: int, total: int | None) -> None:
@@ -42,8 +43,8 @@ class Lines:
 
 
 class _Bar:
-    def __init__(self, delay: float) -> None:
-        self._delay, self._what = delay, ""
+    def __init__(self) -> None:
+        self._what = ""
         self._bar: Any = None
 
     def __call__(self, what: str, done: int, total: int | None) -> None:
@@ -51,7 +52,7 @@ class _Bar:
 
         if what != self._what:
             self.close()
-            self._what, self._bar = what, tqdm(desc=what, total=total, unit="", delay=self._delay, leave=False)
+            self._what, self._bar = what, tqdm(desc=what, total=total, unit="", delay=_QUIET_SECONDS, leave=False)
         self._bar.total = total
         self._bar.update(done - self._bar.n)
 
@@ -61,12 +62,12 @@ class _Bar:
 
 
 @contextmanager
-def shown(delay: float = 0.0) -> Iterator[Progress]:
-    """On standard error: a bar in a terminal or a notebook, once ``delay`` seconds have passed, and lines elsewhere."""
+def shown() -> Iterator[Progress]:
+    """On standard error: a bar in a terminal or a notebook, and lines elsewhere."""
     if not (sys.stderr.isatty() or "ipykernel" in sys.modules):
         yield Lines(lambda line: print(line, file=sys.stderr))
         return
-    bar = _Bar(delay)
+    bar = _Bar()
     try:
         yield bar
     finally:

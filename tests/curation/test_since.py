@@ -120,11 +120,11 @@ def test_the_first_releases_folder_is_compared_by_its_tables(cli, resaved):
     assert people["votes_before"].equals(people["votes"]) and not called(people["change"])
 
 
-def test_a_new_round_since_the_first_release_is_judged_by_the_estimates(cli):
+def test_a_new_round_since_the_first_release_says_what_that_folder_cannot_show(cli):
     changes = softcrowd.audit(second_round(table("votes.csv")), since="first-release").changes
-    assert called(by_name(changes)) == {"steady": "worse"} and by_name(changes, "new_flags")["steady"]
+    assert called(by_name(changes)) == {} and by_name(changes, "new_flags")["steady"]
     assert (changes.items["change"] == "new").sum() == 150
-    assert any("by the two audits' estimates" in note for note in changes.notes)
+    assert any("Audit the earlier votes again" in note for note in changes.notes)
 
 
 @pytest.mark.parametrize("form", ["appended", "shuffled", "one left out", "alone"])

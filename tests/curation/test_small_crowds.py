@@ -1,6 +1,5 @@
 """Few annotators, a rare class, a little gold: where an audit is most easily wrong."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import internals
@@ -11,8 +10,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 from support import ROOT, counts_of, frame, simulate
 
-from softcrowd import audit
-from softcrowd.labels.crowd import index_votes
+from softcrowd import audit, read_votes
 
 CROWDS = Path(__file__).parent / "crowds"
 pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning", "error::RuntimeWarning")
@@ -101,10 +99,8 @@ def test_gold_decides_who_is_right():
 
 def test_gold_that_is_only_checked_against_raises_no_flag():
     votes, truth = simulate(100, 4, 4, 2, 0.9)
-    crowd = index_votes(votes)
-    result = internals.audit_crowd(
-        crowd, votes, checked=replace(crowd, gold_items=np.arange(100), gold_labels=1 - truth)
-    )
+    question, gold = read_votes(votes), pd.DataFrame({"item": range(100), "gold": 1 - truth}, dtype="str")
+    result = internals.audit_question(question, checked=question.with_gold(gold, "gold"))
     assert flags(result) == {}
     assert (result.annotators["gold_accuracy"] < 0.2).all()
 

@@ -9,7 +9,7 @@ import pytest
 from support import simulate
 
 import softcrowd
-from softcrowd.labels.crowd import index_votes
+from softcrowd import read_votes
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*only one vote")
 
@@ -26,10 +26,9 @@ def accuracy(soft, truth):
 
 
 def head(votes, features, groups=None):
-    crowd, count = index_votes(votes, range(3)), len(features)
-    groups = np.arange(count) if groups is None else groups
-    content = internals.Content(crowd.items, features, groups, np.full(count, -1), np.arange(count))
-    return internals.with_head(replace(crowd, content=content), 0).probs
+    question = read_votes(votes, classes=range(3))
+    content = internals.Content(question.coded.items, features, np.arange(len(features)) if groups is None else groups)
+    return internals.with_head(replace(question, content=content), 0).probs.to_numpy()
 
 
 def test_the_ridge_scores_equal_refitting_without_each_item(monkeypatch):

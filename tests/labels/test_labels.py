@@ -6,10 +6,10 @@ from pandas.testing import assert_frame_equal
 from scipy import special
 from support import frame, simulate
 
-from softcrowd import InputError, SoftcrowdWarning, soft_labels
+from softcrowd import InputError, SoftcrowdWarning, read_votes, soft_labels
 from softcrowd.evaluation.metrics import smoothed_nll
 from softcrowd.evaluation.ties import top_class
-from softcrowd.labels.crowd import index_votes
+from softcrowd.labels.crowd import crowd_of
 from softcrowd.labels.methods import ds
 
 PAPER_METHODS = ["standard", "softmax", "wawa", "zbs", "ds", "glad", "mace"]
@@ -71,7 +71,7 @@ def test_crowdkit_underflow_is_a_clear_error():
 
 
 def test_cells_match_dense_arithmetic():
-    crowd = index_votes(simulate(50, classes=4, skill=0.4)[0])
+    crowd = crowd_of(read_votes(simulate(50, classes=4, skill=0.4)[0]))
     scores = np.random.default_rng(0).normal(0, 5, len(crowd.cells.item))
     expected = special.softmax(crowd.cells.dense(scores), axis=1)[crowd.cells.item, crowd.cells.label]
     assert crowd.cells.posterior(scores[:, None])[:, 0] == pytest.approx(expected)
@@ -79,7 +79,7 @@ def test_cells_match_dense_arithmetic():
 
 def test_the_last_repeat_counts_and_missing_labels_are_no_votes():
     votes = frame((1, "a", "x"), (1, "a", "y"), (1, "a", None), (1, "b", "y"), (2, "a", "x"), (3, "a", None))
-    with pytest.warns(SoftcrowdWarning, match="the last counts"):
+    with pytest.warns(SoftcrowdWarning, match="The last counts"):
         assert soft_labels(votes, "standard").to_dict("index") == {1: {"x": 0, "y": 1}, 2: {"x": 1, "y": 0}}
 
 
@@ -95,12 +95,11 @@ def test_majority_table_shows_ties():
     [
         (frame((1, 1, 1)), {"method": "mase"}, "Did you mean 'mace'"),
         (frame((1, 1, 1)), {"engine": "crowd-kit"}, "Did you mean 'crowdkit'"),
-        (frame((1, 1, "x")), {"classes": ["y"]}, "The votes use 'x'"),
-        (frame((1, 1, "x")), {"classes": ["x", "x"]}, "List each once"),
+        (frame((1, 1, "x")), {"classes": ["y"]}, "'x' is not among the classes 'y'"),
         (frame((1, 1, 1)), {"seed": -1}, "seed must be"),
-        (frame((1, 1, 1), (None, 1, 1)), {}, "row 1 has no item"),
+        (frame((1, 1, 1), (None, 1, 1)), {}, "row 2: this vote has no item"),
         (frame(), {}, "no votes"),
-        (pd.DataFrame({"id": [1]}), {}, "needs the columns"),
+        (pd.DataFrame({"id": [1]}), {}, "cannot tell where the votes are"),
         ([1, 2], {}, "must be a pandas DataFrame"),
     ],
 )
@@ -116,3 +115,7 @@ def test_dawid_skene_is_the_same_on_its_path_for_many_classes(monkeypatch):
     quick = soft_labels(votes, "ds", gold=gold)
     monkeypatch.setattr(ds, "_MANY_CLASSES", 40)
     assert_frame_equal(quick, soft_labels(votes, "ds", gold=gold), atol=1e-6)
+
+
+def test_a_class_that_is_listed_twice_counts_once():
+    assert list(soft_labels(frame((1, 1, "x")), classes=["x", "y", "x"])) == ["x", "y"]

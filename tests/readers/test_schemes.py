@@ -463,7 +463,7 @@ def test_gold_that_does_not_fit_is_refused(read):
     with pytest.raises(InputError, match="the token is 'Eve', where the votes have 'Ann'"):
         soft_labels(read(studio_spans(MARKED)), gold=read.saved("gold", "Eve B-PER\nLee I-PER\n"))
     votes = read(TICK_FORMS["bars"][0], **NAMED)
-    for gold, message in (({1: "w"}, "'w', which is not among"), ({7: "x"}, "none of the votes' items")):
+    for gold, message in (({1: "w"}, "'w', which is not among"), ({7: "x"}, "No item of gold has a vote")):
         with pytest.raises(InputError, match=message):
             soft_labels(votes, gold=gold)
 

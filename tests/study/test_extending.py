@@ -97,7 +97,7 @@ HEADS, TUNED = (
 )
 EDITS = {
     "average": ("src/softcrowd/labels/averages.py", "total / count", "total * (1 / count)", {"labels/pos/agg", HEADS}),
-    "the heads": ("src/softcrowd/training/tuned_heads.py", "_PATIENCE = 2", "_PATIENCE = 3", {HEADS}),
+    "the heads": ("src/softcrowd/training/head.py", "_PATIENCE = 2", "_PATIENCE = 3", {HEADS}),
     "a script": ("workflow/scripts/train_heads.py", "job.about)", "dict(job.about))", {HEADS}),
     "a metric": ("src/softcrowd/evaluation/metrics.py", "SMOOTHING = 0.01", "SMOOTHING = 0.02", set()),
     "a template": ("src/softcrowd/reporting/templates/study.html", "<", " <", set()),

@@ -3,13 +3,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from miniature import described, judge_of_test, own_task
-from softcrowd.datasets.tally import Tally, tally
 from support import frame, snakemake, stored, toy_task
 
 import softcrowd
 from softcrowd import InputError, SoftcrowdWarning
 from softcrowd.reporting.verdict_text import data_words
 from softcrowd.training.splits import bootstrap, study_split, validation_targets
+from softcrowd.training.tally import Tally, tally
 
 pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning")
 

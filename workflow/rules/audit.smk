@@ -71,7 +71,7 @@ rule audit_answers:
         step=params_of(PLAN.audit_task),
         caption="Which annotators to distrust, and which items to relabel.",
     script:
-        "../scripts/audit_answers.py"
+        "../scripts/audit_task.py"
 
 
 rule train_curve:

@@ -78,7 +78,7 @@ rule estimate_answers:
     params:
         step=params_of(PLAN.estimate_labels),
     script:
-        "../scripts/estimate_answers.py"
+        "../scripts/estimate_labels.py"
 
 
 rule average_labels:

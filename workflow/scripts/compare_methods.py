@@ -1,6 +1,6 @@
-from softcrowd.datasets.task import Task
 from softcrowd.study.job import Job
 from softcrowd.tables import read_about, write_table
+from softcrowd.task import Task
 from softcrowd.training.runs import read_runs
 from softcrowd.training.scoring import read_test_features, verdict
 

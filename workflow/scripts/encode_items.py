@@ -1,9 +1,9 @@
 from functools import partial
 from pathlib import Path
 
-from softcrowd.datasets.task import Task
 from softcrowd.study.job import Job
 from softcrowd.tables import read_about, write_matrix
+from softcrowd.task import Task
 from softcrowd.training.compute import MAX_LENGTH, Compute
 from softcrowd.training.encoders import Encoder
 from softcrowd.training.feature_cache import cached_features

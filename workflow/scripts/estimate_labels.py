@@ -1,22 +1,25 @@
-from softcrowd.datasets.task import Task
-from softcrowd.labels.own import run_own
-from softcrowd.labels.registry import estimate
-from softcrowd.labels.stored import read_crowd
-from softcrowd.schemes.single import label_table
+from softcrowd.errors import warn
+from softcrowd.labels.estimate import estimate
+from softcrowd.labels.stored import with_stored_probs, write_labels
 from softcrowd.study.job import Job
-from softcrowd.tables import read_matrix, write_table
-from softcrowd.training.content import with_task_content
+from softcrowd.study.own_methods import run_own
+from softcrowd.tables import read_matrix
+from softcrowd.task import Task, stored_question
+from softcrowd.training.content import task_with_content
+from softcrowd.training.held_out import with_head
 
 with Job(snakemake) as job:
-    crowd, method = read_crowd(job.input["votes"], *job.input.get("probs", [])), job.wildcards.method
+    task = Task.load(job.input["data"], job.input["votes"], inputs=True) if job.input.get("data") else None
+    question = task.question if task else stored_question(job.input["votes"])
+    if probs := job.input.get("probs"):
+        question = with_stored_probs(question, *probs)
     if features := job.input.get("features"):
-        task, seed = Task.load(job.input["data"], inputs=True), job.settings["options"].get("seed", 0)
-        crowd = with_task_content(crowd, task, read_matrix(features[0]), seed, job.progress)
+        question = task_with_content(task, read_matrix(*features))
+        question = with_head(question, job.settings["options"].get("seed", 0), job.progress)
     if own := job.settings.get("own"):
-        soft = run_own(crowd, job.untracked["file"], own["function"])
+        labels = run_own(question, job.wildcards.method, job.untracked["file"], own["function"])
     else:
-        soft = estimate(crowd, method, engine=job.settings["engine"], settings=job.settings["options"])
-    table = label_table(crowd.items, crowd.classes, soft, crowd.counts if method == "majority" else None)
-    table = table.assign(**crowd.scheme.summaries(list(crowd.classes), soft))
-    print(f"{table['tie'].sum():,} of {len(table):,} items tie.")
-    write_table(job.output[0], table, {**job.about, "classes": list(crowd.classes), "scheme": crowd.scheme.name})
+        labels = estimate(question, job.wildcards.method, engine=job.settings["engine"], **job.settings["options"])
+    for note in labels.notes:
+        warn(note)
+    write_labels(job.output[0], labels, job.about)

@@ -1,9 +1,9 @@
-from softcrowd.datasets.task import Task
 from softcrowd.labels.averages import average
 from softcrowd.labels.stored import read_methods
 from softcrowd.study.job import Job
 from softcrowd.study.run_files import RunFiles, setup_of
 from softcrowd.tables import read_parts
+from softcrowd.task import Task
 from softcrowd.training.devices import claim
 from softcrowd.training.trainers.finetune import finetune_run
 

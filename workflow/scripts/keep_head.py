@@ -1,9 +1,9 @@
 from pathlib import Path
 
-from softcrowd.datasets.task import Task
 from softcrowd.study.job import Job
 from softcrowd.study.run_files import described
 from softcrowd.tables import read_about
+from softcrowd.task import Task
 from softcrowd.training.keeping import keep_head
 from softcrowd.training.runs import read_runs
 

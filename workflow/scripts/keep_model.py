@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from softcrowd.datasets.task import Task
 from softcrowd.study.job import Job
 from softcrowd.study.run_files import described
+from softcrowd.task import Task
 from softcrowd.training.keeping import complete_model
 from softcrowd.training.runs import read_runs
 

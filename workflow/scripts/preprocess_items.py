@@ -1,8 +1,8 @@
 from itertools import chain
 
-from softcrowd.datasets.task import Task
 from softcrowd.study.job import Job
 from softcrowd.tables import write_parts
+from softcrowd.task import Task
 from softcrowd.training.compute import MAX_LENGTH
 from softcrowd.training.hub import recorded_model
 from softcrowd.training.inputs.base import inputs_for

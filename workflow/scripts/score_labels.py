@@ -2,10 +2,10 @@ from itertools import islice
 
 import pandas as pd
 
-from softcrowd.datasets.task import Task
 from softcrowd.reporting.tables import write_printed
 from softcrowd.study.job import Job
 from softcrowd.tables import write_table
+from softcrowd.task import Task
 from softcrowd.training.scoring import QUALITY_COLUMNS, label_quality
 
 with Job(snakemake) as job:

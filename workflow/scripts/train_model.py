@@ -1,8 +1,8 @@
-from softcrowd.datasets.task import Task
 from softcrowd.labels.averages import average
 from softcrowd.labels.stored import read_methods
 from softcrowd.study.job import Job
 from softcrowd.study.run_files import RunFiles, setup_of
+from softcrowd.task import Task
 from softcrowd.training.trainers.registry import TRAINERS
 
 with Job(snakemake) as job:

@@ -1,12 +1,12 @@
 from pathlib import Path
 
-from softcrowd.datasets.tally import tally
-from softcrowd.datasets.task import Task
 from softcrowd.reporting.captions import subject
 from softcrowd.reporting.study_report import Reported, write_report
 from softcrowd.study.job import Job
 from softcrowd.study.shipping import ship_command
 from softcrowd.tables import read_table
+from softcrowd.task import Task
+from softcrowd.training.tally import tally
 
 with Job(snakemake) as job:
     methods, tasks = dict(job.settings["methods"]), []

@@ -1,36 +1,33 @@
-"""The files that the commands share: votes, gold and probabilities."""
+"""What the commands share: their flags as the library's keywords, and the guard on their inputs."""
 
-import sys
 from argparse import Namespace
 from collections.abc import Iterable
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import pandas as pd
-
+from softcrowd.api.request import Request
 from softcrowd.errors import InputError
-from softcrowd.labels.crowd import Crowd
-from softcrowd.labels.gather import as_questions, as_votes, crowd_of, each_without, without
 from softcrowd.readers.options import ReadOptions
-from softcrowd.readers.questions import Questions
-from softcrowd.readers.reading import item_as_input
-from softcrowd.readers.sheet import distinct_names
-from softcrowd.readers.votes import Votes
 from softcrowd.reporting.export import ending
 
-if TYPE_CHECKING:
-    from softcrowd.training.content import ContentOptions
+_SHARED = ("gold", "probs", "seed", "content", "items", "model", "columns", "device")
+_OPTIONS = (*(field.name for field in fields(ReadOptions)), "exclude", "precision", "piece_size")
 
 
-def say(message: str) -> None:
-    print(message, file=sys.stderr)
+def keywords(arguments: Namespace, *own: str) -> dict[str, Any]:
+    """The flags of every command that takes votes, and its ``own``."""
+    return {name: value for name, value in vars(arguments).items() if name in (*_SHARED, *_OPTIONS, *own)}
+
+
+def request_of(arguments: Namespace) -> Request:
+    options, shared = ({name: getattr(arguments, name) for name in names} for names in (_OPTIONS, _SHARED))
+    return Request(arguments.votes, options, **shared)
 
 
 def protect_inputs(arguments: Namespace, outputs: Iterable[Path]) -> None:
-    inputs = [
-        Path(name) for name in (*arguments.votes, arguments.gold, arguments.probs, vars(arguments).get("items")) if name
-    ]
+    named = [*arguments.votes, *(vars(arguments).get(name) for name in ("gold", "probs", "items", "show"))]
+    inputs = [Path(name) for name in named if name]
     for output in outputs:
         if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
             raise InputError(f"{output} is an input, and would be overwritten. Choose another --out.")
@@ -48,56 +45,3 @@ def check_table_files(arguments: Namespace) -> None:
         ending(arguments.spans)
         if arguments.out and arguments.out.resolve() == arguments.spans.resolve():
             raise InputError(f"--out and --spans both name {arguments.out}. Give each a file of its own.")
-
-
-def read_options(arguments: Namespace) -> dict[str, Any]:
-    return {field.name: getattr(arguments, field.name) for field in fields(ReadOptions)}
-
-
-def read_export(arguments: Namespace) -> Votes:
-    votes = without(as_votes(arguments.votes, read_options(arguments)), arguments.exclude)
-    say(votes.summary)
-    return votes
-
-
-def read_all_questions(arguments: Namespace) -> Votes | Questions:
-    read = each_without(as_questions(arguments.votes, read_options(arguments)), arguments.exclude)
-    say(read.summary)
-    return read
-
-
-def read_inputs(arguments: Namespace) -> tuple[Votes, Crowd]:
-    votes = read_export(arguments)
-    return votes, crowd_of(votes, arguments.gold, arguments.probs, declared=bool(arguments.classes))
-
-
-def asks_for_content(arguments: Namespace) -> bool:
-    return bool(arguments.content or arguments.items or arguments.model or arguments.columns)
-
-
-def content_options(arguments: Namespace) -> "ContentOptions":
-    from softcrowd.training.content import content_options as checked
-
-    names = ("items", "model", "columns", "device", "precision", "piece_size")
-    return checked(**{name: getattr(arguments, name) for name in names})
-
-
-def read_with_content(arguments: Namespace, method: str) -> tuple[Votes, Crowd]:
-    """As ``read_inputs``. The crowd gets the items' content, and the votes' items get its texts."""
-    from softcrowd.training.content import gather_with_content
-
-    wanted, votes = content_options(arguments), read_export(arguments)
-    given = arguments.gold, arguments.probs, {"classes": arguments.classes or None}
-    found = gather_with_content(votes, *given, wanted, method, arguments.seed, say=say)
-    return replace(votes, items=found.items), found.crowd
-
-
-def carried_inputs(table: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
-    """The input columns for the rows of ``table``. One that could pass for a column of ours gets a prefix."""
-    if items.shape[1] == 1:
-        return table[[]]
-    carried = items.set_index("item").reindex(table["item"]).fillna("").set_axis(table.index)
-    repeats_the_id = [name for name in carried if item_as_input(name) and (carried[name] == table["item"]).all()]
-    carried = carried.drop(columns=repeats_the_id)
-    titles = [f"input_{name}" if name in table or name.startswith("p_") else name for name in carried]
-    return carried.set_axis(distinct_names(titles), axis=1)

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from softcrowd.commands.inputs import check_table_files, say
+from softcrowd.api.models import load
+from softcrowd.callers import say
+from softcrowd.commands.inputs import check_table_files
 from softcrowd.errors import InputError
 from softcrowd.progress import shown
 from softcrowd.reporting.export import CONLL, ending, export, export_parts, write_text_parts
-from softcrowd.training.fitting import compute_of, load_model
+from softcrowd.schemes.spans import span_table
 
 
 def run(arguments: Namespace) -> None:
@@ -19,7 +21,9 @@ def run(arguments: Namespace) -> None:
     for flag, path in (("--out", out), ("--spans", arguments.spans)):
         if path and path.exists() and items.exists() and path.samefile(items):
             raise InputError(f"{path} is the input, and would be overwritten. Choose another {flag}.")
-    model = load_model(arguments.model, compute_of(arguments.device, arguments.precision, arguments.piece_size))
+    model = load(
+        arguments.model, device=arguments.device, precision=arguments.precision, piece_size=arguments.piece_size
+    )
     if arguments.spans or (out and ending(out, conll=True) == CONLL):
         model.check_finds_spans()
     classes, written, spans = model.description.classes, 0, []
@@ -30,11 +34,11 @@ def run(arguments: Namespace) -> None:
             for rows, probs in model.stream(items, arguments.columns, progress):
                 table = model.scheme.decode(rows, classes, probs)
                 if arguments.spans:
-                    spans.append(model.spans(rows, table))
+                    spans.append(span_table(table, rows))
                 yield table
                 written += len(rows)
 
-    about = {"settings": {"model": str(arguments.model)}, "classes": classes, "scheme": model.scheme.name}
+    about = {"settings": {"model": arguments.model.resolve().name}, "classes": classes, "scheme": model.scheme.name}
     if out:
         export_parts(tables(), out, about)
         say(f"Wrote {written:,} predictions to {out}.")

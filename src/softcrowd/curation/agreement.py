@@ -4,27 +4,21 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from softcrowd.callers import option
-from softcrowd.curation.distances import ordinal_alpha
+from softcrowd.curation.distances import distinct_rows, ordinal_alpha, with_intervals
 from softcrowd.labels.crowd import Crowd
+from softcrowd.notes import Note
 
 MEASURES = ("pairwise", "fleiss_kappa", "krippendorff_alpha", "gwet_ac1")
 RELIABLE, TENTATIVE = 0.8, 0.667  # Krippendorff's bars for alpha
-_RESAMPLES = 1000
-_FEW_ITEMS = 20
+FEW_ITEMS = 20
 _PARADOX = 0.2  # AC1 is this far above alpha only where one class dominates
 
 
 def agreement(crowd: Crowd, seed: int = 0) -> pd.DataFrame:
     """Each measure's value, with a 95% interval from resampling the items. NaN where it is undefined."""
     counts, k = crowd.counts[crowd.item_votes > 1], len(crowd.classes)
-    table = pd.DataFrame(np.nan, pd.Index(MEASURES, name="measure"), ["value", "low", "high"])
-    if not len(counts):
-        return table
-    # Items with the same counts are interchangeable, so only their multiplicities are resampled.
-    pattern, _ = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(counts), index=False))
-    repeats, patterns = np.bincount(pattern), counts[np.unique(pattern, return_index=True)[1]]
-    votes, by_class = patterns.sum(axis=1), sparse.csr_array(patterns.T.astype(float))
+    patterns, repeats = distinct_rows(counts)
+    votes, by_class = patterns.sum(axis=1), sparse.csr_array(patterns.T)
     agreeing = (patterns * (patterns - 1)).sum(axis=1) / (votes * (votes - 1))
 
     def measures(weights: np.ndarray) -> list[float]:
@@ -39,12 +33,7 @@ def agreement(crowd: Crowd, seed: int = 0) -> pd.DataFrame:
             return [pairwise, np.nan, np.nan, ac1]
         return [pairwise, (pairwise - chance) / (1 - chance), 1 - weights @ (votes * (1 - agreeing)) / expected, ac1]
 
-    rng = np.random.default_rng(seed)
-    draws = pd.DataFrame([measures(rng.multinomial(len(counts), repeats / len(counts))) for _ in range(_RESAMPLES)])
-    table["value"], table[["low", "high"]] = measures(repeats), draws.quantile([0.025, 0.975]).to_numpy().T
-    if len(counts) == 1:  # every resample is that item
-        table[["low", "high"]] = np.nan
-    return table
+    return with_intervals(repeats, MEASURES, measures, seed)
 
 
 def class_agreement(crowd: Crowd) -> pd.DataFrame:
@@ -67,43 +56,23 @@ def agreement_notes(crowd: Crowd, measures: pd.DataFrame) -> list[str]:
     """Why agreement is undefined, or does not mean what it seems to."""
     counts, value = crowd.counts[crowd.item_votes > 1], measures["value"]
     if not len(counts):
-        judges = "only by gold, or by a model of the items"
-        return [f"No item has two votes, so agreement is undefined, and annotators can be judged {judges}."]
-    votes, items = counts.sum(axis=0), f"{len(counts):,} item{'s' if len(counts) > 1 else ''}"
+        return [Note("no_shared_choice")]
+    votes = counts.sum(axis=0)
     commonest = crowd.classes[votes.argmax()]
     if np.isnan(value["krippendorff_alpha"]):
-        return [
-            f"Krippendorff's alpha and kappa are undefined: on the {items} with several votes, every vote is "
-            f"'{commonest}', so chance alone would agree as well. It takes shared items of at least two classes."
-        ]
-    notes = []
-    if len(counts) < _FEW_ITEMS:
-        notes.append(f"Agreement rests on only {items} with several votes, so it and its intervals are rough.")
+        return [Note("one_class", items=len(counts), name=commonest)]
+    notes: list[str] = [Note("few_shared_choices", items=len(counts))] if len(counts) < FEW_ITEMS else []
     if value["krippendorff_alpha"] < TENTATIVE and value["gwet_ac1"] - value["krippendorff_alpha"] > _PARADOX:
         rest = class_agreement(crowd).drop(votes.argmax()).dropna(subset="agreement")
-        notes.append(
-            f"Alpha is low beside the {percent(value['pairwise'])} agreement because '{commonest}' has "
-            f"{percent(votes.max() / votes.sum())} of the votes, so annotators would mostly agree by chance. "
-            f"Gwet's AC1, which such a skew does not lower, is {value['gwet_ac1']:.2f}. "
-            "The doubt is about the rarer votes: "
-            f"another annotator matches {rest['agreement'] @ rest['votes'] / rest['votes'].sum():.0%} of them."
-        )
+        skew = {"name": commonest, "share": votes.max() / votes.sum()}
+        matched = rest["agreement"] @ rest["votes"] / rest["votes"].sum()
+        notes.append(Note("skewed_alpha", pairwise=value["pairwise"], ac1=value["gwet_ac1"], matched=matched, **skew))
     levels = pd.to_numeric(pd.Series(crowd.classes, dtype=object), errors="coerce").to_numpy(float)
     if np.count_nonzero(votes) > 2 and not np.isnan(levels).any():
         ordinal = ordinal_alpha(counts[:, np.argsort(levels)], np.ones(len(counts)))
         if ordinal - value["krippendorff_alpha"] > _PARADOX:
-            notes.append(
-                "The classes are numbers, and most disagreements are near misses, which these measures count in "
-                f"full. If the classes form a scale, the ordinal alpha applies, and it is {ordinal:.2f}. "
-                f"{option('scheme', 'ordinal')} reads them so."
-            )
+            notes.append(Note("near_misses", alpha=ordinal))
     return notes
-
-
-def percent(share: float) -> str:
-    """With as many decimals as it takes not to round up to 100%."""
-    digits = next((digits for digits in range(4) if share == 1 or round(100 * share, digits) < 100), 4)
-    return f"{share:.{digits}%}"
 
 
 def confused_classes(crowd: Crowd) -> pd.DataFrame:

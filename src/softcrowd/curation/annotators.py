@@ -8,11 +8,11 @@ from scipy import special
 
 from softcrowd.curation import flags
 from softcrowd.curation.copying import Bloc, Verdict
-from softcrowd.curation.notes import bloc_notes, panel_notes
 from softcrowd.curation.panel import Panel, seat_panel
 from softcrowd.curation.skill import Skill, fit_skill
 from softcrowd.curation.verdicts import Verdicts, judge
 from softcrowd.labels.crowd import Crowd
+from softcrowd.notes import Note
 
 QUALITY = ["quality", "quality_low", "quality_high"]
 BALANCED = ["balanced_accuracy", "balanced_low", "balanced_high"]
@@ -20,6 +20,7 @@ BY_CLASS = ["annotator", "class", "items", "votes", "recall", "precision"]
 _MANY_VOTES = 5 * flags.ENOUGH_VOTES  # with this many, it is not votes that an annotator lacks
 _RARER_ITEMS = 5  # it takes this many items outside the commonest class to show that someone can tell them from it
 _CONTRADICTION = 0.005
+_NAMED_BLOCS = 5
 _CAVEATS = {
     "paired": "votes cannot show which of two annotators is wrong when they disagree",
     "overshadowed": "the estimate would rest on annotators who may be very good, or copying",
@@ -33,13 +34,17 @@ _CAVEATS = {
 
 @dataclass(frozen=True)
 class Judged:
-    """``soft`` holds the fitted model's beliefs, of shape (items, classes), with zeros for items that it left out."""
+    """``soft`` holds the fitted model's beliefs, of shape (items, classes), with zeros for items that it left out.
+
+    ``copying`` has the reason of each annotator who is flagged for that.
+    """
 
     table: pd.DataFrame
     by_class: pd.DataFrame
     soft: np.ndarray
     blocs: list[Bloc]
     notes: list[str]
+    copying: dict[int, str]
 
 
 def judge_annotators(crowd: Crowd, blocs: list[Bloc], seed: int) -> Judged:
@@ -63,7 +68,7 @@ def judge_annotators(crowd: Crowd, blocs: list[Bloc], seed: int) -> Judged:
         caveat, proven = _caveats(panel, skill, verdicts)
         by_class = _by_class(crowd, panel, skill, _unknown(panel, verdicts))
         soft[np.ix_(panel.items, panel.classes)] = skill.candidates.widen(skill.soft)
-        notes = panel_notes(crowd, panel, verdicts)
+        notes = _panel_notes(crowd, panel, verdicts)
     copying = [bloc for bloc in blocs if bloc.verdict is Verdict.COPYING]
     reasons["copying"] = {j: bloc.reason(crowd, j) for bloc in copying for j in bloc.members.tolist()}
     reasons["poor on gold"] = flags.poor_on_gold(crowd)
@@ -77,7 +82,7 @@ def judge_annotators(crowd: Crowd, blocs: list[Bloc], seed: int) -> Judged:
     table["reason"] = ["; ".join(reasons[flag][j] for flag in names) for j, names in enumerate(raised)]
     # A flag says more than a doubt does, unless the doubt explains an empty interval.
     table["caveat"] = np.where((table["flag"] != "") & table["quality_low"].notna(), "", caveat).astype(str)
-    return Judged(table, by_class, soft, blocs, bloc_notes(crowd, blocs) + notes)
+    return Judged(table, by_class, soft, blocs, _bloc_notes(crowd, blocs) + notes, reasons["copying"])
 
 
 def _estimates(panel: Panel, skill: Skill, verdicts: Verdicts) -> np.ndarray:
@@ -154,3 +159,29 @@ def _by_class(crowd: Crowd, panel: Panel, skill: Skill, unknown: np.ndarray) -> 
     }
     table = pd.DataFrame(columns)[((skill.met >= 1) | (given > 0)) & ~unknown[rows.row_who]]
     return pd.DataFrame({"annotator": crowd.annotators, "seat": panel.seat}).merge(table, on="seat")[BY_CLASS]
+
+
+def _bloc_notes(crowd: Crowd, blocs: list[Bloc]) -> list[str]:
+    notes: list[str] = [
+        Note(
+            "merged_bloc" if bloc.merged else "bloc",
+            names=crowd.annotators[bloc.members],
+            agreed=bloc.agreed,
+            meaning=Note(f"bloc_{bloc.verdict.name.lower()}"),
+        )
+        for bloc in blocs[:_NAMED_BLOCS]
+    ]
+    return [*notes, Note("more_blocs", blocs=len(blocs) - len(notes))] if len(blocs) > len(notes) else notes
+
+
+def _panel_notes(crowd: Crowd, panel: Panel, verdicts: Verdicts) -> list[str]:
+    notes: list[str] = []
+    if (paired := panel.spread(panel.paired & (flags.gold_scores(panel.crowd)[0] == 0), False)).any():
+        notes.append(Note("paired", names=crowd.annotators[paired]))
+    if schools := verdicts.schools:
+        side = panel.spread(schools.side, 0)
+        members = {"first": crowd.annotators[side > 0], "second": crowd.annotators[side < 0]}
+        notes.append(Note("schools", within=schools.agreement_within, across=schools.agreement_across, **members))
+    if len(panel.crowd.annotators) == 3 and not (notes or verdicts.overshadowed.any() or len(crowd.gold_items)):
+        notes.append(Note("three_voices"))
+    return notes

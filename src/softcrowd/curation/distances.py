@@ -1,6 +1,7 @@
 """Agreement where some disagreements are worse than others: on a scale, and between sets of ticks."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,25 +9,33 @@ import pandas as pd
 _RESAMPLES = 1000
 
 
+def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """And how often each occurs. Equal rows are interchangeable, so only those numbers need resampling."""
+    pattern, _ = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(rows), index=False))
+    return rows[np.unique(pattern, return_index=True)[1]].astype(float), np.bincount(pattern)
+
+
+def with_intervals(
+    repeats: np.ndarray, names: Sequence[str], measures: Callable[[np.ndarray], Sequence[float]], seed: int
+) -> pd.DataFrame:
+    """Each measure's value, with a 95% interval from resampling the ``repeats``. NaN where it is undefined."""
+    table, rows = pd.DataFrame(np.nan, pd.Index(names, name="measure"), ["value", "low", "high"]), repeats.sum()
+    rng = np.random.default_rng(seed)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if rows:
+            table["value"] = measures(repeats)
+        if rows > 1:  # else every resample is that row
+            draws = [measures(rng.multinomial(rows, repeats / rows)) for _ in range(_RESAMPLES)]
+            table[["low", "high"]] = pd.DataFrame(draws).quantile([0.025, 0.975]).to_numpy().T
+    return table
+
+
 def resampled(
     rows: np.ndarray, names: Sequence[str], measures: Callable[..., Sequence[float]], seed: int
 ) -> pd.DataFrame:
-    """Each measure's value, with a 95% interval from resampling the ``rows``. NaN where it is undefined.
-
-    ``measures`` takes the distinct rows, and how often each counts.
-    """
-    table = pd.DataFrame(np.nan, pd.Index(names, name="measure"), ["value", "low", "high"])
-    if not len(rows):
-        return table
-    pattern, _ = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(rows), index=False))
-    repeats, distinct = np.bincount(pattern), rows[np.unique(pattern, return_index=True)[1]].astype(float)
-    rng = np.random.default_rng(seed)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        table["value"] = measures(distinct, repeats)
-        if len(rows) > 1:  # else every resample is that row
-            draws = [measures(distinct, rng.multinomial(len(rows), repeats / len(rows))) for _ in range(_RESAMPLES)]
-            table[["low", "high"]] = pd.DataFrame(draws).quantile([0.025, 0.975]).to_numpy().T
-    return table
+    """The same from a row an item. ``measures`` takes the distinct rows, and how often each counts."""
+    distinct, repeats = distinct_rows(rows)
+    return with_intervals(repeats, names, partial(measures, distinct), seed)
 
 
 def _alpha(votes: np.ndarray, sums: np.ndarray, squares: np.ndarray, weights: np.ndarray) -> float:

@@ -13,11 +13,10 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from softcrowd.curation.flags import ENOUGH_GOLD, ENOUGH_VOTES
-from softcrowd.errors import quoted
+from softcrowd.notes import Note
 
 _FALSE_ALARMS = 0.02  # how many annotators a rule may expect to flag wrongly, in the whole crowd
 _SECOND_VOICE = 10  # items shared with others than one's main peer
-_NAMED = 5
 _CAVEATS = {
     "paired": "votes cannot show which of two annotators is off when they differ",
     "disputed": "differs from the others, but too few of them agree to show who is off",
@@ -101,7 +100,7 @@ class Comparison:
     useful: np.ndarray
 
 
-def share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+def share(part: np.ndarray | float, whole: np.ndarray) -> np.ndarray:
     """NaN where the ``whole`` is nothing."""
     return part / np.where(whole > 0, whole, np.nan)
 
@@ -151,14 +150,8 @@ def judged(
         "judged_votes": evidence.round().astype(int),
         "caveat": np.where(flagged, "", caveat).astype(str),
     }
-    notes = []
-    if (untold := ~flagged & ~few & (doubts["paired"] | doubts["disputed"])).any():
-        notes.append(
-            f"Votes cannot show who is off among {quoted(seats.names[untold], _NAMED)}: they are compared with "
-            "only one other annotator, or with others who differ too. So they are not flagged. "
-            "Add gold, or another annotator."
-        )
-    return pd.DataFrame(table), notes
+    untold = ~flagged & ~few & (doubts["paired"] | doubts["disputed"])
+    return pd.DataFrame(table), [Note("too_few_peers", names=seats.names[untold])] if untold.any() else []
 
 
 def _reasons(seats: Seats, by_peers: Suspicion, by_gold: Suspicion | None) -> dict[int, str]:

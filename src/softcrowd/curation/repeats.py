@@ -5,6 +5,7 @@ import pandas as pd
 
 from softcrowd.ids import encode, positions
 from softcrowd.labels.crowd import Crowd
+from softcrowd.question import COLUMNS
 
 
 def one_vote_each(crowd: Crowd, seed: int) -> Crowd:
@@ -23,12 +24,11 @@ def self_consistency(crowd: Crowd, votes: pd.DataFrame) -> pd.DataFrame:
     The table has no columns if ``votes`` holds no repeat.
     """
     table = pd.DataFrame(index=range(len(crowd.annotators)))
-    names = ["item" if "item" in votes else "task", "annotator", "label"]
-    if len(votes) == len(crowd.item) or not set(names) <= set(votes):
+    if len(votes) == len(crowd.item):
         return table
-    (item, _), (annotator, annotators), (label, _) = (encode(votes[name]) for name in names)
+    (item, _), (annotator, annotators), (label, _) = (encode(votes[name]) for name in COLUMNS)
     who = np.append(positions(annotators, crowd.annotators), -1)[annotator]
-    cast = pd.DataFrame({"who": who, "item": item, "label": label})[(who >= 0) & (label >= 0)]
+    cast = pd.DataFrame({"who": who, "item": item, "label": label})[who >= 0]
     alike = cast[cast.duplicated(["who", "item"], keep=False)].value_counts()
     if alike.empty:
         return table

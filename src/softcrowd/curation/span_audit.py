@@ -1,7 +1,6 @@
 """The annotators of spans: how well they agree, who misses spans, and who moves their edges."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -19,30 +18,20 @@ _FEWEST_SPANS = 5  # that a pair has between them
 _IMPLIED = {"marks too much": ("moves edges", "mistakes types")}
 
 
-@dataclass(frozen=True)
-class Tagged:
-    """Each vote's ``token``, which numbers all in reading order, its annotator ``who`` and its ``tag`` in ``classes``.
-
-    ``sentence`` has a number for each token.
-    """
-
-    token: np.ndarray
-    who: np.ndarray
-    tag: np.ndarray
-    classes: list[str]
-    sentence: np.ndarray
-
-
-def meetings(tagged: Tagged) -> pd.DataFrame:
+def meetings(
+    token: np.ndarray, who: np.ndarray, tag: np.ndarray, classes: list[str], sentence: np.ndarray
+) -> pd.DataFrame:
     """A row for each span and each other annotator who tagged its tokens.
+
+    The first three have a value a vote. ``token`` numbers all in reading order, and each has a ``sentence``.
 
     The ``reader`` ``found`` the ``author``'s span if a span of theirs overlaps it. That one may have the ``same_edges``
     and the ``same_type``, and is so many tokens ``longer``.
     """
-    order = np.lexsort((tagged.token, tagged.who))
-    token, who, width = tagged.token[order], tagged.who[order].astype(np.int64), len(tagged.sentence)
-    breaks = (np.diff(token) != 1) | (np.diff(who) != 0) | (np.diff(tagged.sentence[token]) != 0)
-    marks = spans_of(tagged.tag[order], tagged.classes, np.cumsum(np.append(False, breaks)))
+    order = np.lexsort((token, who))
+    token, who, width = token[order], who[order].astype(np.int64), len(sentence)
+    breaks = (np.diff(token) != 1) | (np.diff(who) != 0) | (np.diff(sentence[token]) != 0)
+    marks = spans_of(tag[order], classes, np.cumsum(np.append(False, breaks)))
     author, first, last = who[marks.first], token[marks.first], token[marks.last]
     spans = pd.DataFrame({"span": np.arange(len(first)), "token": first})
     voters = pd.DataFrame({"token": token, "reader": who, "vote": np.arange(len(token))})
@@ -54,7 +43,7 @@ def meetings(tagged: Tagged) -> pd.DataFrame:
     span, reader = span[kept], reader[kept]
     other = np.searchsorted(author * width + last, reader * width + first[span]).clip(max=len(first) - 1)
     found = (author[other] == reader) & (first[other] <= last[span]) & (last[other] >= first[span])
-    columns = {"sentence": tagged.sentence[first[span]], "span": span, "author": author[span], "reader": reader}
+    columns = {"sentence": sentence[first[span]], "span": span, "author": author[span], "reader": reader}
     columns |= {"type": marks.type[span], "found": found, "same_type": found & (marks.type[other] == marks.type[span])}
     columns["same_edges"] = found & (first[other] == first[span]) & (last[other] == last[span])
     columns["exact"] = columns["same_edges"] & columns["same_type"]

@@ -10,8 +10,8 @@ from softcrowd.curation.flags import ENOUGH_VOTES
 from softcrowd.curation.peers import Seats, Suspicion, share
 
 # As shares of the correlation that a typical annotator would reach on the same items:
-_NEAR_CHANCE, _SURELY_UNDER = 1 / 3, 2 / 3
-_TELLING = 0.3  # where even a typical annotator's correlation is lower, the items cannot show who answers at random
+NEAR_CHANCE, SURELY_UNDER = 1 / 3, 2 / 3
+TELLING = 0.3  # where even a typical annotator's correlation is lower, the items cannot show who answers at random
 _SAME_ANSWER_SHARE = 0.95
 _NORMAL_KURTOSIS = 3
 Z_95 = 1.96
@@ -76,7 +76,7 @@ class Tracking:
     @property
     def useful(self) -> np.ndarray:
         is_sure = _fisher(self.correlation) > Z_95 * self.error
-        return is_sure & (self.correlation > np.maximum(_NEAR_CHANCE * self.due, _TELLING / 2))
+        return is_sure & (self.correlation > np.maximum(NEAR_CHANCE * self.due, TELLING / 2))
 
 
 def _fisher(correlation: np.ndarray | float) -> np.ndarray:
@@ -110,8 +110,8 @@ def tracking(seats: Seats, dimensions: Iterable[tuple[np.ndarray, Reference]]) -
 
 def chance_flags(seats: Seats, found: Tracking, labels: np.ndarray, against: str) -> dict[str, Suspicion]:
     """``labels`` has each vote's answer in words, and ``against`` names the reference."""
-    size = np.where(found.due >= _TELLING, (1 - share(found.correlation, found.due)) / (1 - _NEAR_CHANCE), np.nan)
-    innocent = found.chance_of_less(_SURELY_UNDER * found.due)
+    size = np.where(found.due >= TELLING, (1 - share(found.correlation, found.due)) / (1 - NEAR_CHANCE), np.nan)
+    innocent = found.chance_of_less(SURELY_UNDER * found.due)
 
     def commonest(who: int) -> tuple[str, float]:
         answers, times = np.unique(labels[seats.who == who], return_counts=True)

@@ -10,9 +10,9 @@ import pandas as pd
 
 from softcrowd.datasets.dataset import Dataset
 from softcrowd.datasets.download import GITHUB, Source
-from softcrowd.datasets.kinds import IMAGE
-from softcrowd.datasets.task import Task
 from softcrowd.errors import InputError
+from softcrowd.items import IMAGE
+from softcrowd.task import Task
 
 CLASSES = ["airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck"]
 _VOTES, _IMAGES, _CINIC = "cifar10h-raw.zip", "test-00000-of-00001.parquet", "CINIC-10.tar.gz"

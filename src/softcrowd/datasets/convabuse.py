@@ -7,9 +7,9 @@ import pandas as pd
 
 from softcrowd.datasets.dataset import Dataset
 from softcrowd.datasets.download import GITHUB, Source
-from softcrowd.datasets.kinds import TEXT
-from softcrowd.datasets.majority import majority_of, tied_of
-from softcrowd.datasets.task import Task
+from softcrowd.datasets.majority import majority_of
+from softcrowd.items import TEXT
+from softcrowd.task import Task, tied_of
 
 CLASSES = ["not_abusive", "abusive"]
 SOURCE = Source(

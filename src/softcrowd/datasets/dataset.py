@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from softcrowd.datasets.download import Source
-from softcrowd.datasets.kinds import Kind
-from softcrowd.datasets.task import Task
+from softcrowd.items import Kind
+from softcrowd.task import Task
 
 
 @dataclass(frozen=True)

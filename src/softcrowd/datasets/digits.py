@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from softcrowd.datasets.dataset import Dataset
-from softcrowd.datasets.kinds import FEATURES
 from softcrowd.datasets.majority import majority_of
-from softcrowd.datasets.task import Task
+from softcrowd.items import FEATURES
+from softcrowd.task import Task
 
 CLASSES = [str(digit) for digit in range(10)]
 _ANNOTATORS = 24

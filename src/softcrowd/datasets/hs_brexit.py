@@ -8,9 +8,9 @@ import pandas as pd
 
 from softcrowd.datasets.dataset import Dataset
 from softcrowd.datasets.download import GITHUB, Source
-from softcrowd.datasets.kinds import TEXT
 from softcrowd.datasets.majority import majority_of
-from softcrowd.datasets.task import Task
+from softcrowd.items import TEXT
+from softcrowd.task import Task
 
 CLASSES = ["not_hate", "hate"]
 _FOLDER = (

@@ -2,13 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from softcrowd.datasets.task import vote_shares
-from softcrowd.evaluation.ties import leaders
 from softcrowd.schemes.multilabel import JOINER
 from softcrowd.schemes.scheme import Scheme
 from softcrowd.schemes.single import SINGLE
+from softcrowd.task import vote_shares
 
 
 def majority_of(
@@ -29,11 +27,3 @@ def majority_of(
     labels = labels[place]
     labels[~scheme.has_label(shares)] = None
     return labels
-
-
-def tied_of(votes: pd.DataFrame, items: pd.Series, classes: list[str], scheme: Scheme = SINGLE) -> np.ndarray:
-    """Whether each item has votes, and they tie: between classes, or on whether to tick one."""
-    shares = vote_shares(votes, items, classes, scheme)
-    logits, _ = scheme.choices(scheme.logits(np.nan_to_num(shares)), np.zeros(shares.shape))
-    is_tie = leaders(special.softmax(logits, axis=1)).sum(axis=1) > 1
-    return scheme.has_label(shares) & is_tie.reshape(len(items), -1).any(axis=1)

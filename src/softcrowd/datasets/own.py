@@ -10,21 +10,21 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.datasets import holdout
-from softcrowd.datasets.kinds import KINDS, Kind
-from softcrowd.datasets.majority import majority_of, tied_of
+from softcrowd.datasets.majority import majority_of
 from softcrowd.datasets.own_settings import Holdout, OwnTask
-from softcrowd.datasets.task import Task
 from softcrowd.errors import InputError, quoted, warn
 from softcrowd.ids import encode
-from softcrowd.readers.columns import InputColumns
+from softcrowd.items import KINDS, InputColumns, Kind
+from softcrowd.question import Question
 from softcrowd.readers.inputs import carried_sheet
 from softcrowd.readers.item_answers import scheme_gold, with_token_ids
 from softcrowd.readers.items import ItemTable, check_known, read_items
 from softcrowd.readers.keyed import read_sheet, to_classes
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.sheet import Sheet
-from softcrowd.readers.votes import Votes, read_votes
+from softcrowd.readers.votes import read_votes
 from softcrowd.schemes.single import SINGLE
+from softcrowd.task import Task, tied_of
 
 _VOTE = ["item", "annotator", "label", "seconds"]
 _FEWEST_TRAINING, _FEWEST_TEST = 5, 2
@@ -91,22 +91,21 @@ def build(own: OwnTask, paths: Mapping[str, str]) -> Built:
     return Built(task, summary, [file for part in parts for file in part.image_files], parts[0].columns)
 
 
-def _read(sheet: Sheet, columns: Mapping[str, Any], votes: Votes, **how: Any) -> ItemTable:
+def _read(sheet: Sheet, columns: Mapping[str, Any], votes: Question, **how: Any) -> ItemTable:
     """The items, with NaN for no gold."""
     read = read_items(with_token_ids(sheet, votes), columns, **how)
-    gold = read.table["gold"].astype("str")
-    read.table["gold"] = gold.mask(gold == "") if votes.scheme is SINGLE else scheme_gold(read, votes)
+    read.table["gold"] = scheme_gold(read, votes)
     return read
 
 
-def _like(votes: Votes, options: ReadOptions) -> ReadOptions:
+def _like(votes: Question, options: ReadOptions) -> ReadOptions:
     """Options that read the test set's votes as the training votes were read."""
     if votes.scheme is SINGLE:
         return options
     return replace(options, scheme=votes.scheme.name, classes=votes.scheme.all_names(votes.classes))
 
 
-def _test_pool(test: Holdout, read: Votes) -> np.ndarray:
+def _test_pool(test: Holdout, read: Question) -> np.ndarray:
     """Which votes are by the annotators who stand for deployment."""
     if test.by != "annotators":
         return np.zeros(len(read.votes), bool)

@@ -11,8 +11,8 @@ import pandas as pd
 
 from softcrowd.datasets.dataset import Dataset
 from softcrowd.datasets.download import AUTHORS_DATA, GITHUB, Source
-from softcrowd.datasets.kinds import TOKENS
-from softcrowd.datasets.task import Task
+from softcrowd.items import TOKENS
+from softcrowd.task import Task
 
 CLASSES = ["ADJ", "ADP", "ADV", "CONJ", "DET", "NOUN", "NUM", "PRON", "PRT", ".", "VERB", "X"]
 _NLTK = f"{GITHUB}/nltk/nltk_data/5db857e6f7df11eabb5e5665836db9ec8df07e28/packages"

@@ -8,8 +8,8 @@ import pandas as pd
 
 from softcrowd.datasets.dataset import Dataset
 from softcrowd.datasets.download import AUTHORS_DATA, GITHUB, Source
-from softcrowd.datasets.kinds import PAIR
-from softcrowd.datasets.task import Task
+from softcrowd.items import PAIR
+from softcrowd.task import Task
 
 CLASSES = ["not_entailment", "entailment"]
 SOURCES = (

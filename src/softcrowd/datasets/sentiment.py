@@ -13,8 +13,8 @@ import pandas as pd
 
 from softcrowd.datasets.dataset import Dataset
 from softcrowd.datasets.download import GITHUB, Source
-from softcrowd.datasets.kinds import TEXT
-from softcrowd.datasets.task import Task
+from softcrowd.items import TEXT
+from softcrowd.task import Task
 
 CLASSES = ["negative", "positive"]
 _FILMS = f"{GITHUB}/fmenat/PyLearningCrowds/0edf617d0357a43b48dc53f10f4181ec0163d4db/data/Sentiment"

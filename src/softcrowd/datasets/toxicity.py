@@ -7,10 +7,10 @@ import pandas as pd
 
 from softcrowd.datasets.dataset import Dataset
 from softcrowd.datasets.download import Source
-from softcrowd.datasets.kinds import TEXT
 from softcrowd.datasets.majority import majority_of
-from softcrowd.datasets.task import Task
 from softcrowd.errors import InputError, quoted, unknown, warn
+from softcrowd.items import TEXT
+from softcrowd.task import Task
 
 CLASSES = ["not_toxic", "toxic"]
 POOLS = ["African American", "Control", "LGBTQ"]

@@ -1,12 +1,15 @@
-"""Votes that are not one class of one item, as arrays in a canonical order: numbers, ticks and tagged tokens."""
+"""A question as the arrays that a scheme's own method works on: numbers, ticks and tagged tokens."""
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from softcrowd.evaluation.spans import Spans, spans_of
+from softcrowd.ids import encode
+from softcrowd.question import PAIR, Question
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,10 @@ class Ratings(Answers):
     value: np.ndarray
     gold: np.ndarray
 
+    @classmethod
+    def of(cls, question: Question) -> Self:
+        return cls(question.coded.item, question.coded.annotator, question.codes, question.known)
+
     def medians(self, values: np.ndarray) -> np.ndarray:
         """Each item's median of ``values``, which has one a vote."""
         return pd.Series(values).groupby(self.item).median().to_numpy()
@@ -43,6 +50,11 @@ class Ticks(Answers):
 
     ticked: np.ndarray
     gold: np.ndarray
+
+    @classmethod
+    def of(cls, question: Question) -> Self:
+        gold = question.scheme.targets(question.known, len(question.classes))
+        return cls(question.coded.item, question.coded.annotator, question.codes == 1, gold)
 
     @cached_property
     def shares(self) -> np.ndarray:
@@ -67,6 +79,19 @@ class Tags(Answers):
     words: np.ndarray
     sentence: np.ndarray
     gold: np.ndarray
+
+    @classmethod
+    def of(cls, question: Question) -> Self:
+        """Someone who tagged a sentence twice counts as two annotators."""
+        coded, rows = question.coded, question.rows
+        again = question.votes.groupby(PAIR, sort=False).cumcount(ascending=False).to_numpy()[coded.row]
+        annotator = np.unique(coded.annotator * (again.max() + 1) + again, return_inverse=True)[1]
+        token = question.voted_rows[coded.item]
+        order = np.lexsort((annotator, token))
+        words, sentence = rows["token"].to_numpy(object), encode(rows["sentence"])[0]
+        return cls(
+            token[order], annotator[order], question.codes[order], question.classes, words, sentence, question.known
+        )
 
     @cached_property
     def marks(self) -> tuple[Spans, np.ndarray]:

@@ -1,6 +1,5 @@
 """Score every method on gold that none of them saw, and recommend one. See docs/compare.md."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -8,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from softcrowd.callers import option
-from softcrowd.errors import InputError, SoftcrowdWarning, quoted
+from softcrowd.errors import InputError, held, quoted
 from softcrowd.evaluation.paired import paired_scores, sign_test, wins_and_losses
 from softcrowd.labels.averages import average, members
 from softcrowd.labels.candidates import Candidates
-from softcrowd.labels.crowd import Crowd
-from softcrowd.labels.held_out import with_head
+from softcrowd.labels.crowd import Crowd, crowd_of
 from softcrowd.labels.orientation import orient
-from softcrowd.labels.registry import METHODS, estimate_quietly, methods_for, needs_model
+from softcrowd.labels.registry import METHODS, methods_for, needs_model, run
 from softcrowd.progress import Progress, silent
+from softcrowd.question import Question
 
 # A lead is clear when luck would give it this seldom, as at the end of a 95% interval. A dozen methods get a try, but
 # they err on much the same items.
@@ -42,13 +41,11 @@ class Comparison:
         return frame
 
 
-def compare_methods(crowd: Crowd, seed: int, progress: Progress = silent) -> Comparison:
-    """The crowd's gold is taken out before anything is fitted, the head of its content included."""
+def compare_methods(question: Question, seed: int, progress: Progress = silent) -> Comparison:
+    """No method sees the gold. Nor may the model behind the question's ``probs`` have seen it."""
+    crowd = crowd_of(question)
     _check(crowd)
     blind = replace(crowd, gold_items=crowd.gold_items[:0], gold_labels=crowd.gold_labels[:0])
-    if crowd.content is not None:
-        blind = replace(blind, content=replace(crowd.content, gold=np.full_like(crowd.content.gold, -1)))
-        blind = with_head(blind, seed, progress)
     soft, gold = labels_by_method(blind, crowd.gold_items, seed, progress), crowd.gold_labels
     baseline = crowd.scheme.anonymous_method if crowd.anonymous else _BASELINES.get(crowd.scheme.name, "calibrated")
     chosen = recommend(soft, gold, baseline)
@@ -83,8 +80,8 @@ def labels_by_method(crowd: Crowd, items: np.ndarray, seed: int, progress: Progr
     ]
     soft = {}
     for name in names:
-        with warnings.catch_warnings(action="ignore", category=SoftcrowdWarning):  # the scores say more
-            soft[name] = estimate_quietly(crowd, name, seed=seed)[items]
+        with held():  # the scores say more
+            soft[name] = run(crowd, name, seed=seed)[items]
         progress("methods fitted", len(soft), len(names))
     if not crowd.anonymous:
         soft["agg"] = average(soft[name] for name in members("agg"))
@@ -108,7 +105,7 @@ def _gold_corrects(crowd: Crowd, best: np.ndarray, seed: int) -> bool:
     half, anchored = np.random.default_rng(seed).permutation(len(best)) % 2 == 0, np.empty(best.shape)
     for given in (half, ~half):
         taught = replace(crowd, gold_items=crowd.gold_items[given], gold_labels=crowd.gold_labels[given])
-        anchored[~given] = estimate_quietly(taught, "calibrated", seed=seed)[crowd.gold_items[~given]]
+        anchored[~given] = run(taught, "calibrated", seed=seed)[crowd.gold_items[~given]]
     return sign_test(*wins_and_losses(anchored, best, crowd.gold_labels)) < CLEAR
 
 

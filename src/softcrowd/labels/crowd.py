@@ -1,6 +1,6 @@
-"""Votes as integer arrays in a canonical order: what every method works on."""
+"""Single choices as integer arrays: what the methods work on, and what every scheme with classes is reduced to."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -8,17 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from softcrowd.callers import option
-from softcrowd.errors import InputError, quoted, warn
-from softcrowd.ids import encode, positions, texts
+from softcrowd.errors import InputError
 from softcrowd.labels.answers import Answers
 from softcrowd.labels.cells import Cells
-from softcrowd.labels.content import Content
+from softcrowd.question import Question
 from softcrowd.schemes.scheme import Scheme
 from softcrowd.schemes.single import SINGLE
 
-COLUMNS = ("item", "annotator", "label")
-CROWDKIT_COLUMNS = ("task", "worker", "label")
 MAX_CELLS = 500_000_000
 
 
@@ -28,8 +24,8 @@ class Crowd(Answers):
 
     ``item``, ``annotator`` and ``label`` have shape (votes,) and index ``items``, ``annotators`` and
     ``classes``. The items ``gold_items`` are known to be of the classes ``gold_labels``.
-    ``probs`` (items, classes) holds a model's held-out predictions, and ``content`` the items' features, for
-    methods that use them.
+    ``probs`` (items, classes) holds a model's held-out predictions, for methods that use them. If the crowd
+    ``has_content``, that model is our own, of the items' features.
     In an ``anonymous`` crowd, the annotators are placeholders: the source did not say who voted.
     The ``scheme`` is single, or ordinal if the classes are the steps of a scale.
     """
@@ -42,7 +38,7 @@ class Crowd(Answers):
     gold_labels: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
     probs: np.ndarray | None = None
     anonymous: bool = False
-    content: Content | None = None
+    has_content: bool = False
     scheme: Scheme = SINGLE
 
     @property
@@ -95,7 +91,6 @@ class Crowd(Answers):
             gold_items=np.searchsorted(items, self.gold_items[known]),
             gold_labels=self.gold_labels[known],
             probs=None if self.probs is None else self.probs[items],
-            content=None if self.content is None else replace(self.content, rows=self.content.rows[items]),
         )
         return rest, items, annotators
 
@@ -124,71 +119,34 @@ class Crowd(Answers):
         )
 
 
-def index_votes(votes: pd.DataFrame, classes: Iterable[object] | None = None, *, keep_repeats: bool = False) -> Crowd:
-    """Check a table of votes and put it in canonical order. A missing label is no vote."""
-    names = column_names(votes)
-    try:
-        label, voted = encode(votes[names[2]])
-        if (label < 0).any():
-            votes, label = votes[label >= 0], label[label >= 0]
-        (item, items), (annotator, annotators) = encode(votes[names[0]]), encode(votes[names[1]])
-    except (TypeError, NotImplementedError):
+def crowds_of(question: Question) -> Iterator[Crowd]:
+    """A crowd for each of the single choices that the question's answers are made of."""
+    coded, scheme, classes = question.coded, question.scheme, question.classes
+    if max(len(coded.items), len(coded.annotators)) * len(classes) > MAX_CELLS:
         raise InputError(
-            "The votes hold lists or other nested values. Give one item, annotator and label a row, "
-            f"or, for several classes an answer, pass {option('scheme', 'multilabel')}."
-        ) from None
-    if not len(label):
-        raise InputError("There are no votes: the table is empty, or every label is missing.")
-    for name, codes in zip(names, (item, annotator), strict=False):
-        if codes.min() < 0:
-            row = votes.index[codes.argmin()]
-            raise InputError(f"The vote in row {row} has no {name}. Fill it in, or drop the row.")
-    if classes is not None:
-        declared = _declared(classes, voted)
-        label, voted = positions(voted, declared).astype(np.int32)[label], declared
-    if max(len(items), len(annotators)) * len(voted) > MAX_CELLS:
-        raise InputError(
-            f"{len(items):,} items, {len(annotators):,} annotators and {len(voted):,} classes exceed the "
+            f"{len(coded.items):,} items, {len(coded.annotators):,} annotators and {len(classes):,} classes exceed the "
             f"limit of {MAX_CELLS:,} probabilities. Check that the label column holds classes, not free text."
         )
-    keys = item.astype(np.int64) * len(annotators) + annotator
-    order = np.lexsort((label, keys)) if keep_repeats else _last_of_each(keys)
-    return Crowd(item[order], annotator[order], label[order], items, annotators, voted)
-
-
-def column_names(votes: pd.DataFrame) -> tuple[str, str, str]:
-    if not isinstance(votes, pd.DataFrame):
-        raise InputError(f"votes must be a pandas DataFrame, not {type(votes).__name__}.")
-    for names in (COLUMNS, CROWDKIT_COLUMNS, ("item", "worker", "label")):
-        if all(list(votes.columns).count(name) == 1 for name in names):
-            return names
-    raise InputError(
-        "votes needs the columns item, annotator, label (or task, worker, label), once each. "
-        f"It has {quoted(votes.columns) or 'none'}: rename them."
-    )
-
-
-def _declared(classes: Iterable[object], voted: pd.Index) -> pd.Index:
-    if isinstance(classes, str):
-        raise InputError(f"classes must be a list of classes, not the text {classes!r}.")
-    declared = pd.Index(list(classes))
-    if len(set(texts(declared))) < len(declared) or declared.hasnans:
-        raise InputError(f"classes repeats a class or has an empty one: {quoted(declared)}. List each once.")
-    strays = voted[positions(voted, declared) < 0]
-    if len(strays):
-        raise InputError(
-            f"The votes use {quoted(strays)}, which the classes ({quoted(declared, 20)}) leave out. "
-            "Add them to the classes, or correct the votes."
+    golds = scheme.units(question.known[question.voted_rows], classes)
+    for unit, gold in zip(scheme.units(question.codes, classes), golds, strict=True):
+        known = np.flatnonzero(gold.chosen >= 0)
+        yield Crowd(
+            coded.item,
+            coded.annotator,
+            unit.chosen.astype(np.int32),
+            coded.items,
+            coded.annotators,
+            pd.Index(unit.classes),
+            known,
+            gold.chosen[known].astype(np.intp),
+            probs=None if question.probs is None else question.probs.reindex(coded.items).to_numpy(),
+            anonymous=question.anonymous,
+            has_content=question.content is not None,
+            scheme=scheme if scheme.picks_one else SINGLE,
         )
-    return declared
 
 
-def _last_of_each(keys: np.ndarray) -> np.ndarray:
-    if int(keys.max() + 1) * len(keys) < 2**63:  # sorting numbers that carry their row is far quicker than argsort
-        in_order, order = np.divmod(np.sort(keys * len(keys) + np.arange(len(keys))), len(keys))
-    else:
-        in_order = keys[order := np.argsort(keys, kind="stable")]
-    last = np.append(np.diff(in_order) != 0, True)
-    if not last.all():
-        warn(f"{(~last).sum():,} votes were repeated by the same annotator on the same item; the last counts.")
-    return order[last]
+def crowd_of(question: Question) -> Crowd:
+    """For votes that pick one class."""
+    (crowd,) = crowds_of(question)
+    return crowd

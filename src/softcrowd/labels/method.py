@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from softcrowd.question import Question
+
 
 @dataclass(frozen=True)
 class Method:
@@ -16,8 +18,9 @@ class Method:
     probabilities. With ``needs_features``, it carries the items' content, and the probabilities of a head that was
     fitted on that. One that ``needs_annotators`` must know who cast each vote.
 
-    A method with ``schemes`` is made for those alone. In place of the crowd, it takes numbers, ticks or tags as
-    ``answers`` holds them. One without is for single choices, to which any scheme with classes can be reduced.
+    A method with ``schemes`` is made for those alone. Unless the votes pick one class, it takes its ``view`` of the
+    question in place of the crowd, and returns a row for each of the question's ``rows``. One without is for single
+    choices, to which any scheme with classes can be reduced.
 
     Raise ``revision`` when a change alters the results: studies then redo all that used the method, the methods
     that need it included. ``title`` is its name in figures and tables.
@@ -32,6 +35,7 @@ class Method:
     in_crowdkit: bool = False
     needs_features: bool = False
     schemes: tuple[str, ...] = ()
+    view: Callable[[Question], Any] | None = None
 
     @property
     def parameters(self) -> dict[str, inspect.Parameter]:

@@ -1,13 +1,14 @@
-"""Signs that a method's soft labels contradict the votes or the gold. Each check returns a phrase, or None."""
+"""Signs that a method's soft labels contradict the votes or the gold. Each check returns a note, or None."""
 
 from collections.abc import Mapping
 
 import numpy as np
 from scipy import special
 
-from softcrowd.callers import option
 from softcrowd.evaluation.ties import top_class
 from softcrowd.labels.crowd import Crowd
+from softcrowd.notes import Note
+from softcrowd.question import Question
 
 _FEWEST_ITEMS = 10  # a pattern on fewer items may be luck
 _STRAY = 0.35  # in Cohen's h: from 1% to 7%, from 10% to 23%, or from 33% to 50%
@@ -17,26 +18,28 @@ _GOLD_GAP, _GOLD_CHANCE = 0.3, 1e-3
 _LONE_SHARE = 0.9
 
 
-def warning(crowd: Crowd, name: str, soft: np.ndarray, collapsed: Mapping[str, str]) -> str | None:
+def warning(crowd: Crowd, name: str, soft: np.ndarray, collapsed: Mapping[str, Note]) -> Note | None:
     """What to tell the user of the method ``name``. ``collapsed`` has the objections to the methods it averages."""
     if len(crowd.classes) == 1:
         return None
     if lone := lone_votes(crowd):
         return lone
     found = objection(crowd, soft)
-    if found:
-        text = f"The method {name!r} {found}."
-    elif collapsed and not contradicted_gold(crowd, crowd.counts):
-        part = next(iter(collapsed))
-        text = f"The method {name!r} averages in {part!r}, which {collapsed[part]}."
-    else:
+    if not found and collapsed and not contradicted_gold(crowd, crowd.counts):
+        found = averaged_in(collapsed)
+    if not found:
         return None
     if name == "calibrated":
-        return f"{text} Check some of those items, and compare with {option('method', 'standard')}."
-    return f"{text} Try {option('method', 'standard' if crowd.anonymous else 'calibrated')}."
+        return Note("objection_to_calibrated", method=name, found=found)
+    return Note("objection", method=name, found=found, better="standard" if crowd.anonymous else "calibrated")
 
 
-def objection(crowd: Crowd, soft: np.ndarray) -> str | None:
+def averaged_in(objections: Mapping[str, Note]) -> Note:
+    part, found = next(iter(objections.items()))
+    return Note("averages_in", part=part, found=found)
+
+
+def objection(crowd: Crowd, soft: np.ndarray) -> Note | None:
     if found := contradicted_gold(crowd, soft):
         return found
     if contradicted_gold(crowd, crowd.counts):  # the gold shows that the votes should be overruled
@@ -44,20 +47,23 @@ def objection(crowd: Crowd, soft: np.ndarray) -> str | None:
     return inflated_class(crowd, soft) or overruled_majorities(crowd, soft)
 
 
-def lone_votes(crowd: Crowd) -> str | None:
+def lone_votes(crowd: Crowd) -> Note | None:
     votes = crowd.item_votes[~crowd.has_gold]
     if not len(votes) or (votes == 1).mean() < _LONE_SHARE:
         return None
-    unknown = "The annotators' skill, and so the confidence in a label, cannot be known from these votes"
-    if len(crowd.gold_items):
-        unknown = "The annotators' skill, and so the confidence in a label, cannot be known beyond what the gold shows"
+    kind = "lone_votes_with_gold" if len(crowd.gold_items) else "lone_votes"
+    return Note(kind, lone=(votes == 1).sum(), items=len(crowd.items))
+
+
+def lone_answers(question: Question) -> Note | None:
+    """The same for a scheme's own method."""
+    votes = question.coded.item_votes
     return (
-        f"{(votes == 1).sum():,} of {len(crowd.items):,} items have only one vote. {unknown}: "
-        "do not read the probabilities as chances of being right. Have some items labelled three times."
+        Note("lone_answers", lone=(votes == 1).sum(), items=len(votes)) if (votes == 1).mean() >= _LONE_SHARE else None
     )
 
 
-def inflated_class(crowd: Crowd, soft: np.ndarray) -> str | None:
+def inflated_class(crowd: Crowd, soft: np.ndarray) -> Note | None:
     """A class gets far more than its share of the votes.
 
     The commonest class may: errors fall mostly on the other classes, and a good method takes them back.
@@ -70,29 +76,23 @@ def inflated_class(crowd: Crowd, soft: np.ndarray) -> str | None:
     excess[(voted == voted.max()) | ((mass - voted) * free.sum() < _FEWEST_ITEMS)] = 0
     if excess[worst := excess.argmax()] < _STRAY:
         return None
-    return (
-        f"gives the class '{crowd.classes[worst]}' {mass[worst]:.0%} of the probability, "
-        f"where it has {voted[worst]:.1%} of the votes"
-    )
+    return Note("inflated_class", name=crowd.classes[worst], mass=mass[worst], voted=voted[worst])
 
 
-def overruled_majorities(crowd: Crowd, soft: np.ndarray) -> str | None:
+def overruled_majorities(crowd: Crowd, soft: np.ndarray) -> Note | None:
     majority = crowd.counts.argmax(axis=1)
     clear = (crowd.counts.max(axis=1) >= _CLEAR_MAJORITY * crowd.item_votes) & (crowd.item_votes > 2) & ~crowd.has_gold
     overruled = clear & (top_class(soft) != majority)
     if overruled.sum() >= max(_FEWEST_ITEMS, _OVERRULED * clear.sum()):
-        return f"overrules {overruled.sum():,} of {clear.sum():,} majorities of three quarters or more"
+        return Note("overruled", lost=overruled.sum(), held=clear.sum())
     lost, held = (np.bincount(majority[mask], minlength=len(crowd.classes)) for mask in (overruled, clear))
     lost[lost <= _OVERRULED_IN_A_CLASS * held] = 0
     if lost[worst := lost.argmax()] >= _FEWEST_ITEMS:
-        return (
-            f"overrules {lost[worst]:,} of {held[worst]:,} majorities of three quarters or more "
-            f"for the class '{crowd.classes[worst]}'"
-        )
+        return Note("overruled_class", lost=lost[worst], held=held[worst], name=crowd.classes[worst])
     return None
 
 
-def contradicted_gold(crowd: Crowd, soft: np.ndarray) -> str | None:
+def contradicted_gold(crowd: Crowd, soft: np.ndarray) -> Note | None:
     """The labels follow an annotator who is mostly wrong on the gold. The gold items' own labels are always right."""
     if crowd.anonymous or not len(crowd.gold_items):
         return None
@@ -106,7 +106,5 @@ def contradicted_gold(crowd: Crowd, soft: np.ndarray) -> str | None:
     chance[(shared < np.maximum(_FEWEST_ITEMS, others / 2)) | (score > 0.5) | (trust - score < _GOLD_GAP)] = 1
     if chance[worst := chance.argmin()] >= _GOLD_CHANCE:
         return None
-    return (
-        f"goes against the gold: it follows '{crowd.annotators[worst]}' on {trust[worst]:.0%} of their votes, "
-        f"though they are right on {right[worst]:,} of {tested[worst]:,} gold items"
-    )
+    record = {"trust": trust[worst], "right": right[worst], "tested": tested[worst]}
+    return Note("against_gold", annotator=crowd.annotators[worst], **record)

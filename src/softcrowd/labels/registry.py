@@ -1,13 +1,11 @@
 """The methods by name."""
 
-from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from softcrowd.callers import option
-from softcrowd.errors import InputError, quoted, unknown, warn
-from softcrowd.labels import objections
+from softcrowd.errors import InputError, quoted, unknown
 from softcrowd.labels.averages import average, members
 from softcrowd.labels.crowd import Crowd
 from softcrowd.labels.methods import (
@@ -31,6 +29,7 @@ from softcrowd.labels.methods import (
     wawa,
     zbs,
 )
+from softcrowd.question import Question
 from softcrowd.schemes.scheme import Scheme
 
 METHODS = {
@@ -108,23 +107,10 @@ def needs_model(name: str) -> bool:
     return any(needs_probs(part) or needs_features(part) for part in members(name))
 
 
-def uses_content(name: str | None, *, asked: bool, has_probs: bool) -> bool:
-    """Whether to read the items for ``name``. The user has ``asked`` with `content`, or by naming any of it."""
-    if name and needs_model(name):
-        return asked or (not has_probs and any(map(needs_features, members(name))))
-    if asked:
-        method = f"The method {name!r}" if name else "The default method"
-        warn(f"{method} reads only the votes. To use the items' content, pass {option('method', 'joint')}.")
-    return False
-
-
-def check_annotators(crowd: Crowd, name: str) -> None:
-    if crowd.anonymous:
-        check_needs_no_annotators(name, crowd.scheme)
-
-
-def check_needs_no_annotators(name: str, scheme: Scheme) -> None:
-    if any(METHODS[part].needs_annotators for part in members(name)):
+def check_usable(name: str, question: Question) -> None:
+    scheme = question.scheme
+    check_suits(name, scheme)
+    if question.anonymous and any(METHODS[part].needs_annotators for part in members(name)):
         usable = [known for known in methods_for(scheme) if not METHODS[known].needs_annotators]
         raise InputError(
             f"The method {name!r} must know who cast each vote, and these votes do not say. "
@@ -132,43 +118,18 @@ def check_needs_no_annotators(name: str, scheme: Scheme) -> None:
         )
 
 
-def estimate(
-    crowd: Crowd, name: str, *, engine: str = "native", seed: int = 0, settings: Mapping[str, Any] = {}
-) -> np.ndarray:
-    """Soft labels of shape (items, classes), by one method or an average. Warns where they should not be trusted."""
-    collapsed = {}
+def run(crowd: Crowd, name: str, *, engine: str = "native", seed: int = 0, **settings: Any) -> np.ndarray:
+    """The soft labels of a method or an average on single choices, with nothing checked."""
 
-    def watched() -> Iterator[np.ndarray]:
-        for part, soft in _parts(crowd, name, engine, {"seed": seed, **settings}):
-            if len(members(name)) > 1 and (found := objections.inflated_class(crowd, crowd.anchor(soft))):
-                collapsed[part] = found
-            yield soft
-
-    soft = crowd.anchor(average(watched()))
-    if warning := objections.warning(crowd, name, soft, collapsed):
-        warn(warning)
-    return soft
-
-
-def estimate_quietly(crowd: Crowd, name: str, *, seed: int = 0) -> np.ndarray:
-    """The same without those warnings, for labels that are only a step toward something else."""
-    return crowd.anchor(average(soft for _, soft in _parts(crowd, name, "native", {"seed": seed})))
-
-
-def _parts(crowd: Crowd, name: str, engine: str, given: Mapping[str, Any]) -> Iterator[tuple[str, np.ndarray]]:
-    """Each method that ``name`` averages, with its soft labels."""
-    check_names(name, engine)
-    check_suits(name, crowd.scheme)
-    check_annotators(crowd, name)
-    for part in members(name):
+    def by(part: str) -> np.ndarray:
         method = METHODS[part]
-        options = {key: value for key, value in given.items() if key in method.parameters}
+        options = {key: value for key, value in {"seed": seed, **settings}.items() if key in method.parameters}
         if len(crowd.classes) == 1:
-            yield part, np.ones(crowd.shape)
-        elif engine == "crowdkit" and method.in_crowdkit:
+            return np.ones(crowd.shape)
+        if engine == "crowdkit" and method.in_crowdkit:
             from softcrowd.labels import crowdkit_engine  # takes seconds to import
 
-            yield part, crowdkit_engine.run(crowd, part, **options)
-        else:
-            needed = [estimate_quietly(crowd, need, seed=given["seed"]) for need in method.needs]
-            yield part, method.function(crowd, *needed, **options)
+            return crowdkit_engine.run(crowd, part, **options)
+        return method.function(crowd, *(run(crowd, need, seed=seed) for need in method.needs), **options)
+
+    return crowd.anchor(average(map(by, members(name))))

@@ -12,7 +12,8 @@ from softcrowd.errors import InputError
 from softcrowd.files import PathLike
 from softcrowd.ids import positions
 from softcrowd.labels.averages import mixtures, subsets
-from softcrowd.labels.crowd import Crowd, index_votes
+from softcrowd.labels.estimate import Labels
+from softcrowd.question import Question
 from softcrowd.schemes.registry import SCHEMES
 from softcrowd.schemes.scheme import Scheme
 from softcrowd.schemes.single import SINGLE
@@ -28,11 +29,9 @@ def read_soft(path: PathLike, items: Iterable[object], classes: Iterable[object]
     return table[columns].fillna(_scheme_of(path).no_label).to_numpy()[rows]
 
 
-def read_crowd(votes: PathLike, probs: PathLike | None = None) -> Crowd:
-    about = read_about(votes)
-    crowd = index_votes(read_table(votes), about["classes"], keep_repeats=about["keep_repeats"])
-    crowd = replace(crowd, anonymous=about.get("anonymous", False), scheme=_scheme_of(votes))
-    return replace(crowd, probs=read_soft(probs, crowd.items, crowd.classes)) if probs else crowd
+def with_stored_probs(question: Question, path: PathLike) -> Question:
+    ids = question.coded.items
+    return replace(question, probs=pd.DataFrame(read_soft(path, ids, question.classes), ids, question.classes))
 
 
 def read_methods(paths: Iterable[PathLike], items: Iterable[object], classes: Sequence[str]) -> dict[str, np.ndarray]:
@@ -40,20 +39,17 @@ def read_methods(paths: Iterable[PathLike], items: Iterable[object], classes: Se
     return {read_about(path)["settings"]["method"]: read_soft(path, items, classes) for path in paths}
 
 
-def write_labels(
-    path: PathLike,
-    items: pd.DataFrame,
-    classes: Sequence[str],
-    soft: np.ndarray,
-    scheme: Scheme,
-    about: Mapping[str, Any],
-) -> None:
-    """``items`` has item, and for spans sentence, position and token."""
-    write_table(path, _table(items, classes, soft, scheme), {**about, "classes": list(classes), "scheme": scheme.name})
+def write_labels(path: PathLike, labels: Labels, about: Mapping[str, Any]) -> None:
+    question = labels.question
+    about = {**about, "classes": question.classes, "scheme": question.scheme.name}
+    write_table(path, _with_ids(labels.decoded(), question.rows), about)
 
 
 def _table(items: pd.DataFrame, classes: Sequence[str], soft: np.ndarray, scheme: Scheme) -> pd.DataFrame:
-    table = scheme.decode(items, classes, soft)
+    return _with_ids(scheme.decode(items, classes, soft), items)
+
+
+def _with_ids(table: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
     return table if "item" in table else pd.concat([items[["item"]].reset_index(drop=True), table], axis=1)
 
 
@@ -65,7 +61,8 @@ def write_average(path: PathLike, parts: Sequence[PathLike], about: Mapping[str,
     items, classes = read_table(parts[0]), read_about(parts[0])["classes"]
     soft = read_methods(parts, items["item"], classes)
     (mean,) = mixtures(["agg"], soft, list(soft))
-    write_labels(path, items, classes, mean, _scheme_of(parts[0]), about)
+    scheme = _scheme_of(parts[0])
+    write_table(path, _table(items, classes, mean, scheme), {**about, "classes": classes, "scheme": scheme.name})
 
 
 def write_subsets(path: PathLike, parts: Sequence[PathLike], about: Mapping[str, Any]) -> None:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted, unknown
+from softcrowd.items import FORMS, InputColumns
 from softcrowd.readers import names
 from softcrowd.readers.sheet import Sheet, bare
 
@@ -24,37 +24,7 @@ _USUAL = {
 }
 ROLES = ("item", "gold", *_USUAL)
 GOLD_LIKE = (*names.GOLD, "label", "labels", "tags", "class", "target")
-# The forms that a file can give inputs in: the kind of input, and the role of each column.
-FORMS = {
-    "text": ("text", ("text",)),
-    "pair": ("pair", ("text", "text_pair")),
-    "word": ("tokens", ("word", "sentence")),
-    "tokens": ("tokens", ("tokens",)),
-    "image": ("image", ("image",)),
-    "vector": ("features", ("features",)),
-    "numbers": ("features", ()),
-}
 _SURE_IMAGE_NAMES = ("image", "img", "imagepath", "imagefile")
-
-
-@dataclass(frozen=True)
-class InputColumns:
-    """The ``names`` of the columns, in the order of the ``form``'s roles. ``numbers`` has any number of them."""
-
-    form: str
-    names: tuple[str, ...]
-
-    @property
-    def kind(self) -> str:
-        return FORMS[self.form][0]
-
-    def __str__(self) -> str:
-        return f"{self.kind} from {quoted(self.names, 4)}"
-
-
-def usual_columns(kind: str) -> InputColumns:
-    """The columns that a task stores a kind of input in."""
-    return next(InputColumns(form, roles) for form, (of, roles) in FORMS.items() if of == kind)
 
 
 def check_roles(given: Mapping[str, Any]) -> None:

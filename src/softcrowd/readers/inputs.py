@@ -11,7 +11,9 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted, warn
-from softcrowd.ids import among, texts
+from softcrowd.files import is_path
+from softcrowd.ids import texts
+from softcrowd.question import Question
 from softcrowd.readers import names
 from softcrowd.readers.batches import batches, whole_sheet
 from softcrowd.readers.columns import (
@@ -27,7 +29,6 @@ from softcrowd.readers.formats.sources import Source
 from softcrowd.readers.items import ItemTable, by_name, item_column, read_inputs, read_items
 from softcrowd.readers.sheet import Sheet
 from softcrowd.readers.tidy import tidy_ids
-from softcrowd.readers.votes import Votes
 
 ItemsSource: TypeAlias = Source | pd.Series | np.ndarray | Sequence[Any] | Mapping[Any, Any]
 _IMAGE_NAME = r"(?i).+\.(?:png|jpe?g|gif|bmp|webp|tiff?)"
@@ -35,11 +36,11 @@ _FEWEST_WORDS = 3  # in a typical cell of a column of prose
 _ROW_NUMBERS = ("column1", "unnamed0")  # what a saved DataFrame's index is called when it is read
 
 
-def training_items(source: ItemsSource | None, votes: Votes, given: Mapping[str, Any]) -> ItemTable:
+def training_items(source: ItemsSource | None, votes: Question, given: Mapping[str, Any]) -> ItemTable:
     """The items for `fit`: from ``source``, or else the inputs that the export carries."""
     check_roles(given)
     if source is None:
-        sheet = carried_sheet(replace(votes, items=votes.items[among(votes.items["item"], votes.votes["item"])]))
+        sheet = carried_sheet(votes)
     else:
         table = source if _is_table(source) else _as_frame(source, None)
         if isinstance(table, pd.DataFrame) and not (names.first(map(str, table), names.ITEM) or "item" in given):
@@ -65,7 +66,7 @@ def training_items(source: ItemsSource | None, votes: Votes, given: Mapping[str,
     return read
 
 
-def carried_sheet(votes: Votes) -> Sheet:
+def carried_sheet(votes: Question) -> Sheet:
     return Sheet(votes.names[0], "", votes.items.set_axis(votes.items["item"].rename(None)), "item")
 
 
@@ -102,7 +103,7 @@ def _has_numbers(sheet: Sheet, item: str | None) -> bool:
 
 
 def _is_table(source: object) -> bool:
-    return isinstance(source, str | os.PathLike | pd.DataFrame)
+    return is_path(source) or isinstance(source, pd.DataFrame)
 
 
 def _as_frame(source: Any, trained: InputColumns | None) -> pd.DataFrame:

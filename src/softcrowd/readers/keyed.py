@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from softcrowd.errors import InputError, quoted
+from softcrowd.errors import InputError
 from softcrowd.readers import names
 from softcrowd.readers.formats.sources import Source, read_sheets
 from softcrowd.readers.headers import with_required_header
@@ -77,36 +77,3 @@ def keyed(sheet: Sheet) -> tuple[pd.Index, list[str]]:
     if ids.str.startswith("'").any():
         ids = ids.map(unguarded)
     return pd.Index(ids), [name for name in sheet.table if name != column]
-
-
-def read_gold(path: Source, classes: Sequence[str]) -> pd.Series:
-    """The true class by item. A blank is no gold."""
-    sheet = read_sheet(path)
-    ids, others = keyed(sheet)
-    column = names.first(others, names.GOLD + names.LABEL) or (others[0] if len(others) == 1 else None)
-    if not column or re.fullmatch(r"\d+", column):
-        raise InputError(f"{sheet.name} needs a header with the columns item and gold. It has {quoted(sheet.table)}.")
-    gold = pd.Series(to_classes(sheet.table[column].tolist(), classes), ids)
-    return gold[gold != ""]
-
-
-def read_probabilities(path: Source, classes: Sequence[str]) -> pd.DataFrame:
-    """A column a class, named for it with or without a prefix such as ``p_``. Columns of text are ignored."""
-    sheet = read_sheet(path)
-    ids, others = keyed(sheet)
-    for prefix in ("p_", "", "prob_", "proba_", "probability_"):
-        columns = [name for name in others if name.casefold().startswith(prefix)]
-        titles = [name[len(prefix) :] for name in columns]
-        found = dict(zip(to_classes(titles, classes), columns, strict=True))
-        if set(classes) <= set(found):
-            break
-    else:
-        raise InputError(
-            f"{sheet.name} needs a column for each class: {quoted(classes, 20)}. It has {quoted(others, 20)}."
-        )
-    numeric = {
-        name: c
-        for name, c in found.items()
-        if name in classes or sheet.table[c].str.fullmatch(r"\d*[.,]?\d+([eE][-+]?\d+)?").all()
-    }
-    return numbers(sheet, list(numeric.values())).set_axis(list(numeric), axis=1).set_axis(ids)

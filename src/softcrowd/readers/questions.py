@@ -1,15 +1,12 @@
 """Several questions from one export, each as votes of its own."""
 
-import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-import pandas as pd
-
 from softcrowd.callers import option
-from softcrowd.errors import InputError, SoftcrowdWarning, quoted, unknown, warn
+from softcrowd.errors import InputError, held, quoted, unknown
+from softcrowd.question import Question, Questions, warn_by_question
 from softcrowd.readers.classes import declared_names
 from softcrowd.readers.formats.sources import Source
 from softcrowd.readers.names import plain
@@ -18,58 +15,12 @@ from softcrowd.readers.parts import Part, parts_of
 from softcrowd.readers.reading import SeveralQuestions, Ways, by_label
 from softcrowd.readers.single_file import read_part
 from softcrowd.readers.tidy import tidy_label
-from softcrowd.readers.votes import Votes, for_one_question, readings_of, votes_of
+from softcrowd.readers.votes import for_one_question, readings_of, votes_of
 from softcrowd.schemes.single import SINGLE
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Questions(Mapping[str, Votes]):
-    """What ``read_votes`` returns for several questions: the ``Votes`` of each, by its name.
-
-    ``votes`` and ``gold`` have the rows of all, after a column ``question``.
-    """
-
-    by_name: dict[str, Votes]
-
-    def __getitem__(self, name: str) -> Votes:
-        return self.by_name[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.by_name)
-
-    def __len__(self) -> int:
-        return len(self.by_name)
-
-    def __repr__(self) -> str:
-        return self.summary
-
-    @property
-    def summary(self) -> str:
-        return "\n".join(f"Question {name!r}. {votes.summary}" for name, votes in self.by_name.items())
-
-    @property
-    def votes(self) -> pd.DataFrame:
-        return stacked({name: one.votes for name, one in self.by_name.items()})
-
-    @property
-    def gold(self) -> pd.DataFrame:
-        return stacked({name: one.gold for name, one in self.by_name.items()})
-
-
-def each(read: Votes | Questions) -> dict[str, Votes]:
-    """The votes by question. A lone question has the name ""."""
-    return read.by_name if isinstance(read, Questions) else {"": read}
-
-
-def stacked(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """The questions' tables below each other, after a column that names them."""
-    parts = [one.rename(columns={"question": "input_question"}).assign(question=name) for name, one in tables.items()]
-    whole = pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)
-    return whole[["question", *whole.columns.drop("question")]]
-
-
-def read_questions(paths: Sequence[Source], options: ReadOptions) -> Votes | Questions:
-    """Votes if the files give one question and the user has not listed ``questions``."""
+def read_questions(paths: Sequence[Source], options: ReadOptions) -> Question | Questions:
+    """A lone question if the files give one, and the user has not listed ``questions``."""
     if options.label and options.questions:
         raise InputError(f"{option('label')} picks one question, and {option('questions')} several. Drop one.")
     parts = parts_of(paths, options)
@@ -96,7 +47,7 @@ def _with_own_classes(options: ReadOptions, question: str) -> ReadOptions:
     return replace(options, classes=_classes_by_question(options.classes, [question]).get(question, options.classes))
 
 
-def _read_one(parts: list[Part], options: ReadOptions) -> Votes:
+def _read_one(parts: list[Part], options: ReadOptions) -> Question:
     return votes_of(parts, readings_of(parts, options), options)
 
 
@@ -111,7 +62,7 @@ def _offered(parts: list[Part], options: ReadOptions) -> Ways:
     scheme = options.named_scheme.name if options.named_scheme else None
     for part in parts:
         try:
-            with warnings.catch_warnings(action="ignore", category=SoftcrowdWarning):
+            with held():
                 readings = read_part(part, replace(options, scheme=scheme, classes=(), questions=()), None)
         except SeveralQuestions as several:
             ways |= several.questions
@@ -122,7 +73,7 @@ def _offered(parts: list[Part], options: ReadOptions) -> Ways:
     return ways
 
 
-def _read_each(parts: list[Part], ways: Ways, options: ReadOptions) -> dict[str, Votes]:
+def _read_each(parts: list[Part], ways: Ways, options: ReadOptions) -> dict[str, Question]:
     """A scheme or classes that are given for no question in particular go to each that they fit."""
     schemes = {}
     for name, scheme in options.schemes.items():
@@ -158,7 +109,7 @@ def _read_each(parts: list[Part], ways: Ways, options: ReadOptions) -> dict[str,
     return read
 
 
-def _fitting(votes: Votes, shared: Mapping[str, Any], own: ReadOptions) -> dict[str, Any]:
+def _fitting(votes: Question, shared: Mapping[str, Any], own: ReadOptions) -> dict[str, Any]:
     fitting = {}
     if "scheme" in shared and not own.scheme and votes.scheme is SINGLE:
         fitting["scheme"] = shared["scheme"]
@@ -181,28 +132,7 @@ def _classes_by_question(entries: Sequence[str], questions: Iterable[str]) -> di
     return found
 
 
-def _quietly(parts: list[Part], options: ReadOptions) -> tuple[Votes, list[str]]:
-    with held_warnings() as said:
+def _quietly(parts: list[Part], options: ReadOptions) -> tuple[Question, list[str]]:
+    with held() as said:
         votes = _read_one(parts, options)
     return votes, said
-
-
-@contextmanager
-def held_warnings() -> Iterator[list[str]]:
-    """Our own warnings are held back, and are in the list once the block ends."""
-    said: list[str] = []
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", SoftcrowdWarning)
-        yield said
-    for warning in caught:
-        if issubclass(warning.category, SoftcrowdWarning):
-            said.append(str(warning.message))
-        else:
-            warnings.warn_explicit(warning.message, warning.category, warning.filename, warning.lineno)
-
-
-def warn_by_question(said: Mapping[str, Sequence[str]]) -> None:
-    """Give each warning once. It names its questions, unless all have it."""
-    for message in dict.fromkeys(message for messages in said.values() for message in messages):
-        names = [name for name, messages in said.items() if message in messages]
-        warn(message if len(names) == len(said) else f"Question {quoted(names)}: {message}")

@@ -1,16 +1,59 @@
-"""Match ids that went through our CSV files, and perhaps through a spreadsheet, to the ids that they were."""
+"""Match an audit that went through our CSV files, and perhaps through a spreadsheet, to the ids that it had."""
 
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from decimal import Decimal
 
 import pandas as pd
 
-from softcrowd.readers.keyed import unguarded
+from softcrowd.callers import option
+from softcrowd.curation.audit import Audit
+from softcrowd.errors import InputError
+from softcrowd.readers.keyed import to_classes, unguarded
+from softcrowd.schemes.scheme import Scheme
 
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d{1,3})?", re.ASCII)
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+\d\d")  # how a spreadsheet saves a number of twelve digits or more
 _DIGITS_KEPT = 15  # by a spreadsheet, which puts zeros for the rest
+
+
+def respelt(old: Audit, new: Audit, name: str) -> tuple[Audit, Audit, list[str]]:
+    """``old`` as ``new`` spells things. Both lose the ids that a spreadsheet has made unknowable, which are listed."""
+    scheme, classes = new.scheme, list(new.classes)
+    if old.scheme is not scheme and not (scheme.picks_one and old.scheme.picks_one):
+        raise InputError(
+            f"{name} is an audit of {old.scheme} votes, and these are {scheme}. "
+            f"Give {option('since')} an audit of the same question, or pass {option('scheme', old.scheme.name)}."
+        )
+    ids, lost_items = restored(old.items["item"], new.items["item"])
+    if lost_items and ids.isna().all():
+        raise InputError(
+            f"{name}: a spreadsheet has rounded the ids in items.csv, so none can be told from the next. "
+            "Restore the file, or audit the earlier votes again."
+        )
+    by_written = pd.Series(ids.array, old.items["item"])[ids.notna().to_numpy()]
+    items, votes = old.items.assign(item=ids), old.votes.assign(item=old.votes["item"].map(by_written).astype("str"))
+    voters = pd.concat([new.annotators["annotator"], votes["annotator"]]).drop_duplicates()
+    names, lost_people = restored(old.annotators["annotator"].astype("str"), voters)
+    if scheme.has_classes and not scheme.of_tokens:
+        items, votes = (one.assign(label=_respelt_labels(one["label"], scheme, classes)) for one in (items, votes))
+    people = old.annotators.assign(annotator=names).dropna(subset="annotator")
+    old = replace(old, items=items.dropna(subset="item"), votes=votes.dropna(subset="item"), annotators=people)
+    new = replace(
+        new,
+        items=new.items[~new.items["item"].isin(lost_items)],
+        votes=new.votes[~new.votes["item"].isin(lost_items)],
+        annotators=new.annotators[~new.annotators["annotator"].isin(lost_people)],
+    )
+    return old, new, [*lost_items, *lost_people]
+
+
+def _respelt_labels(labels: pd.Series, scheme: Scheme, classes: list[str]) -> pd.Series:
+    written = pd.Series(scheme.all_names(labels.unique().tolist()), dtype="str")
+    names = to_classes(restored(written, classes)[0].fillna(written).tolist(), classes)
+    spelling, order = dict(zip(written, names, strict=True)), [*classes, *names]
+    return labels.map({label: scheme.respelt(label, spelling, order) for label in labels.unique()}).astype("str")
 
 
 def restored(written: pd.Series, ids_now: Iterable[str]) -> tuple[pd.Series, list[str]]:

@@ -1,9 +1,8 @@
 """Items that are only shown to a person. Unlike a model's inputs, some may be missing or unreadable."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -11,6 +10,7 @@ import pyarrow.parquet as pq
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
+from softcrowd.items import ImageSource, Shown
 from softcrowd.readers import names
 from softcrowd.readers.batches import whole_sheet
 from softcrowd.readers.columns import check_roles, named
@@ -18,19 +18,8 @@ from softcrowd.readers.items import item_column
 from softcrowd.readers.sheet import Sheet, cell_text
 from softcrowd.readers.tidy import tidy_ids
 
-# An image's content, its file, or an address.
-ImageSource: TypeAlias = bytes | Path | str
 _IMAGE_NAME = r"(?is)[^\n]+\.(?:png|jpe?g|gif|bmp|webp|tiff?|avif)(?:\?\S*)?|data:image/.*"
 _SAMPLE = 1000  # rows, to tell what a column holds
-
-
-@dataclass(frozen=True)
-class Shown:
-    """``texts`` has item and the columns of text. ``images`` has each item's images, by its id."""
-
-    name: str
-    texts: pd.DataFrame
-    images: dict[str, list[ImageSource]]
 
 
 def read_shown(path: str, given: Mapping[str, Any]) -> Shown:

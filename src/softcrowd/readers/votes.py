@@ -1,13 +1,14 @@
 """Files of votes to one tidy table, with a line for each that says how it was read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted, warn
 from softcrowd.ids import distinct
+from softcrowd.question import Question
 from softcrowd.readers import tokens
 from softcrowd.readers.checks.registry import warn_of_doubts
 from softcrowd.readers.checks.rounds import check_one_name, check_same_question
@@ -26,42 +27,7 @@ from softcrowd.schemes.scheme import Scheme
 from softcrowd.schemes.single import SINGLE
 
 
-@dataclass(frozen=True, repr=False)
-class Votes:
-    """What ``read_votes`` returns. Ids and labels are text.
-
-    ``votes`` has item, annotator and label, and seconds if the export has times. ``items`` has item and the
-    export's input columns. ``gold`` has item and gold, for the export's control items. ``summary`` says how
-    each file was read, a line a file. Votes are ``anonymous`` if the source does not say who cast them, as a table of
-    counts does not. The annotators are then placeholders.
-
-    ``scheme`` is the form of an answer. A multi-label vote joins its classes with ``|``, and "" is a vote for none.
-    For spans an item is a token, and its label a BIO tag. ``items`` then has every token in reading order, with its
-    sentence, position, token, start and end. Those two are offsets into the text, which ``sentences`` holds.
-    """
-
-    votes: pd.DataFrame
-    items: pd.DataFrame
-    gold: pd.DataFrame
-    classes: list[str]
-    summary: str
-    names: list[str]
-    keep_repeats: bool
-    anonymous: bool = False
-    replaced: pd.DataFrame | None = None
-    scheme: Scheme = SINGLE
-    sentences: pd.DataFrame | None = None
-
-    @property
-    def with_repeats(self) -> pd.DataFrame:
-        """The votes after those that they ``replaced``, which show how consistent an annotator is."""
-        return self.votes if self.replaced is None else pd.concat([self.replaced, self.votes], ignore_index=True)
-
-    def __repr__(self) -> str:
-        return self.summary
-
-
-def read_votes(paths: Sequence[Source], options: ReadOptions, *, pool: str | None = None) -> Votes:
+def read_votes(paths: Sequence[Source], options: ReadOptions, *, pool: str | None = None) -> Question:
     """Later files are later rounds. ``pool`` names a column to keep beside each vote, under that word."""
     if options.questions:
         raise InputError(f"This takes one question. Pick it with {option('label')}, not {option('questions')}.")
@@ -81,7 +47,7 @@ def for_one_question(options: ReadOptions) -> ReadOptions:
     return replace(options, label=label, scheme=options.schemes[named[0]].name)
 
 
-def votes_of(parts: list[Part], readings: list[Reading], options: ReadOptions) -> Votes:
+def votes_of(parts: list[Part], readings: list[Reading], options: ReadOptions) -> Question:
     for reading in readings:
         warn_of_doubts(reading)
     names = list(dict.fromkeys(reading.sheet.name for reading in readings))
@@ -126,9 +92,20 @@ def votes_of(parts: list[Part], readings: list[Reading], options: ReadOptions) -
     unused = ["gold", "file"] if votes["seconds"].notna().any() else ["gold", "file", "seconds"]
     table = votes.drop(columns=unused).reset_index(drop=True)
     items = inputs.rename(columns={"item": "input_item"}).rename_axis("item").reset_index()
-    said = "\n".join(summary)
-    known, keep = gold.reset_index(), options.keep_repeats
-    return Votes(table, items, known, classes, said, names, keep, anonymous, replaced, scheme, sentences)
+    return Question(
+        table,
+        items,
+        classes,
+        scheme,
+        gold.reset_index(),
+        "\n".join(summary),
+        names,
+        keep_repeats=options.keep_repeats,
+        anonymous=anonymous,
+        declared=bool(options.classes),
+        replaced=replaced,
+        sentences=sentences,
+    )
 
 
 def readings_of(parts: list[Part], options: ReadOptions, pool: str | None = None) -> list[Reading]:

@@ -30,6 +30,17 @@ def ending(path: PathLike, *, conll: bool = False) -> str:
     raise InputError(f"Cannot tell what format {path} should have. End its name in .parquet, .csv or .jsonl.")
 
 
+def input_titles(inputs: pd.DataFrame, table: pd.DataFrame) -> list[str]:
+    """The names of the ``inputs`` beside our ``table``. One that could pass for a column of ours gets a prefix."""
+    titles: list[str] = []
+    for name in inputs:
+        title = f"input_{name}" if name in table or name.startswith("p_") else name
+        while title in titles or (title != name and title in inputs):
+            title = f"input_{title}"
+        titles.append(title)
+    return titles
+
+
 def _inert(cells: pd.Series) -> pd.Series:
     """A quote before text that a spreadsheet would run as a formula. Numbers such as -1 stay as they are."""
     # Arrow finds the suspects at once. For Unicode's spaces and digits, pandas would go through every cell in Python.

@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from softcrowd.datasets.tally import Tally
 from softcrowd.evaluation.metrics import STUDY_METRICS
 from softcrowd.files import PathLike
 from softcrowd.reporting.captions import FIGURES, method_name
@@ -16,6 +15,7 @@ from softcrowd.reporting.pages import data_uri, write_page
 from softcrowd.reporting.tables import further_table, lay_out
 from softcrowd.reporting.typeset import Cell, Printed
 from softcrowd.reporting.verdict_text import data_words, heatmap_words, verdict_words
+from softcrowd.training.tally import Tally
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from softcrowd.readers.shown import ImageSource
+from softcrowd.items import ImageSource
 from softcrowd.reporting.pages import data_uri
 
 SIDE = 320  # pixels

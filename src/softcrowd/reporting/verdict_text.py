@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from softcrowd.datasets.tally import Tally
 from softcrowd.evaluation.advice import CLEAR, LEAST_KEPT, TRADE_OFF
 from softcrowd.evaluation.metrics import CLL, F1, Metric
 from softcrowd.reporting.captions import method_name
+from softcrowd.training.tally import Tally
 
 _FEW_GROUPS = 10
 

@@ -1,6 +1,6 @@
 """Any number of classes an answer. A label is the ticked classes joined by a bar, and "" is a vote for none."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy import special
 from softcrowd.evaluation.predictions import LEAST_PROBABILITY, Predictions, TickPredictions
 from softcrowd.evaluation.ties import TIE_TOLERANCE
 from softcrowd.ids import as_text, texts
-from softcrowd.schemes.scheme import Scheme
+from softcrowd.schemes.scheme import Scheme, Unit
 
 JOINER = "|"
 _IN_A_NAME = "\u00a6"  # a broken bar stands for a bar inside the name of a class
@@ -25,6 +25,7 @@ class Multilabel(Scheme):
         "F1 is a percentage, and the mean over the classes. Each class counts as a choice of yes or no. Its CLL is "
         "its NLL at a temperature of its own."
     )
+    meaning = "An answer ticks any number of classes."
     no_label = np.nan  # a row of zeros is a label: none of the classes
     sums_to_one = False
     empty_is_vote = True
@@ -50,6 +51,13 @@ class Multilabel(Scheme):
             table[row, [place[name] for name in self.names(label)]] = True
         return table[codes]
 
+    def units(self, codes: np.ndarray, classes: Sequence[str]) -> Iterator[Unit]:
+        for column, name in zip(codes.T, classes, strict=True):
+            yield Unit(column, [f"not {name}", name])
+
+    def together(self, softs: Sequence[np.ndarray]) -> np.ndarray:
+        return np.stack([soft[:, 1] for soft in softs], axis=1)
+
     def decode(self, items: pd.DataFrame, classes: Sequence[str], soft: np.ndarray) -> pd.DataFrame:
         names = np.array(texts(classes), object)
         labels = pd.Series([names[row].tolist() for row in soft > _EVEN + TIE_TOLERANCE], dtype=object)
@@ -60,8 +68,27 @@ class Multilabel(Scheme):
         """That in the class which is least sure, whether ticked or not."""
         return (table.filter(regex="^p_") - _EVEN).abs().min(axis=1) + _EVEN
 
+    def review(self, table: pd.DataFrame, rows: pd.DataFrame, classes: Sequence[str]) -> tuple[pd.DataFrame, pd.Series]:
+        """The confidence is the chance that every class is right."""
+        soft = table[[f"p_{name}" for name in classes]].to_numpy()
+        sure = np.maximum(soft, 1 - soft)
+        items = table[["item"]].assign(
+            label=table["label"].map(JOINER.join).astype("str"), confidence=sure.prod(axis=1)
+        )
+        return items.assign(least_sure_class=np.array(classes, object)[sure.argmin(axis=1)]), items["confidence"]
+
     def codes(self, labels: pd.Series, classes: Sequence[str]) -> np.ndarray:
-        return np.where(labels.isna().to_numpy()[:, None], -1, self.ticks(labels.astype("str").fillna(""), classes))
+        ticked = self.ticks(labels.astype("str").fillna(""), classes)
+        return np.where(labels.isna().to_numpy()[:, None], -1, ticked.astype(np.int8))
+
+    def gold_codes(self, gold: pd.DataFrame, classes: Sequence[str]) -> np.ndarray:
+        """Gold may speak of some classes only. Its column ``judged`` then joins those."""
+        codes = self.codes(gold["gold"], classes)
+        return np.where(self.codes(gold["judged"], classes) == 0, -1, codes) if "judged" in gold else codes
+
+    def anchored(self, soft: np.ndarray, gold: np.ndarray) -> np.ndarray:
+        soft[gold >= 0] = gold[gold >= 0]
+        return soft
 
     def targets(self, codes: np.ndarray, classes: int) -> np.ndarray:
         return np.where(codes < 0, np.nan, codes)

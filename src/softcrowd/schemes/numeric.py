@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from softcrowd.callers import option
-from softcrowd.errors import InputError
 from softcrowd.ids import texts
 from softcrowd.schemes.scheme import Scheme
 from softcrowd.schemes.single import SINGLE
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_ROUNDING = 1e-8  # a CSV file keeps ten digits
 
 
 class Numeric(Scheme):
@@ -22,7 +21,8 @@ class Numeric(Scheme):
     labels_method = fit_method = "robust"
     anonymous_method = plain_method = "mean"
     no_label = np.nan
-    metrics = ()
+    meaning = "An answer is a number."
+    sureness = "sd"
     has_classes = False
     is_scale = True
 
@@ -47,21 +47,22 @@ class Numeric(Scheme):
     def confidence(self, table: pd.DataFrame) -> None:
         return None
 
-    def check_trainable(self) -> None:
-        raise _no_model()
+    def review(self, table: pd.DataFrame, rows: pd.DataFrame, classes: Sequence[str]) -> tuple[pd.DataFrame, pd.Series]:
+        return table[["item", "label", "sd"]], -table["sd"]
 
-    def probabilities(self, logits: np.ndarray) -> np.ndarray:
-        raise _no_model()
+    def differs(self, items: pd.DataFrame, labels: pd.Series) -> pd.Series:
+        """By more than the label's sd."""
+        return (labels - items["label"]).abs() > items["sd"].fillna(0) + _ROUNDING * items["label"].abs()
 
-    def loss(self, logits: np.ndarray, targets: np.ndarray) -> tuple[float, np.ndarray]:
-        raise _no_model()
+    def codes(self, labels: pd.Series, classes: Sequence[str]) -> np.ndarray:
+        """The numbers themselves, with NaN for not known."""
+        return labels.to_numpy(float, na_value=np.nan)
 
+    def is_known(self, codes: np.ndarray) -> np.ndarray:
+        return ~np.isnan(codes)
 
-def _no_model() -> InputError:
-    return InputError(
-        f"A model cannot be trained on numeric votes. For steps of a scale pass {option('scheme', 'ordinal')}, "
-        f"and for classes {option('scheme', 'single')}."
-    )
+    def targets(self, codes: np.ndarray, classes: int) -> np.ndarray:
+        return np.c_[codes, 0 * codes]
 
 
 NUMERIC = Numeric()

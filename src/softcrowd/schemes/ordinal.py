@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from softcrowd.errors import quoted
 from softcrowd.schemes.single import Single
@@ -22,6 +23,7 @@ class Ordinal(Single):
         f"{Single.terms} MAE is the mean absolute error of the median step, in steps, and RPS the ranked probability "
         "score: lower is better."
     )
+    meaning = "An answer is a step on an ordinal scale."
     is_scale = True
 
     def in_order(self, names: Sequence[str]) -> list[str]:
@@ -36,6 +38,15 @@ class Ordinal(Single):
         if numbers is None or len(set(np.sign(np.diff(numbers)))) > 1:
             return np.arange(1.0, len(classes) + 1)
         return numbers
+
+    def places(self, labels: pd.Index, classes: Sequence[str]) -> np.ndarray:
+        return self.values(classes)[pd.Index(classes).get_indexer(labels)]
+
+    def review(self, table: pd.DataFrame, rows: pd.DataFrame, classes: Sequence[str]) -> tuple[pd.DataFrame, pd.Series]:
+        """The most urgent item is the one whose label is expected to be the most steps off."""
+        steps = np.abs(np.arange(len(classes)) - self.codes(table["label"], classes)[:, None])
+        off = (table[[f"p_{name}" for name in classes]] * steps).sum(axis=1)
+        return table[["item", "label", "confidence", "mean", "tie"]], -off
 
     def summaries(self, classes: Sequence[str], soft: np.ndarray) -> dict[str, np.ndarray]:
         return {"mean": soft @ self.values(classes)}

@@ -1,16 +1,27 @@
 """What a form of answer must know, so that nothing else has to branch on it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from softcrowd.callers import option
+from softcrowd.errors import InputError
 from softcrowd.evaluation.calibration import halvings
 from softcrowd.evaluation.predictions import LEAST_PROBABILITY, Predictions
 from softcrowd.evaluation.ties import leaders, top_class
 from softcrowd.ids import natural_order
+
+Mark = tuple[str, str]
+
+
+class Unit(NamedTuple):
+    """A choice of one of its ``classes``, which some codes make: ``chosen`` has it for each, or -1 if not known."""
+
+    chosen: np.ndarray
+    classes: list[str]
 
 
 class Scheme(ABC):
@@ -20,6 +31,9 @@ class Scheme(ABC):
     A vote's label is text. It is made of ``names``: a class, several ticks, or the type of a span. *Codes* are labels
     as an array: a class number an item, or for ticks a 0 or 1 for each item and class. In both, -1 is not known.
     ``sentences`` numbers each item's sentence, and matters only for tokens.
+
+    A new scheme says how to ``parse`` an answer, reduce its ``codes`` to ``units`` and put their labels ``together``,
+    and ``decode`` the result. Every method for single choices then labels it, and the audit goes by its ``gaps``.
     """
 
     name: str
@@ -27,7 +41,11 @@ class Scheme(ABC):
     fit_method: str
     anonymous_method = "standard"
     plain_method = "majority"
-    metrics: tuple[str, ...]
+    metrics: tuple[str, ...] = ()
+    # For a page: what an annotator answers for, what an answer is, and the column that says how sure a label is.
+    subject = "item"
+    meaning = ""
+    sureness = "confidence"
     # For a model's summary: what its scores count, and what its metrics mean.
     counted = "items"
     terms = "Accuracy and macro F1 are percentages."
@@ -66,6 +84,22 @@ class Scheme(ABC):
         """The classes that ``names`` give, which are in order."""
         return list(names)
 
+    def rows(self, voted: pd.Index, items: pd.DataFrame, sentences: pd.DataFrame | None) -> pd.DataFrame:
+        """The items that get a label, as ``decode`` takes them. The other arguments are a ``Question``'s."""
+        return pd.DataFrame({"item": voted})
+
+    def subjects(self, rows: pd.DataFrame) -> pd.Series:
+        """For each of the ``rows``, the id of what an annotator answers for."""
+        return rows["item"]
+
+    def units(self, codes: np.ndarray, classes: Sequence[str]) -> Iterator[Unit]:
+        """The single choices that answers are made of."""
+        yield Unit(codes, list(classes))
+
+    def together(self, softs: Sequence[np.ndarray]) -> np.ndarray:
+        """The soft labels of whole answers, from those of each of their ``units``."""
+        return softs[0]
+
     @abstractmethod
     def decode(self, items: pd.DataFrame, classes: Sequence[str], soft: np.ndarray) -> pd.DataFrame:
         """The table of a result, with a row for each of ``items``: an item, or a sentence, position and token."""
@@ -78,11 +112,56 @@ class Scheme(ABC):
         """What decides whether a row of that table is held back, or None if nothing can."""
         return table["confidence"]
 
-    def check_trainable(self) -> None:  # noqa: B027
-        """Raise an ``InputError`` if no model can learn such labels."""
+    def review(self, table: pd.DataFrame, rows: pd.DataFrame, classes: Sequence[str]) -> tuple[pd.DataFrame, pd.Series]:
+        """From that table to the audit's: item, label and how sure it is. Then scores to queue by, lowest first."""
+        return table[["item", "label", "confidence"]], table["confidence"]
+
+    def differs(self, items: pd.DataFrame, labels: pd.Series) -> pd.Series:
+        """Whether other ``labels`` differ from those of the audit's ``items``."""
+        return items["label"] != labels
+
+    def whole_answers(self, votes: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+        """Item, annotator and label, with a row for each answer to one of the ``subjects``."""
+        return votes
+
+    def marks(self, answer: str) -> frozenset[Mark]:
+        """What a whole answer is made of: names, each with its place if that matters."""
+        return frozenset((name, "") for name in self.names(answer))
+
+    def places(self, labels: pd.Index, classes: Sequence[str]) -> np.ndarray:
+        """Where the labels lie, if the scheme is a scale."""
+        return labels.to_numpy(float)
+
+    def gaps(self, labels: pd.Index, classes: Sequence[str], one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """How far apart whole answers are, which index the ``labels``: their distance on a scale, else 1 - F1."""
+        if self.is_scale:
+            places = self.places(labels, classes)
+            return np.abs(places[one] - places[other])
+        pair, distinct = pd.factorize(one.astype(np.int64) * len(labels) + other)
+        marks = [self.marks(label) for label in labels]
+        sets = ((marks[a], marks[b]) for a, b in zip(*np.divmod(distinct, len(labels)), strict=True))
+        return np.array([len(a ^ b) / max(1, len(a) + len(b)) for a, b in sets], float)[pair]
+
+    def check_trainable(self) -> None:
+        """A model needs the scheme's ``metrics``, ``probabilities`` and ``loss``."""
+        if not self.metrics:
+            raise InputError(
+                f"A model cannot be trained on {self.name} votes. For steps of a scale pass "
+                f"{option('scheme', 'ordinal')}, and for classes {option('scheme', 'single')}."
+            )
 
     def codes(self, labels: pd.Series, classes: Sequence[str]) -> np.ndarray:
         return pd.Index(classes).get_indexer(labels)
+
+    def gold_codes(self, gold: pd.DataFrame, classes: Sequence[str]) -> np.ndarray:
+        """Of a ``Question``'s gold, in which a row of NaN is none."""
+        return self.codes(gold["gold"], classes)
+
+    def anchored(self, soft: np.ndarray, gold: np.ndarray) -> np.ndarray:
+        """Overwrite the soft labels with what the codes ``gold`` say, in place."""
+        known = self.is_known(gold)
+        soft[known] = self.targets(gold[known], soft.shape[1])
+        return soft
 
     def targets(self, codes: np.ndarray, classes: int) -> np.ndarray:
         """The soft labels that are sure of the ``codes``."""
@@ -139,13 +218,13 @@ class Scheme(ABC):
         """Outputs that mean these probabilities."""
         return np.log(probs.clip(LEAST_PROBABILITY))
 
-    @abstractmethod
     def probabilities(self, logits: np.ndarray) -> np.ndarray:
         """What a model's outputs mean, in the same shape."""
+        raise NotImplementedError
 
-    @abstractmethod
     def loss(self, logits: np.ndarray, targets: np.ndarray) -> tuple[float, np.ndarray]:
         """The training loss summed over the items, and its gradient. ``no_label`` in ``targets`` adds nothing."""
+        raise NotImplementedError
 
     def slope(self, logits: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """The gradient alone. It may overwrite the ``logits``."""

@@ -1,6 +1,6 @@
 """One class an answer. Its table is item, label, confidence, tie, then a ``p_<class>`` column for each class."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,20 @@ class Single(Scheme):
         return picks[0] if picks else None
 
     def decode(self, items: pd.DataFrame, classes: Sequence[str], soft: np.ndarray) -> pd.DataFrame:
-        return label_table(items["item"], classes, soft).assign(**self.summaries(classes, soft))
+        names, top = texts(classes), leaders(soft)
+        head = {
+            "item": items["item"].astype("str").array,
+            "label": pd.Index(names)[top.argmax(axis=1)],
+            "confidence": row_max(soft),
+            "tie": top.sum(axis=1) > 1,
+        }
+        table = pd.concat([pd.DataFrame(head), pd.DataFrame(soft, columns=[f"p_{name}" for name in names])], axis=1)
+        return table.assign(**self.summaries(classes, soft))
+
+    def gaps(self, labels: pd.Index, classes: Sequence[str], one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        if self.picks_one and not self.is_scale:  # the same, far sooner
+            return (one != other).astype(float)
+        return super().gaps(labels, classes, one, other)
 
     def probabilities(self, logits: np.ndarray) -> np.ndarray:
         return special.softmax(np.asarray(logits, float), axis=1)
@@ -45,22 +58,6 @@ class Single(Scheme):
         odds *= targets.sum(axis=1, keepdims=True) / odds.sum(axis=1, keepdims=True)
         odds -= targets
         return odds
-
-
-def label_table(
-    items: Iterable[object], classes: Iterable[object], soft: np.ndarray, counts: np.ndarray | None = None
-) -> pd.DataFrame:
-    """Pass the vote ``counts`` for ``majority``, whose one-hot rows would hide ties and weak majorities."""
-    names = texts(classes)
-    support = soft if counts is None else counts / counts.sum(axis=1, keepdims=True)
-    top = leaders(support)
-    head = {
-        "item": items.array if isinstance(items, pd.Index | pd.Series) and items.dtype == "str" else texts(items),
-        "label": pd.Index(names)[top.argmax(axis=1)],
-        "confidence": row_max(support),
-        "tie": top.sum(axis=1) > 1,
-    }
-    return pd.concat([pd.DataFrame(head), pd.DataFrame(soft, columns=[f"p_{n}" for n in names])], axis=1)
 
 
 SINGLE = Single()

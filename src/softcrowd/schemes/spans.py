@@ -4,14 +4,15 @@ O is outside every span, B- begins one, and I- goes on with it.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from softcrowd.evaluation.predictions import Predictions, SpanPredictions
-from softcrowd.schemes.scheme import stretches
+from softcrowd.ids import among
+from softcrowd.schemes.scheme import Mark, Unit, stretches
 from softcrowd.schemes.single import Single
 
 OUTSIDE = "O"
@@ -19,12 +20,17 @@ OUTSIDE = "O"
 _TAG = re.compile(r"([BIESLU])[-_](.+)|([BI])", re.IGNORECASE)
 _BEGINS = ("B", "S", "U")
 _UNTYPED = "span"
+_SPAN_JOINER = "\n"
 _LONE_INSIDE = 1e-9  # lent by each I- to its B-, so that a sure I- that follows nothing begins a span
+
+Span = tuple[int, int, str, str]  # start, end, type and words
 
 
 class Spans(Single):
     name = "spans"
     labels_method = fit_method = "segments"
+    subject = "sentence"
+    meaning = "An answer marks spans of a sentence."
     counted = "tokens"
     terms = "Accuracy and F1 are percentages. F1 counts spans with the right type and edges; the others count tokens."
     picks_one = False
@@ -52,6 +58,23 @@ class Spans(Single):
     def classes(self, names: Sequence[str]) -> list[str]:
         return [OUTSIDE, *(f"{place}-{name}" for name in names for place in "BI")]
 
+    def rows(self, voted: pd.Index, items: pd.DataFrame, sentences: pd.DataFrame | None) -> pd.DataFrame:
+        """Tokens are in reading order, and bring their whole sentence and its ``text``."""
+        assert sentences is not None
+        rows = items[among(items["sentence"], items["sentence"][among(items["item"], voted)])].reset_index(drop=True)
+        text = sentences.set_index("sentence")["text"].astype(object)
+        return rows.assign(text=pd.Series(text.to_numpy()[text.index.get_indexer(rows["sentence"])], dtype=object))
+
+    def subjects(self, rows: pd.DataFrame) -> pd.Series:
+        return rows["sentence"]
+
+    def units(self, codes: np.ndarray, classes: Sequence[str]) -> Iterator[Unit]:
+        """O goes last, so that a tie goes to the span: people miss spans more often than they invent them."""
+        yield Unit(np.where(codes < 0, -1, (codes - 1) % len(classes)), [*classes[1:], OUTSIDE])
+
+    def together(self, softs: Sequence[np.ndarray]) -> np.ndarray:
+        return np.roll(softs[0], 1, axis=1)
+
     def decode(self, items: pd.DataFrame, classes: Sequence[str], soft: np.ndarray) -> pd.DataFrame:
         """A token without a label is outside every span, and has no probabilities."""
         tags = self.clear_codes(soft, classes, sentence_numbers(items))
@@ -63,6 +86,35 @@ class Spans(Single):
     def confidence(self, table: pd.DataFrame) -> pd.Series:
         """That of the sentence's least sure token, so that sentences stay whole."""
         return table["confidence"].groupby(table["sentence"]).transform("min")
+
+    def review(self, table: pd.DataFrame, rows: pd.DataFrame, classes: Sequence[str]) -> tuple[pd.DataFrame, pd.Series]:
+        """A sentence's label lists its spans, and its confidence is that of its least sure token."""
+        items = self.whole_answers(rows[["item"]].assign(annotator="", label=table["label"]), rows)[["item", "label"]]
+        least = table.sort_values("confidence", kind="stable").drop_duplicates("sentence").set_index("sentence")
+        least = least.loc[items["item"]].set_axis(items.index)
+        return items.assign(confidence=least["confidence"], least_sure_token=least["token"]), least["confidence"]
+
+    def whole_answers(self, votes: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+        """A row for each reading of a sentence. The column ``spans`` has each span's start, end, type and words."""
+        who = ["item", "annotator"]
+        again = votes.groupby(who, sort=False).cumcount(ascending=False)
+        tags = votes.assign(row=pd.Index(rows["item"]).get_indexer(pd.Index(votes["item"])), again=again)
+        tags = tags[tags["row"] >= 0].sort_values(["annotator", "again", "row"], ignore_index=True)
+        tokens = rows.iloc[tags["row"]]
+        tags["item"] = tokens["sentence"].array
+        reading = tags.groupby([*who, "again"], sort=False).ngroup().to_numpy()
+        table = tags.drop_duplicates([*who, "again"])[who].reset_index(drop=True)
+        starts, ends, texts = (tokens[name].tolist() for name in ("start", "end", "text"))
+        labels, spans = tags["label"].tolist(), [list[Span]() for _ in range(len(table))]
+        for first, last in zip(*span_edges(tags["label"].astype("str")), strict=True):
+            start, end = starts[first], ends[last]
+            spans[reading[first]].append((start, end, labels[first][2:], texts[first][start:end]))
+        return with_spans(table, spans)
+
+    def marks(self, answer: str) -> frozenset[Mark]:
+        """Of an answer as ``placed`` spells it."""
+        spans = (span.partition(" ") for span in answer.split(_SPAN_JOINER) if span)
+        return frozenset((kind, place) for place, _, kind in spans)
 
     def clear_codes(self, soft: np.ndarray, classes: Sequence[str], sentences: np.ndarray) -> np.ndarray:
         """Valid tags. They have no ties, as a span needs all its tokens."""
@@ -79,6 +131,33 @@ class Spans(Single):
         self, logits: np.ndarray, gold: np.ndarray, halves: np.ndarray, classes: Sequence[str], sentences: np.ndarray
     ) -> Predictions:
         return SpanPredictions(logits, gold, halves, best_tags(logits, classes, sentences), classes, sentences)
+
+
+def listed(spans: Iterable[Span]) -> str:
+    """A sentence's answer for a person to read."""
+    return " | ".join(f"{kind}: {words}" for _, _, kind, words in spans)
+
+
+def placed(spans: Iterable[Span]) -> str:
+    """A sentence's answer in a form that is equal exactly for equal spans."""
+    return _SPAN_JOINER.join(sorted(f"{start}-{end} {kind}" for start, end, kind, _ in spans))
+
+
+def with_spans(table: pd.DataFrame, spans: Sequence[Sequence[Span]]) -> pd.DataFrame:
+    labels = pd.array([listed(own) for own in spans], "str")
+    return table.assign(label=labels, spans=pd.Series(map(tuple, spans), table.index, dtype=object))
+
+
+def in_sentences(words: pd.Series, numbers: np.ndarray, names: pd.Series) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The tokens and the sentences of a ``Question``, where each text is its ``words`` with spaces between them.
+
+    ``numbers`` has each word's sentence, and ``names`` its id, which one of its words is enough to give.
+    """
+    width = words.str.len()
+    end = (width + 1).groupby(numbers).cumsum() - 1
+    columns = {"sentence": names.groupby(numbers).transform("first"), "position": words.groupby(numbers).cumcount()}
+    tokens = pd.DataFrame(columns | {"token": words, "start": end - width, "end": end})
+    return tokens, tokens.groupby("sentence", sort=False)["token"].agg(" ".join).rename("text").reset_index()
 
 
 def sentence_numbers(tokens: pd.DataFrame) -> np.ndarray:
@@ -130,11 +209,12 @@ def span_edges(tags: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     return np.flatnonzero(tags.str.startswith("B-").to_numpy()), np.flatnonzero(is_last)
 
 
-def span_table(tokens: pd.DataFrame) -> pd.DataFrame:
-    """A row a span, from a table of ``Spans.decode`` with each token's start and end, and its sentence's text.
+def span_table(table: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """A row a span, from a ``table`` of ``Spans.decode``, or whole sentences of it, and its ``rows``.
 
     A span's confidence is that of its least sure token, or the chance that it goes no further if that is lower.
     """
+    tokens = table.join(rows[["start", "end", "text"]].reset_index(drop=True))
     first, last = span_edges(tokens["label"])
     sentence, confidence = tokens["sentence"].to_numpy(), tokens["confidence"].to_numpy()
     start, end, kind = tokens["start"].to_numpy()[first], tokens["end"].to_numpy()[last], tokens["label"].str[2:]

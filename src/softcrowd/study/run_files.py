@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from softcrowd.datasets.task import Task
 from softcrowd.files import link, write_text
-from softcrowd.readers.columns import InputColumns
+from softcrowd.items import InputColumns
 from softcrowd.study.job import Job
+from softcrowd.task import Task
 from softcrowd.training.compute import Compute
 from softcrowd.training.description import Description, describe
 from softcrowd.training.hub import Pretrained, recorded_model

@@ -7,17 +7,17 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from softcrowd.config import Study
-from softcrowd.datasets.task import Task
 from softcrowd.labels.averages import PAPER_METHODS, members
 from softcrowd.labels.registry import METHODS
 from softcrowd.schemes.single import SINGLE
 from softcrowd.study.specs import TaskSpec
+from softcrowd.task import Task
 from softcrowd.training.compute import MAX_LENGTH
 
 
 def shipping_facts(study: Study, spec: TaskSpec) -> dict[str, Any]:
     """What the command needs of the study's settings. A method that `fit` cannot repeat has no ``fit_name``."""
-    settings = {} if spec.trainer.tunes_itself else study.recipe(spec.trainer_name).model_dump(exclude_defaults=True)
+    settings = study.recipe(spec.trainer_name).model_dump(exclude_defaults=True)
     if spec.kind.modality == "text" and study.max_length != MAX_LENGTH:
         settings["max_length"] = study.max_length
     fit_names = {}

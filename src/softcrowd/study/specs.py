@@ -11,15 +11,13 @@ from typing import Any
 
 from softcrowd.callers import called_from
 from softcrowd.config import BuiltInSettings, Study
-from softcrowd.datasets.kinds import KINDS, Kind, input_digests
 from softcrowd.datasets.own_settings import OwnTask, TaskSettings
 from softcrowd.datasets.registry import DATASETS
-from softcrowd.datasets.task import content_digest
 from softcrowd.errors import InputError, SettingError, quoted
 from softcrowd.files import write_text
+from softcrowd.items import KINDS, Kind, input_digests, usual_columns
 from softcrowd.labels.averages import members
 from softcrowd.labels.registry import METHODS, methods_for
-from softcrowd.readers.columns import usual_columns
 from softcrowd.schemes.registry import SCHEMES
 from softcrowd.schemes.scheme import Scheme
 from softcrowd.schemes.single import SINGLE
@@ -27,6 +25,7 @@ from softcrowd.study.caller import STUDY
 from softcrowd.study.checksums import CACHE, Checksums
 from softcrowd.study.sources import fingerprint, imported_files
 from softcrowd.study.steps import digest, keyed_settings
+from softcrowd.task import content_digest
 from softcrowd.training.trainers.base import Trainer
 from softcrowd.training.trainers.registry import TRAINERS
 
@@ -111,8 +110,6 @@ class Survey:
                 raise SettingError(
                     key, f"{about}, which {unfit[0]!r} cannot take. Remove it, or give the task a study of its own."
                 )
-        if spec.trainer.reads == "features" and not (scheme.picks_one or study.recipe("frozen").model_dump()["tuned"]):
-            raise SettingError("frozen", f"{about}, whose heads take no fixed recipe. Remove the keys under `frozen`.")
         return spec
 
     def model(self, model: str) -> dict[str, Any]:
@@ -129,7 +126,7 @@ class Survey:
             raise SettingError(f"own_methods.{name}", str(error)) from None
 
     def _own_method(self, name: str, task: str) -> tuple[Path, str | None]:
-        from softcrowd.labels.own import check_function
+        from softcrowd.study.own_methods import check_function
 
         entry = self._study.own_methods[name]
         if isinstance(entry, dict) and task not in entry:

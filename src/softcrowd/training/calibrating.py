@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from softcrowd.datasets.task import Task
 from softcrowd.errors import quoted
 from softcrowd.evaluation.metrics import CLL, LEAST_PROBABILITY, METRICS, Predictions
 from softcrowd.evaluation.temperature import fit_temperature
 from softcrowd.schemes.registry import SCHEMES
 from softcrowd.schemes.scheme import Scheme
+from softcrowd.task import Task
 from softcrowd.training.description import Description, Scores
 from softcrowd.training.runs import Run
 

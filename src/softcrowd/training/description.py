@@ -1,16 +1,16 @@
 """softcrowd.json: all that a saved model knows besides its weights."""
 
 import json
-from importlib import metadata
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, Field, PositiveFloat, ValidationError
 
-from softcrowd.datasets.task import Task
 from softcrowd.errors import InputError, quoted
-from softcrowd.readers.columns import InputColumns
+from softcrowd.items import InputColumns
+from softcrowd.task import Task
 from softcrowd.training.hub import Pretrained
+from softcrowd.version import __version__
 
 FILE = "softcrowd.json"
 MODEL_FORMAT_VERSION = 1
@@ -68,7 +68,7 @@ def describe(
     if pretrained:
         name = pretrained.name.partition("@")[0] if pretrained.commit else pretrained.folder.absolute().name
     return Description(
-        softcrowd_version=next((found.version for found in metadata.distributions(name="softcrowd")), ""),
+        softcrowd_version=__version__,
         trainer=trainer,
         scheme=task.scheme.name,
         classes=task.classes,

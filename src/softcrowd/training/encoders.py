@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from softcrowd.callers import option
-from softcrowd.datasets.kinds import Kind
 from softcrowd.errors import InputError
+from softcrowd.items import Kind
 from softcrowd.progress import Progress, silent
 from softcrowd.training.compute import Compute
 from softcrowd.training.feature_cache import cache_folder, kept_features

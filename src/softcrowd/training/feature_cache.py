@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from softcrowd.datasets.kinds import Kind, input_digests
 from softcrowd.errors import InputError, warn
+from softcrowd.items import Kind, input_digests
 from softcrowd.tables import read_about, read_matrix, write_matrix
 
 _ITEMS_A_FILE = 100_000

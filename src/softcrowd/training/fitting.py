@@ -16,9 +16,8 @@ from softcrowd.schemes.registry import SCHEMES
 from softcrowd.sections import Section
 from softcrowd.training.calibrating import HeldOut
 from softcrowd.training.compute import MAX_LENGTH, Compute
-from softcrowd.training.content import ContentOptions
+from softcrowd.training.content import Encoding, unread
 from softcrowd.training.description import describe, read_description
-from softcrowd.training.hub import DEFAULT_MODELS, Pretrained, fetch_model
 from softcrowd.training.labelled import Labelled
 from softcrowd.training.model import Model
 from softcrowd.training.splits import split_for_fit
@@ -48,7 +47,7 @@ class Recipe:
     def of(cls, trainer: str, model: PathLike | None, settings: Mapping[str, Any], compute: Compute) -> "Recipe":
         if trainer not in TRAINERS:
             raise InputError(unknown("trainer", trainer, TRAINERS))
-        section = Section if TRAINERS[trainer].tunes_itself else TRAINERS[trainer].settings
+        section = TRAINERS[trainer].settings
         for name in settings:
             if name not in (known := [*_Shared.model_fields, *section.model_fields]):
                 raise InputError(f"{option('settings')}, for the {trainer} trainer: {unknown('setting', name, known)}")
@@ -58,9 +57,8 @@ class Recipe:
         return cls(trainer, None if model is None else str(model), own, max_length, compute)
 
     @property
-    def encoding(self) -> ContentOptions:
-        """For a labelling method that reads the items."""
-        return ContentOptions(model=self.model, compute=self.compute, max_length=self.max_length)
+    def encoding(self) -> Encoding:
+        return Encoding(self.model, self.compute, self.max_length)
 
 
 def checked(section: type[_Checked], values: Mapping[str, Any], prefix: str = "") -> _Checked:
@@ -77,7 +75,10 @@ def compute_of(device: str, precision: str, piece_size: int | None) -> Compute:
 
 
 def fit_model(data: Labelled, recipe: Recipe, seed: int, progress: Progress) -> Model:
-    task, trainer, pretrained = data.task, TRAINERS[recipe.trainer], _pretrained(data, recipe)
+    task, trainer = data.task, TRAINERS[recipe.trainer]
+    if trainer.needs_pretrained and not (task.kind.modality or recipe.model):
+        raise unread(data.columns, "trainer")
+    pretrained = recipe.encoding.pretrained(data.columns)
     description = describe(task, recipe.trainer, data.method, data.columns, pretrained, recipe.max_length)
     description.items = int(task.scheme.has_label(data.targets).sum())
     split = split_for_fit(task, data.labels, seed)
@@ -94,18 +95,6 @@ def fit_model(data: Labelled, recipe: Recipe, seed: int, progress: Progress) -> 
     for caveat in model.description.caveats:
         warn(caveat)
     return model
-
-
-def _pretrained(data: Labelled, recipe: Recipe) -> Pretrained | None:
-    if modality := data.task.kind.modality:
-        return fetch_model(recipe.model or DEFAULT_MODELS[modality])
-    if TRAINERS[recipe.trainer].needs_pretrained or recipe.model:
-        extra = option("model") if recipe.model else option("trainer")
-        raise InputError(
-            f"The input is numeric {data.columns}, which no pretrained model reads. Leave out {extra}, or name another "
-            f"input, as in {option('columns.text')}."
-        )
-    return None
 
 
 def load_model(folder: PathLike, compute: Compute) -> Model:

@@ -4,10 +4,10 @@ from typing import Self
 
 import numpy as np
 
-from softcrowd.datasets.task import Task, vote_shares
 from softcrowd.evaluation.calibration import halvings as draw_halves
 from softcrowd.evaluation.predictions import Predictions
 from softcrowd.schemes.scheme import Scheme, stretches
+from softcrowd.task import Task, vote_shares
 
 
 class Judge:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from softcrowd.datasets.task import Task
 from softcrowd.errors import warn
+from softcrowd.task import Task
 from softcrowd.training.calibrating import calibrated_run
 from softcrowd.training.card import CARD, write_description
 from softcrowd.training.description import Description

@@ -4,40 +4,27 @@ import json
 import shutil
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from softcrowd.callers import option
-from softcrowd.datasets.kinds import KINDS, Kind
 from softcrowd.errors import InputError
-from softcrowd.files import PathLike
-from softcrowd.progress import Progress, shown, silent
-from softcrowd.readers.inputs import ItemsSource, ids_as_given, new_items
-from softcrowd.readers.new_tokens import TOKEN_COLUMNS, new_tokens
+from softcrowd.items import KINDS, Kind
+from softcrowd.progress import Progress, silent
 from softcrowd.schemes.registry import SCHEMES
 from softcrowd.schemes.scheme import Scheme
-from softcrowd.schemes.single import SINGLE
-from softcrowd.schemes.spans import span_table
 from softcrowd.training.calibrating import HeldOut, calibrated
-from softcrowd.training.card import summary, write_description
+from softcrowd.training.card import write_description
 from softcrowd.training.compute import Compute
 from softcrowd.training.description import FILE, Description
 
-QUIET_SECONDS = 2.0  # in Python, work shorter than this shows no progress bar
 _STAGING = ".saving-"
 
 
 class Model(ABC):
-    """What ``fit`` and ``load`` return.
-
-    Its public parts are ``predict_proba``, ``predict``, ``predict_spans``, ``save``, ``classes``, ``temperature`` and
-    ``scores``. Printing it gives a summary.
-    """
-
     # In half precision or int8, an item's probabilities would depend a little on the others in its batch.
     compute = Compute(precision="float32")
     # A trainer that cross-validates leaves each training item's held-out logits here.
@@ -66,96 +53,17 @@ class Model(ABC):
     def scheme(self) -> Scheme:
         return SCHEMES[self.description.scheme]
 
-    @property
-    def classes(self) -> list[Any]:
-        return list(self.description.class_values or self.description.classes)
-
-    @property
-    def temperature(self) -> float:
-        return self.description.temperature
-
-    @property
-    def scores(self) -> pd.DataFrame:
-        """The held-out scores, indexed by what they are ``against`` (gold, votes) and ``of`` (model, class_shares)."""
-        rows = [
-            {"against": scores.against, "of": name, "items": scores.items, **getattr(scores, name)}
-            for scores in self.description.scores
-            for name in ("model", "class_shares")
-        ]
-        return pd.DataFrame(rows or None, columns=None if rows else ["against", "of"]).set_index(["against", "of"])
-
-    def __repr__(self) -> str:
-        return summary(self.description)
-
     def calibrate(self, held: HeldOut, shares: np.ndarray) -> None:
         self.description = calibrated(self.description, held, shares)
 
-    def predict_proba(self, items: ItemsSource, *, columns: Mapping[str, Any] | None = None) -> pd.DataFrame:
-        """Calibrated probabilities: a row an item, in the order given, and a column a class.
-
-        ``items`` is a path or a DataFrame with the columns that the model was trained on; ``columns`` names others
-        by role, as in ``{"text": "body"}``. Or it is a list of texts, of pairs, of sentences as lists of words, or
-        of images, or an array of features. A model of spans also takes whole texts, and gives a row a token.
-        """
-        return self._predicted(items, columns or {})[1]
-
-    def predict(self, items: ItemsSource, *, columns: Mapping[str, Any] | None = None) -> pd.Series:
-        """Each item's likeliest class; a tie goes to the first. Ticks give a list, and spans a valid tag a token."""
-        rows, probs = self._predicted(items, columns or {})
-        return pd.Series(self.scheme.model_labels(rows, self.classes, probs.to_numpy()), probs.index, name="label")
-
-    def predict_spans(self, items: ItemsSource, *, columns: Mapping[str, Any] | None = None) -> pd.DataFrame:
-        """For a model of spans: a row a span, with its character offsets, text, type and confidence."""
-        self.check_finds_spans()
-        rows, probs = self._predicted(items, columns or {})
-        return self.spans(rows, self.scheme.decode(rows, self.description.classes, probs.to_numpy()))
-
-    def check_finds_spans(self) -> None:
-        if not self.scheme.of_tokens:
-            raise InputError(f"This model has the scheme {self.scheme.name!r}, so it finds no spans.")
-
-    def spans(self, rows: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
-        """From the ``rows`` of ``stream``, and their decoded ``table``."""
-        return span_table(table.join(rows[["start", "end", "text"]].reset_index(drop=True)))
-
-    def _predicted(self, items: ItemsSource, columns: Mapping[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame]:
-        with shown(QUIET_SECONDS) as progress:
-            parts, probs = zip(*self.stream(items, columns, progress), strict=True)
-        rows = pd.concat(parts, ignore_index=True)
-        frame = pd.DataFrame(np.concatenate(probs), ids_as_given(items, rows["item"]), self.classes)
-        if self.scheme is not SINGLE:  # for evaluate
-            frame.attrs["scheme"] = self.scheme.name
-        return rows, frame
-
-    def stream(
-        self, items: ItemsSource, columns: Mapping[str, Any], progress: Progress
-    ) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
-        """The items as the scheme's ``decode`` takes them, and their probabilities, a batch at a time."""
-        about, done = self.description, 0
-        if self.scheme.of_tokens:
-            batches, kept = new_tokens(items, about.columns, columns), TOKEN_COLUMNS
-        else:
-            batches, kept = new_items(items, about.columns, about.width, columns), ["item"]
-        for batch, share in batches:
-            total = round((done + len(batch)) / share)
-
-            def within(what: str, count: int, of: int | None, before: int = done, total: int = total) -> None:
-                progress("items predicted", before + count, total)
-
-            inputs = batch.assign(sentence=batch["row"]) if self.scheme.of_tokens else batch  # ids may repeat
-            logits = self.logits(inputs[list(self.kind.columns)].reset_index(drop=True), within)
-            if not np.isfinite(logits).all():
-                raise InputError(
-                    f"The model's output is not finite. Set {option('precision', 'float32')}, or fit it again."
-                )
-            done += len(batch)
-            progress("items predicted", done, total)
-            yield batch[kept], self.scheme.probabilities(logits / about.temperature)
-
-    def save(self, folder: PathLike) -> None:
-        """Write a folder that ``load`` opens, wherever it is moved. It replaces an earlier model, and nothing else."""
-        check_free(Path(folder))
-        self.write(Path(folder))
+    def probabilities(self, inputs: pd.DataFrame, progress: Progress = silent) -> np.ndarray:
+        """Calibrated, for ``inputs`` that have the columns of the model's kind and perhaps more."""
+        logits = self.logits(inputs[list(self.kind.columns)].reset_index(drop=True), progress)
+        if not np.isfinite(logits).all():
+            raise InputError(
+                f"The model's output is not finite. Set {option('precision', 'float32')}, or fit it again."
+            )
+        return self.scheme.probabilities(logits / self.description.temperature)
 
     def write(self, folder: Path) -> None:
         """An earlier model stays whole until the new one is. The description goes first, and comes last."""

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from softcrowd.datasets.task import Task
 from softcrowd.files import atomic
 from softcrowd.progress import Progress, silent
+from softcrowd.task import Task
 from softcrowd.training.inputs.base import Feed
 from softcrowd.training.learner import Learner, scored
 from softcrowd.training.runs import Run

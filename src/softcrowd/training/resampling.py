@@ -1,60 +1,40 @@
-"""Frozen heads trained on parts of a task: held-out probabilities, and the points of a learning curve."""
-
-from collections.abc import Mapping
-from typing import Any
+"""Frozen heads trained on parts of a task: cross-validation, and the points of a learning curve."""
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from softcrowd.datasets.task import Task
 from softcrowd.errors import InputError
+from softcrowd.progress import Progress, silent
+from softcrowd.task import Task
+from softcrowd.training.head import Head, fit_heads
 from softcrowd.training.judges import Judge
 from softcrowd.training.runs import apply_heads
-from softcrowd.training.seeds import heads_by_recipe
-from softcrowd.training.splits import Split, stratified_order, study_split
+from softcrowd.training.seeds import validated_heads
+from softcrowd.training.splits import FOLDS, Split, stratified_order, study_split
 from softcrowd.training.streams import Stream
 
-_FOLDS, _STEPS = 5, 10
+_STEPS = 10
 
 
-def _logits(
-    task: Task,
-    features: np.ndarray,
-    soft: np.ndarray,
-    split: Split,
-    seed: int,
-    recipe: Mapping[str, Any],
-    on: np.ndarray,
-) -> np.ndarray:
-    (run,) = heads_by_recipe(task, features, soft[:, None], [""], split, seed, recipe)
-    if run.status != "ok":
-        raise InputError("A head diverged. Lower frozen.learning_rate.")
-    return apply_heads(run.head[None], on)[0]
+def _only(heads: list[Head | None]) -> Head:
+    if heads[0] is None:
+        raise InputError("The linear head found no finite weights. Check the features for extreme values.")
+    return heads[0]
 
 
-def cross_validated(task: Task, features: np.ndarray, majority: np.ndarray, recipe: Mapping[str, Any]) -> np.ndarray:
-    """Each voted item's probabilities, from a head that never saw it, not even to choose its epoch."""
-    label = majority.argmax(axis=1)
-    place = stratified_order(task.units[task.voted], label, np.random.default_rng(0))
-    probs = np.empty(majority.shape)
-    for fold in np.unique(place % _FOLDS):
-        held = place % _FOLDS == fold
-        validation = np.flatnonzero(~held & np.isin(place, np.unique(place[~held])[::10]))
-        split = Split(np.setdiff1d(np.flatnonzero(~held), validation), validation, label[validation])
-        probs[held] = special.softmax(
-            _logits(task, features, majority, split, 0, recipe, features[held]).astype(float), axis=1
-        )
-    return probs
+def cross_validated(
+    task: Task, features: np.ndarray, soft: np.ndarray, units: np.ndarray, seed: int, progress: Progress = silent
+) -> Head:
+    """The head of all the voted items, with each one's held-out logits. The folds keep ``units`` whole."""
+    scheme, everything = task.scheme, np.arange(len(soft))
+    labels = scheme.clear_codes(soft, task.classes, task.sentences[task.voted])
+    folds = stratified_order(units, scheme.strata(labels), Stream.FOLDS.of(seed)) % FOLDS
+    judge = Judge.of_validation(task, everything, labels, halvings=1)
+    judged = judge if judge.counted.any() else None
+    return _only(fit_heads(features, soft[:, None], scheme, everything, folds, judged, seed, progress))
 
 
-def curve_points(
-    task: Task,
-    features: tuple[np.ndarray, np.ndarray],
-    soft: np.ndarray,
-    repeats: int,
-    recipe: Mapping[str, Any],
-) -> pd.DataFrame:
+def curve_points(task: Task, features: tuple[np.ndarray, np.ndarray], soft: np.ndarray, repeats: int) -> pd.DataFrame:
     """The test error with 10% to 100% of the training units. ``features`` are the voted items' and the test set's."""
     judge, rows = Judge.of_test(task, halvings=1), []
     for repeat in range(repeats):
@@ -63,7 +43,8 @@ def curve_points(
         place = Stream.CURVE.of(repeat).permutation(len(found))[unit]
         for step in range(1, _STEPS + 1):
             part = Split(whole.train[place * _STEPS < step * len(found)], whole.validation, whole.gold)
-            made = judge(_logits(task, features[0], soft, part, repeat, recipe, features[1]))
+            head = _only(validated_heads(task, features[0], soft[:, None], part, repeat))
+            made = judge(apply_heads(head.weights[None], features[1])[0])
             errors = max((made.labels != made.gold).sum(), 0.5)  # 0 has no logarithm
             rows.append((repeat, step, len(part.train), errors / made.gold.size))
     return pd.DataFrame(rows, columns=["repeat", "step", "size", "error"])

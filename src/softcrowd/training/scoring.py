@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from softcrowd.datasets.task import Task, vote_shares
 from softcrowd.evaluation.advice import advise
 from softcrowd.evaluation.calibration import reliability
 from softcrowd.evaluation.metrics import (
@@ -30,6 +29,7 @@ from softcrowd.files import PathLike
 from softcrowd.labels.stored import read_soft
 from softcrowd.schemes.scheme import Scheme
 from softcrowd.tables import read_matrix
+from softcrowd.task import Task, vote_shares
 from softcrowd.training.judges import Judge, share_logits
 from softcrowd.training.runs import Run, logits_of
 from softcrowd.training.splits import validation_targets

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from softcrowd.datasets.task import Task, vote_counts
+from softcrowd.task import Task, vote_counts
 from softcrowd.training.streams import Stream
 
 VALIDATION_SHARE = 0.1
@@ -60,11 +60,6 @@ def bootstrap(split: Split, units: np.ndarray, seed: int) -> Split:
     found, unit = np.unique(units[split.train], return_inverse=True)
     drawn = np.bincount(Stream.BOOTSTRAP.of(seed).integers(len(found), size=len(found)), minlength=len(found))
     return Split(np.repeat(split.train, drawn[unit]), split.validation, split.gold)
-
-
-def folds(task: Task, labels: np.ndarray, seed: int) -> np.ndarray:
-    """Each voted item's fold, stratified by its label."""
-    return stratified_order(task.twins, labels, Stream.FOLDS.of(seed)) % FOLDS
 
 
 def split_for_fit(task: Task, labels: np.ndarray, seed: int) -> Split:

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from softcrowd.curation.buying import worth
-from softcrowd.curation.buying.needs import counted
+from softcrowd.errors import counted
 from softcrowd.ids import texts
 from softcrowd.labels.averages import average
 from softcrowd.labels.crowd import Crowd
-from softcrowd.labels.registry import estimate_quietly
+from softcrowd.labels.registry import run
 from softcrowd.labels.weighing import scores_of, usefulness, weigh
 
 _SKILL_PRIOR = 5  # how many votes the crowd's skill is worth, for an annotator's
@@ -31,7 +31,7 @@ def method_for(crowd: Crowd) -> str:
 
 
 def beliefs(crowd: Crowd, seed: int) -> np.ndarray:
-    return estimate_quietly(_as_named(crowd), method_for(crowd), seed=seed)
+    return run(_as_named(crowd), method_for(crowd), seed=seed)
 
 
 def _as_named(crowd: Crowd) -> Crowd:
@@ -78,7 +78,7 @@ class Choices:
         crowd = _as_named(self.crowd)
         if self.new_probs is None or crowd.probs is None or not len(self.new) or len(crowd.classes) < 2:
             return None
-        by_votes, scores = estimate_quietly(crowd, "calibrated", seed=self.seed), scores_of(crowd.probs)
+        by_votes, scores = run(crowd, "calibrated", seed=self.seed), scores_of(crowd.probs)
         if not usefulness(crowd, by_votes, scores):
             return None
         logs = np.log(self.new_probs + _FLOOR) - np.log(crowd.probs + _FLOOR).mean(axis=0)
@@ -90,7 +90,7 @@ class Choices:
         crowd = self.crowd
         if crowd.anonymous or method_for(crowd) != "calibrated":
             return self.soft
-        others = average(estimate_quietly(crowd, name, seed=self.seed) for name in _SECOND_OPINIONS)
+        others = average(run(crowd, name, seed=self.seed) for name in _SECOND_OPINIONS)
         return np.where(crowd.item_votes[:, None] > 1, (self.soft + others) / 2, self.soft)  # they believe a lone vote
 
     def worth(self) -> np.ndarray:

@@ -33,7 +33,3 @@ class Needs:
     seen: pd.DataFrame
     skill: pd.Series
     flagged: list[object]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,21 +1,18 @@
 """The needs of numbers, ticks and spans, by a simpler rule: the default method's doubt, and a typical further vote."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from softcrowd.curation.audit import examine
 from softcrowd.curation.buying import worth
-from softcrowd.curation.buying.needs import MOST_VOTES, Needs, Outlook, counted
+from softcrowd.curation.buying.needs import MOST_VOTES, Needs, Outlook
 from softcrowd.curation.buying.thinning import caps, turns, with_fewer
-from softcrowd.curation.scheme_audits import AUDITS
-from softcrowd.curation.scheme_items import method_of
+from softcrowd.errors import counted
 from softcrowd.ids import encode
-from softcrowd.labels.estimating import estimate_soft
-from softcrowd.readers.known import known_ticks
-from softcrowd.readers.questions import held_warnings
-from softcrowd.readers.votes import Votes
+from softcrowd.labels.estimate import estimate
+from softcrowd.question import Question
 from softcrowd.schemes.scheme import Scheme
 
 _TYPICAL = float(worth.separation(np.array([0.8, 0.2]), np.array([0.2, 0.8])))  # of a vote that is 80% right
@@ -24,26 +21,23 @@ _CHANGED = "labels_changed", "{:.1%} of the labels would differ."
 _SHIFTED = "mean_shift", "the estimates would move by {:.2g} on average."
 
 # From the votes, the rows of their soft labels, those labels, and each row's votes, to each row's worth and doubt.
-Rule = Callable[[Votes, pd.DataFrame, np.ndarray, np.ndarray], tuple[np.ndarray, Callable[[int], str]]]
+Rule = Callable[[Question, pd.DataFrame, np.ndarray, np.ndarray], tuple[np.ndarray, Callable[[int], str]]]
 
 
-def needs_of_answers(votes: Votes, known: pd.DataFrame, seed: int) -> Needs:
-    """``known`` is the gold. For spans, an item is a sentence."""
-    scheme, rows = votes.scheme, votes.items
-    if not scheme.of_tokens:
-        rows = pd.DataFrame({"item": encode(pd.concat([rows["item"], votes.votes["item"]]))[1]})
-    with held_warnings():  # they speak of labels and flags, which the user does not get here
-        people = AUDITS[scheme.name](votes, known, seed).annotators
-    estimate = partial(_estimate, votes, rows, known, seed)
-    soft = estimate(votes.votes)
-    cast = rows["item"].map(votes.votes["item"].value_counts()).fillna(0).to_numpy(int)
-    of_row, doubt = _RULES[scheme.name](votes, rows, soft, np.maximum(cast, 1))
-    if "judged" in known:  # gold may speak of some classes only
-        known = known[~np.isnan(known_ticks(known, votes.classes)).any(axis=1)]
+def needs_of_answers(question: Question, seed: int) -> Needs:
+    """For spans, an item is a sentence."""
+    scheme, votes, found = question.scheme, question.votes, examine(question, seed)
+    ids = encode(pd.concat([question.items["item"], votes["item"]]))[1]
+    rows = scheme.rows(ids, question.items, question.sentences)
+
+    def labels_of(asked: Question) -> np.ndarray:
+        return estimate(asked, seed=seed).of_items(rows["item"])
+
+    soft, cast = labels_of(question), rows["item"].map(votes["item"].value_counts()).fillna(0).to_numpy(int)
+    of_row, doubt = _RULES.get(scheme.name, _of_any)(question, rows, soft, np.maximum(cast, 1))
     of_row[cast == 0] = _UNLABELLED
-    of_row[rows["item"].isin(known["item"])] = 0
-
-    unit, items = pd.factorize(rows["sentence" if scheme.of_tokens else "item"])
+    of_row[scheme.is_known(question.gold_of(rows["item"]))] = 0
+    unit, items = pd.factorize(scheme.subjects(rows))
     by_unit = pd.DataFrame(of_row).groupby(unit).sum().to_numpy()
     neediest = pd.Series(of_row[:, 0]).groupby(unit).idxmax().to_numpy()
 
@@ -53,13 +47,15 @@ def needs_of_answers(votes: Votes, known: pd.DataFrame, seed: int) -> Needs:
         ]
 
     unit_of = pd.Series(items[unit], rows["item"])
-    answers = votes.votes.assign(item=votes.votes["item"].map(unit_of))
+    answers = votes.assign(item=votes["item"].map(unit_of))
 
     def outlook(_: np.ndarray) -> Outlook:
         note = f"Cannot tell what more votes will gain in the {scheme.name} scheme. The least sure items come first."
         fewer, (measure, effect) = [], _CHANGED if scheme.has_classes else _SHIFTED
         for cap, saved, kept in _thinned(answers, np.random.default_rng(seed)):
-            moved = pd.Series(_moved(scheme, soft, estimate(votes.votes[kept]))[cast > 0]).groupby(unit[cast > 0]).max()
+            moved = (
+                pd.Series(_moved(scheme, soft, labels_of(question.only(kept)))[cast > 0]).groupby(unit[cast > 0]).max()
+            )
             fewer.append({"votes_an_item": cap, "votes_saved": saved, measure: float(moved.mean())})
         notes = [f"{with_fewer(row)} {effect.format(row[measure])}" for row in fewer]
         return Outlook([note, *notes], {"fewer_votes": fewer})
@@ -69,16 +65,10 @@ def needs_of_answers(votes: Votes, known: pd.DataFrame, seed: int) -> Needs:
         by_unit,
         reasons,
         outlook,
-        answers.drop_duplicates(["item", "annotator"])[: 0 if votes.anonymous else None],
-        _skill(people),
-        people["annotator"][people["flag"] != ""].tolist(),
+        answers.drop_duplicates(["item", "annotator"])[: 0 if question.anonymous else None],
+        _skill(found.annotators),
+        found.flagged.tolist(),
     )
-
-
-def _estimate(votes: Votes, rows: pd.DataFrame, known: pd.DataFrame, seed: int, cast: pd.DataFrame) -> np.ndarray:
-    options = {"gold": known, "anonymous": votes.anonymous, "keep_repeats": votes.keep_repeats, "seed": seed}
-    with held_warnings():
-        return estimate_soft(cast, votes.classes, votes.scheme, rows, method_of(votes), **options)
 
 
 def _thinned(answers: pd.DataFrame, rng: np.random.Generator) -> Iterator[tuple[int, int, np.ndarray]]:
@@ -94,7 +84,7 @@ def _moved(scheme: Scheme, soft: np.ndarray, other: np.ndarray) -> np.ndarray:
     """For each row, whether its label differs, or how far its number does."""
     if not scheme.has_classes:
         return np.abs(soft[:, 0] - other[:, 0])
-    if scheme.of_tokens:
+    if scheme.sums_to_one:
         return soft.argmax(axis=1) != other.argmax(axis=1)
     return ((soft > 0.5) != (other > 0.5)).any(axis=1)
 
@@ -108,22 +98,22 @@ def _skill(people: pd.DataFrame) -> pd.Series:
 
 
 def _of_numbers(
-    votes: Votes, rows: pd.DataFrame, soft: np.ndarray, cast: np.ndarray
+    votes: Question, rows: pd.DataFrame, soft: np.ndarray, cast: np.ndarray
 ) -> tuple[np.ndarray, Callable[[int], str]]:
     """The fall in the estimate's sd, which goes with the root of the votes, as a share of the estimates' spread."""
-    estimate, sd = soft.T
-    spread = np.nanstd(estimate) or 1.0
+    number, sd = soft.T
+    spread = np.nanstd(number) or 1.0
     relative = np.nan_to_num(sd / spread, nan=1.0)
     left = np.sqrt(cast[:, None] / (cast[:, None] + np.arange(1, MOST_VOTES + 1)))
 
     def doubt(row: int) -> str:
-        return f"the estimate is {estimate[row]:.4g}" + ("" if np.isnan(sd[row]) else f", give or take {sd[row]:.2g}")
+        return f"the estimate is {number[row]:.4g}" + ("" if np.isnan(sd[row]) else f", give or take {sd[row]:.2g}")
 
     return relative[:, None] * (1 - left), doubt
 
 
 def _of_ticks(
-    votes: Votes, rows: pd.DataFrame, soft: np.ndarray, cast: np.ndarray
+    votes: Question, rows: pd.DataFrame, soft: np.ndarray, cast: np.ndarray
 ) -> tuple[np.ndarray, Callable[[int], str]]:
     """Each class is a choice of its own."""
     soft, total = np.nan_to_num(soft), np.zeros((len(soft), MOST_VOTES))
@@ -138,7 +128,7 @@ def _of_ticks(
 
 
 def _of_tokens(
-    votes: Votes, rows: pd.DataFrame, soft: np.ndarray, cast: np.ndarray
+    votes: Question, rows: pd.DataFrame, soft: np.ndarray, cast: np.ndarray
 ) -> tuple[np.ndarray, Callable[[int], str]]:
     """Each token is a choice between its likeliest tag and the rest."""
     soft, tokens = np.nan_to_num(soft), rows["token"].to_numpy()
@@ -148,6 +138,15 @@ def _of_tokens(
         return f"on '{tokens[row]}', {votes.classes[soft[row].argmax()]} is {leader[row]:.0%} likely"
 
     return _between(leader, 1 - leader, cast, votes.anonymous), doubt
+
+
+def _of_any(
+    votes: Question, rows: pd.DataFrame, soft: np.ndarray, cast: np.ndarray
+) -> tuple[np.ndarray, Callable[[int], str]]:
+    """Each answer is a choice between its label and all others."""
+    table = votes.scheme.decode(rows, votes.classes, np.nan_to_num(soft))
+    sure = votes.scheme.review(table, rows, votes.classes)[0]["confidence"].to_numpy()
+    return _between(sure, 1 - sure, cast, votes.anonymous), lambda row: f"the label is {sure[row]:.0%} likely"
 
 
 def _between(one: np.ndarray, other: np.ndarray, cast: np.ndarray, are_shares: bool) -> np.ndarray:

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from softcrowd.curation.buying.choices import Choices, beliefs
-from softcrowd.curation.buying.needs import Outlook, counted
+from softcrowd.curation.buying.needs import Outlook
 from softcrowd.curation.buying.thinning import FEWEST_ITEMS, caps, draws, turns, with_fewer
+from softcrowd.errors import counted
 from softcrowd.evaluation.ties import top_class
 
 
@@ -47,7 +48,7 @@ def _about(labels: float) -> str:
 
 def _fewer_votes(choices: Choices) -> Outlook:
     """Thinned votes' labels are scored by the beliefs that all votes give. They get no model, which has seen all."""
-    crowd, rng = replace(choices.crowd, probs=None, content=None), np.random.default_rng(choices.seed)
+    crowd, rng = replace(choices.crowd, probs=None, has_content=False), np.random.default_rng(choices.seed)
     rows = []
     if most := caps(crowd.item_votes):
         soft, everyone = choices.soft, np.arange(len(crowd.items))

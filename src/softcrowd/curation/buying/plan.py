@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from softcrowd.curation.buying.needs import MOST_VOTES, Needs, counted
+from softcrowd.curation.buying.needs import MOST_VOTES, Needs
 from softcrowd.curation.buying.spending import spend
 from softcrowd.curation.buying.staffing import NOBODY, assign
-from softcrowd.errors import InputError, quoted
+from softcrowd.errors import InputError, counted, quoted
 
 
 def check_budget(budget: object) -> None:

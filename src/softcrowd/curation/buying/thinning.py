@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from softcrowd.curation.buying.needs import counted
+from softcrowd.errors import counted
 
 FEWEST_ITEMS = 20  # that have a vote to spare
 _MOST_DRAWS, _ENOUGH_VOTES = 5, 20_000  # over all draws

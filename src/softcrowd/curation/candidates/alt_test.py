@@ -49,10 +49,10 @@ class Jury:
         answered = np.flatnonzero(answers >= 0)
         total = np.zeros(len(answers))
         total[answered] = self._total_loss(answered, answers[answered])
-        rows = np.flatnonzero((answers[people.item] >= 0) & (people.sizes[people.item] > 1))
+        rows = np.flatnonzero((answers[people.item] >= 0) & (people.item_votes[people.item] > 1))
         item = people.item[rows]
         between = self._loss(answers[item], people.answer[rows])
-        return self._outcome(rows, total[item], self._own[rows] + between, between, people.sizes[item] - 1)
+        return self._outcome(rows, total[item], self._own[rows] + between, between, people.item_votes[item] - 1)
 
     def try_person(self, person: int) -> Outcome:
         """One of the people as the candidate, and so not among the judges."""
@@ -60,14 +60,14 @@ class Jury:
         is_theirs = people.annotator == person
         theirs = np.full(len(people.items), -1)
         theirs[people.item[is_theirs]] = np.flatnonzero(is_theirs)
-        rows = np.flatnonzero((theirs[people.item] >= 0) & ~is_theirs & (people.sizes[people.item] > 2))
+        rows = np.flatnonzero((theirs[people.item] >= 0) & ~is_theirs & (people.item_votes[people.item] > 2))
         rival = theirs[people.item[rows]]
         between = self._loss(people.answer[rival], people.answer[rows])
-        return self._outcome(rows, self._own[rival], self._own[rows], between, people.sizes[people.item[rows]] - 2)
+        return self._outcome(rows, self._own[rival], self._own[rows], between, people.item_votes[people.item[rows]] - 2)
 
     def agreement(self) -> float:
         """Among the people, from 0 for chance to 1. For single choices and scales, it is near Krippendorff's alpha."""
-        others = self.people.sizes[self.people.item] - 1
+        others = self.people.item_votes[self.people.item] - 1
         chance = self._from_gaps(self.people.chance_gaps()).mean()
         if not (chance and others.any()):
             return np.nan

@@ -16,9 +16,9 @@ def by_class(people: Ballots, answers: np.ndarray) -> pd.DataFrame:
     """
     if not people.scheme.has_classes:
         return pd.DataFrame(columns=COLUMNS)
-    shared = np.flatnonzero((answers >= 0) & (people.sizes > 1))
+    shared = np.flatnonzero((answers >= 0) & (people.item_votes > 1))
     people = people.only(np.isin(people.item, shared))
-    made_of = [(answer, mark) for answer, marks in enumerate(people.marks) for mark in marks]
+    made_of = [(answer, mark) for answer, label in enumerate(people.answers) for mark in people.scheme.marks(label)]
     mark, distinct = pd.factorize(pd.Series([mark for _, mark in made_of], dtype=object))
     marks = pd.DataFrame({"answer": np.array([answer for answer, _ in made_of], int), "mark": mark})
 
@@ -27,7 +27,7 @@ def by_class(people: Ballots, answers: np.ndarray) -> pd.DataFrame:
 
     counts = {"given": marked(people.item, people.answer), "said": marked(shared, answers[shared])}
     cells = pd.concat(counts, axis=1).fillna(0).reset_index()
-    given, said, size = cells["given"], cells["said"], people.sizes[cells["item"].to_numpy(int)]
+    given, said, size = cells["given"], cells["said"], people.item_votes[cells["item"].to_numpy(int)]
     # The shares of the people who gave the mark, and who did not, for whom most of the others gave it.
     hits = given / size * (given - 1 > (size - 1) / 2)
     misses = (size - given) / size * (given > (size - 1) / 2)

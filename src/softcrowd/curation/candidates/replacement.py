@@ -1,19 +1,17 @@
 """Whether candidates, such as language models, can replace the people, and how much that verdict is worth."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from softcrowd.callers import option
-from softcrowd.curation import cast
-from softcrowd.curation.ballots import Ballots, last_of_each, text_votes
+from softcrowd.curation.ballots import Ballots, ballots_of, comparable, last_of_each
 from softcrowd.curation.candidates.alt_test import FEWEST_ITEMS, PASSING_RATE, Jury, Outcome
 from softcrowd.curation.candidates.by_class import by_class
-from softcrowd.errors import quoted
-from softcrowd.readers.votes import Votes
-from softcrowd.schemes.scheme import Scheme
+from softcrowd.errors import InputError, quoted
+from softcrowd.question import Question
 
 PASSES, WEAK_PASS, FAILS, CANNOT_TELL = "passes", "weak pass", "fails", "cannot tell"
 _STAND_INS = 20  # the busiest people take the candidate's place in turn; more would barely move their mean
@@ -34,14 +32,13 @@ class Replacement:
     classes: pd.DataFrame
     people: pd.DataFrame
     epsilon: float
-    scheme: Scheme
-    notes: tuple[str, ...]
+    notes: Sequence[str]
 
 
-def try_candidates(votes: Votes, names: Sequence[str], epsilon: float) -> Replacement:
+def try_candidates(votes: Question, names: Sequence[str], epsilon: float) -> Replacement:
     """``votes`` holds those of the people and of the candidates ``names``. Of repeated votes, the last counts."""
-    table = last_of_each(text_votes(cast.of_votes(votes, votes.gold)["votes"]))
-    everyone = Ballots.of(table, votes.scheme, votes.classes)
+    table = last_of_each(comparable(votes.answers))
+    everyone = ballots_of(table, votes.scheme, votes.classes)
     people = everyone.only(~everyone.annotators.isin(names)[everyone.annotator])
     jury = Jury(people, epsilon)
     stand_ins, doubts = _stand_ins(jury), list(_doubts_of_any_pass(jury))
@@ -63,7 +60,7 @@ def try_candidates(votes: Votes, names: Sequence[str], epsilon: float) -> Replac
                 "score": outcome.duels["score"].mean(),
                 "people_score": outcome.duels["person_score"].mean(),
                 "people": len(outcome.duels),
-                "items": int((people.sizes[own.item] > 1).sum()),
+                "items": int((people.item_votes[own.item] > 1).sum()),
                 "epsilon": epsilon,
                 "caveat": " ".join([*caveats, *_stray_answers(people, own)]),
             }
@@ -71,7 +68,20 @@ def try_candidates(votes: Votes, names: Sequence[str], epsilon: float) -> Replac
         classes.append(found)
         duels.append(outcome.duels)
     by_name = _under_names(names, classes), _under_names(names, duels)
-    return Replacement(pd.DataFrame(rows), *by_name, epsilon, votes.scheme, tuple(_notes(votes, people)))
+    return Replacement(pd.DataFrame(rows), *by_name, epsilon, tuple(_notes(votes, people)))
+
+
+def without_candidates(question: Question, names: Sequence[str]) -> Question:
+    """The people's votes. A class that only a candidate gave goes too: one more class would change every estimate."""
+    scheme, people = question.scheme, question.without(names)
+    if people.votes.empty:
+        raise InputError("Every vote is a candidate's, so there are no people to compare with. Give their votes too.")
+    if question.declared:
+        return people
+    used = pd.concat([people.with_repeats["label"], question.gold["gold"]]).unique().tolist()
+    strays = set(scheme.all_names(question.with_repeats["label"].unique().tolist())) - set(scheme.all_names(used))
+    kept = [name for name in scheme.all_names(question.classes) if name not in strays]
+    return replace(people, classes=scheme.classes(kept)) if kept else people
 
 
 def _under_names(names: Sequence[str], tables: list[pd.DataFrame]) -> pd.DataFrame:
@@ -111,11 +121,11 @@ def _verdict(jury: Jury, answers: np.ndarray, outcome: Outcome, doubts: list[str
 def _why_untested(people: Ballots, answers: np.ndarray) -> str:
     if (answers < 0).all():
         return "It did not answer this question."
-    if not (people.sizes > 1).any():
+    if not (people.item_votes > 1).any():
         return "No item has votes by two people, so nobody can judge between it and a person."
-    if not people.sizes[answers >= 0].any():
+    if not people.item_votes[answers >= 0].any():
         return "It labelled none of the people's items. Check that both use the same item ids."
-    shared = np.bincount(people.annotator, (answers[people.item] >= 0) & (people.sizes[people.item] > 1))
+    shared = np.bincount(people.annotator, (answers[people.item] >= 0) & (people.item_votes[people.item] > 1))
     return (
         f"The test needs {FEWEST_ITEMS} items that it, a person and one more person all labelled. "
         f"No person has more than {shared.max():.0f}."
@@ -123,14 +133,14 @@ def _why_untested(people: Ballots, answers: np.ndarray) -> str:
 
 
 def _coverage(people: Ballots, answers: np.ndarray, duels: pd.DataFrame) -> Iterator[str]:
-    is_shared = people.sizes > 1
+    is_shared = people.item_votes > 1
     answered = (is_shared & (answers >= 0)).sum()
     if answered < _MOST_ITEMS * is_shared.sum():
         yield (
             f"It labelled only {answered:,} of the {is_shared.sum():,} items that two people saw. "
             "If it skipped the hard ones, the test flatters it."
         )
-    share = duels["items"].sum() / people.sizes[is_shared & (answers >= 0)].sum()
+    share = duels["items"].sum() / people.item_votes[is_shared & (answers >= 0)].sum()
     if share < _MOST_VOTES:
         yield (
             f"Only {len(duels):,} of {len(np.unique(people.annotator)):,} people share {FEWEST_ITEMS} items with it, "
@@ -140,7 +150,7 @@ def _coverage(people: Ballots, answers: np.ndarray, duels: pd.DataFrame) -> Iter
 
 def _doubts_of_any_pass(jury: Jury) -> Iterator[str]:
     people = jury.people
-    if (people.sizes > 2).sum() < (people.sizes == 2).sum():
+    if (people.item_votes > 2).sum() < (people.item_votes == 2).sum():
         yield (
             "Most items have only two people, so a single person judges each comparison, and a model that errs as "
             "they do wins it. A third person would tell more."
@@ -149,9 +159,10 @@ def _doubts_of_any_pass(jury: Jury) -> Iterator[str]:
         yield f"The people hardly agree ({agreement:.2f}, where 0 is chance and 1 is perfect), so they are a low bar."
     usual = np.bincount(people.answer).argmax()
     if people.scheme.is_scale:
-        usual = np.abs(people.values - people.values[people.answer].mean()).argmin()
+        places = people.scheme.places(people.answers, people.classes)
+        usual = np.abs(places - places[people.answer].mean()).argmin()
     if jury.try_answers(np.full(len(people.items), usual)).passes:
-        answer = f"answering {quoted([people.labels[usual]])}" if people.labels[usual] else "marking nothing"
+        answer = f"answering {quoted([people.answers[usual]])}" if people.answers[usual] else "marking nothing"
         yield f"Always {answer} would pass too, so go by the rarer answers."
 
 
@@ -170,11 +181,11 @@ def _stray_answers(people: Ballots, own: Ballots) -> Iterator[str]:
     if len(strays):
         yield (
             f"No person gave {len(strays):,} of its answers, which count as wrong: "
-            f"{quoted(people.labels[np.unique(strays)], _NAMED)}. Correct any that are only spelt differently."
+            f"{quoted(people.answers[np.unique(strays)], _NAMED)}. Correct any that are only spelt differently."
         )
 
 
-def _notes(votes: Votes, people: Ballots) -> Iterator[str]:
+def _notes(votes: Question, people: Ballots) -> Iterator[str]:
     names = people.annotators[np.unique(people.annotator)]
     if len(models := names[names.str.contains(_MODEL_NAME)]):
         yield (

@@ -3,31 +3,24 @@
 import numpy as np
 import pandas as pd
 
-from softcrowd.curation.ballots import last_of_each
+from softcrowd.curation.audit import Audit
+from softcrowd.curation.ballots import comparable, last_of_each
 from softcrowd.curation.since.drift import COLUMNS, drift
-from softcrowd.curation.since.earlier_votes import untouched_votes
-from softcrowd.curation.since.estimate_drift import estimate_drift
 from softcrowd.curation.since.items import GONE, NEW
 from softcrowd.curation.since.rounds import Rounds
 from softcrowd.curation.since.shifts import BETTER, CANNOT_TELL, STEADY, WITH_THE_REST, WORSE
-from softcrowd.labels.crowd import COLUMNS as VOTE
-from softcrowd.readers.earlier_audit import EarlierAudit
+from softcrowd.question import COLUMNS as VOTE
 
 IDLE = "no new votes"
 ORDER = (WORSE, BETTER, WITH_THE_REST, STEADY, CANNOT_TELL, NEW, IDLE, GONE)
 _REDONE = 0.05  # someone who changed this share of their earlier answers has gone over them all
-_FOUND = 0.5  # of the earlier votes; fewer may have matched by chance
 
 
-def changed_annotators(rounds: Rounds) -> tuple[pd.DataFrame, bool]:
-    """A row for each annotator of either audit, and whether the audits' estimates had to stand in for the votes."""
+def changed_annotators(rounds: Rounds) -> pd.DataFrame:
+    """A row for each annotator of either audit."""
     before, after = (one.annotators.set_index("annotator") for one in (rounds.old, rounds.new))
     table = pd.DataFrame(index=after.index.append(before.index.difference(after.index, sort=False)))
-    by_estimates = rounds.ledger is None and bool(len(before) and len(after)) and not rounds.has_same_votes
-    if by_estimates:
-        found = _without_earlier_votes(rounds)
-    else:
-        found = pd.DataFrame(columns=COLUMNS) if rounds.ledger is None else _by_votes(rounds, rounds.ledger)
+    found = pd.DataFrame(columns=COLUMNS) if rounds.ledger is None else _by_votes(rounds, rounds.ledger)
     table = table.join(found.astype({"before": float, "after": float}))
     table["votes_before"], table["votes"] = (
         one["votes"].reindex(table.index).fillna(0).astype(int) for one in (before, after)
@@ -36,56 +29,40 @@ def changed_annotators(rounds: Rounds) -> tuple[pd.DataFrame, bool]:
     table["change"] = np.select(cases, [NEW, GONE, IDLE], table["change"].fillna(CANNOT_TELL).astype(object))
     table["measure"] = table["measure"].where(table["before"].notna() | table["after"].notna(), "")
     table = table.join(_flags(rounds, table.index)).rename_axis("annotator").reset_index()
-    ranked = table.sort_values("change", key=lambda change: change.map(ORDER.index), kind="stable", ignore_index=True)
-    return ranked, by_estimates
+    return table.sort_values("change", key=lambda change: change.map(ORDER.index), kind="stable", ignore_index=True)
 
 
 def _is_idle(rounds: Rounds, table: pd.DataFrame) -> np.ndarray:
-    if rounds.ledger is not None:
-        return ~table.index.isin(rounds.ledger["annotator"][~rounds.ledger["was"]])
-    if rounds.new.votes is None:
+    if rounds.ledger is None:
         return np.zeros(len(table), bool)
-    untouched = untouched_votes(rounds.old, rounds.new.votes)["annotator"].value_counts().reindex(table.index)
-    return ((untouched == table["votes"]) & (untouched == table["votes_before"])).to_numpy()
+    return ~table.index.isin(rounds.ledger["annotator"][~rounds.ledger["was"]])
 
 
 def _by_votes(rounds: Rounds, ledger: pd.DataFrame) -> pd.DataFrame:
     before, after = ledger[ledger["was"]], ledger[ledger["is"]]
-    if rounds.scheme.is_scale and rounds.scheme.has_classes:
-        before = before[before["label"].isin(rounds.classes)]  # a step that is gone has no place on the scale
+    scheme, classes = rounds.new.scheme, rounds.new.classes
+    if scheme.is_scale and scheme.has_classes:
+        before = before[before["label"].isin(classes)]  # a step that is gone has no place on the scale
     again = pd.MultiIndex.from_frame(after[["item", "annotator"]]).isin(
         pd.MultiIndex.from_frame(before[["item", "annotator"]])
     )
     # The answers that someone changed are no fair sample of their work, but all that they went over are.
     changed = (~after["was"])[again].groupby(after["annotator"]).mean()
     is_new = ~again | after["annotator"].isin(changed.index[changed >= _REDONE])
-    votes = last_of_each(before[list(VOTE)]), last_of_each(after[list(VOTE)].assign(is_new=is_new))
-    return drift(*votes, rounds.gold, rounds.scheme, rounds.classes)
-
-
-def _without_earlier_votes(rounds: Rounds) -> pd.DataFrame:
-    """Votes on untouched items are surely old, and those on new items new. Failing those, the estimates may tell."""
-    found, votes = estimate_drift(rounds.old, rounds.new, rounds.scheme), rounds.new.votes
-    if votes is None or rounds.scheme.of_tokens:
-        return found
-    before, after = untouched_votes(rounds.old, votes), votes[~votes["item"].isin(rounds.shared)]
-    if len(before) < _FOUND * rounds.old.items["votes"].sum() or after.empty:
-        return found
-    after = last_of_each(after).assign(is_new=True)
-    sharper = drift(last_of_each(before), after, rounds.gold, rounds.scheme, rounds.classes).reindex(found.index)
-    is_told = sharper["change"].notna() & (sharper["change"] != CANNOT_TELL)
-    is_called = sharper["change"].isin([BETTER, WORSE])
-    return found.mask(is_called | (is_told & ~found["change"].isin([BETTER, WORSE])), sharper, axis=0)
+    votes = last_of_each(before[VOTE]), last_of_each(after[VOTE].assign(is_new=is_new))
+    known = rounds.new.gold[rounds.new.gold["item"].isin(rounds.new.items["item"][rounds.new.items["control"]])]
+    gold = comparable(known.rename(columns={"gold": "label"}).assign(annotator="")).set_index("item")["label"]
+    return drift(*votes, gold, scheme, classes)
 
 
 def _flags(rounds: Rounds, names: pd.Index) -> pd.DataFrame:
-    """A flag is new or lifted only by votes. One that today's audit would have raised on the earlier ones is apart."""
+    """A flag is new or lifted only by votes. One that differs on the very same votes is apart."""
 
-    def raised(audit: EarlierAudit) -> pd.Series:
+    def raised(audit: Audit) -> pd.Series:
         return audit.annotators.set_index("annotator")["flag"].reindex(names).fillna("").astype("str")
 
     before, after = raised(rounds.old), raised(rounds.new)
-    same_rules = after if rounds.has_same_votes else before if rounds.replay is None else raised(rounds.replay)
+    same_rules = after if rounds.has_same_votes else before
     rows = []
     for is_here, *cells in zip(names.isin(rounds.new.annotators["annotator"]), before, same_rules, after, strict=True):
         old, again, new = (set(cell.split("; ")) - {""} for cell in cells)

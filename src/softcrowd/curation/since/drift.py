@@ -11,7 +11,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from softcrowd.curation.ballots import Ballots
+from softcrowd.curation.ballots import Ballots, ballots_of
 from softcrowd.curation.since.shifts import (
     BETTER,
     CANNOT_TELL,
@@ -29,7 +29,6 @@ from softcrowd.schemes.scheme import Scheme
 COLUMNS = ["change", "measure", "before", "after"]
 FEWEST_VOTES = 10  # that can be checked, in each round
 SMALLEST = 0.1  # of the gap between random answers; on two even classes, five points of agreement
-_PEERS = 6  # more would say little more about an item, and their pairs grow with the square
 _WILD = 0.95  # on a scale, a gap counts as no more than this quantile of those between random answers
 _LEADERS = 2 / 3  # changes this near the surest one are settled with it, and the rest are judged again without them
 _USUAL_PARTNER = 0.75  # of an annotator's shared votes
@@ -48,7 +47,7 @@ def drift(
     table["gold"] = table["item"].map(gold)
     # A vote meets the votes of its own audit. The earlier ones may have decided which items got more.
     table["item"] = 2 * pd.factorize(table["item"])[0] + table["is_after"]
-    ballots = Ballots.of(table, scheme, classes)
+    ballots = ballots_of(table, scheme, classes)
     chance = ballots.chance_gaps()
     ceiling = (np.quantile(chance, _WILD) or np.inf) if scheme.is_scale else 1.0
     judge = _Judge(table, ceiling, SMALLEST * np.minimum(chance, ceiling).mean())
@@ -84,7 +83,7 @@ class _Judge:
     def by_gold(self, ballots: Ballots) -> pd.DataFrame:
         known = self.table.dropna(subset="gold")
         answers = pd.concat([known, known.assign(label=known["gold"])], ignore_index=True)
-        both = Ballots.of(answers, ballots.scheme, ballots.classes)
+        both = ballots_of(answers, ballots.scheme, ballots.classes)
         gaps = np.full(len(self.table), np.nan)
         if len(known):
             gaps[known.index] = np.minimum(both.gaps(*np.split(both.answer[both.row.argsort()], 2)), self.ceiling)
@@ -100,7 +99,7 @@ class _Judge:
 
     def _shifts(self, ballots: Ballots) -> tuple[Shift, Shift]:
         """In the gap to the peers: on all items, and on those where the peers agree as well as they usually did."""
-        peers = _peers(ballots)
+        peers = ballots.peers()
         count = (peers >= 0).sum(axis=1).astype(float)
         is_after = self.table["is_after"].to_numpy()[ballots.row]
         count[(count == 0) | _is_paired(ballots, peers, is_after)] = np.nan
@@ -140,18 +139,9 @@ def _evidence(overall: Shift, clear: Shift) -> np.ndarray:
     return np.where(np.isnan(z), overall.in_standing().z, z)
 
 
-def _peers(ballots: Ballots) -> np.ndarray:
-    """For each ballot, some others on its item, drawn at random. The shape is (ballots, _PEERS), filled with -1."""
-    shuffled = np.lexsort((np.random.default_rng(0).random(len(ballots.item)), ballots.item))
-    size, start = ballots.sizes[ballots.item, None], (np.cumsum(ballots.sizes) - ballots.sizes)[ballots.item, None]
-    steps = np.arange(1, _PEERS + 1)
-    places = start + (shuffled.argsort()[:, None] - start + steps) % size
-    return np.where(steps < size, shuffled[places], -1)
-
-
 def _is_paired(ballots: Ballots, peers: np.ndarray, is_after: np.ndarray) -> np.ndarray:
     """A mask of the ballots that meet only their annotator's usual partner: either of the two may have changed."""
-    is_lone = ballots.sizes[ballots.item] == 2
+    is_lone = ballots.item_votes[ballots.item] == 2
     partner = np.where(is_lone, ballots.annotator[peers[:, 0]], -1)
     table = pd.DataFrame({"who": ballots.annotator, "is_after": is_after, "partner": partner})[peers[:, 0] >= 0]
     share = table.groupby(list(table)).transform("size") / table.groupby(["who", "is_after"]).transform("size")

@@ -5,10 +5,9 @@ from functools import cached_property
 
 import pandas as pd
 
-from softcrowd.curation.since.earlier_votes import untouched_votes
-from softcrowd.labels.crowd import COLUMNS
-from softcrowd.readers.earlier_audit import EarlierAudit
-from softcrowd.schemes.scheme import Scheme
+from softcrowd.curation.audit import Audit
+from softcrowd.curation.ballots import comparable
+from softcrowd.question import COLUMNS
 
 OURS = "version or options"  # the cause of a change that no vote explains
 _NEARLY_ALL = 0.9
@@ -16,17 +15,10 @@ _NEARLY_ALL = 0.9
 
 @dataclass(frozen=True)
 class Rounds:
-    """The ``old`` audit's ids are spelt as in the ``new`` one. ``gold`` has labels by item.
+    """The ``old`` audit spells its ids and labels as the ``new`` one does."""
 
-    ``replay`` is today's audit of the old votes, where another release audited them and they are all known.
-    """
-
-    old: EarlierAudit
-    new: EarlierAudit
-    replay: EarlierAudit | None
-    scheme: Scheme
-    classes: list[str]
-    gold: pd.Series
+    old: Audit
+    new: Audit
 
     @cached_property
     def shared(self) -> pd.Index:
@@ -36,14 +28,14 @@ class Rounds:
     @cached_property
     def ledger(self) -> pd.DataFrame | None:
         """Every vote once, with whether it ``was`` in the old audit and ``is`` in the new. None if unknown."""
-        if self.old.votes is None or self.new.votes is None:
+        if any(one.votes.empty or one.annotators.empty for one in (self.old, self.new)):
             return None
         numbered = (
-            votes.assign(time=votes.groupby(list(COLUMNS), sort=False).cumcount())
-            for votes in (self.old.votes, self.new.votes)
+            votes.assign(time=votes.groupby(COLUMNS, sort=False).cumcount())
+            for votes in (comparable(self.old.votes), comparable(self.new.votes))
         )
         both = pd.merge(*numbered, how="outer", indicator="side")
-        return both[list(COLUMNS)].assign(**{"was": both["side"] != "right_only", "is": both["side"] != "left_only"})
+        return both[COLUMNS].assign(**{"was": both["side"] != "right_only", "is": both["side"] != "left_only"})
 
     @cached_property
     def has_other_votes(self) -> pd.Series:
@@ -52,8 +44,6 @@ class Rounds:
         differs = before != after
         if self.ledger is not None:
             return differs | self.shared.isin(self.ledger["item"][self.ledger["was"] != self.ledger["is"]])
-        if self.new.votes is not None:
-            return differs | ~self.shared.isin(untouched_votes(self.old, self.new.votes)["item"])
         return differs
 
     @cached_property

@@ -9,6 +9,7 @@ from softcrowd.errors import InputError, warn
 from softcrowd.evaluation.ties import top_class
 from softcrowd.labels.crowd import Crowd
 from softcrowd.labels.method import Method
+from softcrowd.notes import Note
 
 _FLOOR = 1e-6
 _SKEW = 0.8  # classes count as skewed when guessing the commonest errs under this share of a blind guess's errors
@@ -40,11 +41,7 @@ def fit_crowdlab(crowd: Crowd) -> Crowdlab:
     first = _pass(crowd, crowd.probs, majority)
     second = _pass(crowd, crowd.probs, top_class(first.soft))
     if first.fell_back or second.fell_back:
-        warn(
-            "CROWDLAB's usual weights would all but ignore the votes here, as they do when one class dominates or "
-            "annotators share no items. They are measured against a blind guess instead, and the model cannot "
-            "overrule two or more unanimous votes."
-        )
+        warn(Note("crowdlab_weights"))
         second = _pass(crowd, crowd.probs, top_class(first.soft), fall_back=True)
     return second
 

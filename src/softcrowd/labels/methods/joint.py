@@ -8,6 +8,7 @@ from softcrowd.labels.candidates import softmax
 from softcrowd.labels.crowd import Crowd
 from softcrowd.labels.method import Method
 from softcrowd.labels.weighing import DISCOUNT, normalised, scores_of, usefulness, weigh
+from softcrowd.notes import Note
 
 # The model errs where the annotators do, so their evidence together is worth less than its sum.
 _OVERLAP = 0.7
@@ -23,7 +24,7 @@ def joint(crowd: Crowd, calibrated: np.ndarray) -> np.ndarray:
     scores = scores_of(crowd.probs)
     weight = usefulness(crowd, calibrated, scores)
     if weight == 0:
-        warn(_fallback(crowd))
+        warn(Note("useless_content" if crowd.has_content else "useless_probs"))
         return calibrated
     return weight * _combined(crowd, calibrated, scores) + (1 - weight) * calibrated
 
@@ -57,17 +58,6 @@ def _evening(shares: np.ndarray, error_rate: float) -> np.ndarray:
     """
     skew = np.log(shares * len(shares))
     return -skew * min(1.0, error_rate**2 / max(np.square(skew).mean(), 1e-12))
-
-
-def _fallback(crowd: Crowd) -> str:
-    source = "The model's probabilities do" if crowd.content is None else "The items' content does"
-    text = f"{source} not clearly predict the votes, so 'joint' falls back to the votes alone, as 'calibrated'."
-    if crowd.content is None:
-        return text
-    text += " There may be too few items, or the wrong input column or model."
-    if (crowd.content.gold[crowd.content.unvoted] < 0).any():
-        text += " The labels of the items without votes are little more than guesses."
-    return text
 
 
 METHOD = Method(joint, "Joint", revision=2, needs=("calibrated",), needs_features=True)

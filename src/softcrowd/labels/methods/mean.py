@@ -18,4 +18,4 @@ def mean(ratings: Ratings) -> np.ndarray:
     return np.c_[means, np.sqrt(variance / votes)]
 
 
-METHOD = Method(mean, "Mean", needs_annotators=False, schemes=("numeric",))
+METHOD = Method(mean, "Mean", needs_annotators=False, schemes=("numeric",), view=Ratings.of)

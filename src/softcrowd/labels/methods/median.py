@@ -20,4 +20,4 @@ def median(votes: Crowd | Ratings) -> np.ndarray:
     return (one_hot[lower] + one_hot[upper]) / 2
 
 
-METHOD = Method(median, "Median", needs_annotators=False, schemes=("ordinal", "numeric"))
+METHOD = Method(median, "Median", needs_annotators=False, schemes=("ordinal", "numeric"), view=Ratings.of)

@@ -156,4 +156,4 @@ class _Model:
         return np.sqrt(variance + np.bincount(self._item, share**2 * unsure))
 
 
-METHOD = Method(robust, "Robust", schemes=("numeric",))
+METHOD = Method(robust, "Robust", schemes=("numeric",), view=Ratings.of)

@@ -34,4 +34,4 @@ def segments(tags: Tags) -> np.ndarray:
     return (1 - _UNSEEN) * soft + _UNSEEN * by_words
 
 
-METHOD = Method(segments, "Segments", schemes=("spans",))
+METHOD = Method(segments, "Segments", schemes=("spans",), view=Tags.of)

@@ -103,4 +103,4 @@ class _Habits:
         self._spread = max(0.0, self._spread + change)
 
 
-METHOD = Method(ticks, "Ticks", schemes=("multilabel",))
+METHOD = Method(ticks, "Ticks", schemes=("multilabel",), view=Ticks.of)

@@ -7,12 +7,12 @@ from typing import Any, TypeVar, cast
 
 from softcrowd.config import Study
 from softcrowd.datasets.registry import SOURCES
-from softcrowd.datasets.task import Task, content_digest
 from softcrowd.labels.registry import METHODS
 from softcrowd.study.sources import script_fingerprint
 from softcrowd.study.specs import Survey, TaskSpec, slug
 from softcrowd.study.steps import Step
 from softcrowd.study.upgrades import Adoptions
+from softcrowd.task import Task, content_digest
 
 _Maker = TypeVar("_Maker", bound=Callable[..., Step])
 

@@ -128,13 +128,13 @@ class ResultSteps(TrainingSteps):
     def audit_task(self, task: str) -> Step:
         output = f"results/audit/{task}/report.html"
         if self.tasks[task].scheme is not SINGLE:
-            return cheap("audit_answers", output, {}, *self._voted(task))
+            return cheap("audit_task", output, {}, *self._voted(task))
         return cheap("audit_task", output, {}, *self._voted(task), self.predict_held_out(task))
 
     @once
     def train_curve(self, task: str) -> Step:
         curve = self.study.learning_curve
-        settings = {"repeats": curve.repeats, "recipe": self.study.recipe("frozen").model_dump()}
+        settings = {"repeats": curve.repeats}
         features = [self.encode_items(task, part) for part in ("voted", "test")]
         needs = [*self._voted(task), *features, self.labels(task, curve.method)]
         return cheap("train_curve", f"results/learning_curve/{task}/points.parquet", settings, *needs)

@@ -66,8 +66,7 @@ class TrainingSteps(DataSteps):
     @once
     def predict_held_out(self, task: str) -> Step:
         # CROWDLAB's labels can feed fine-tuning, so this goes by a revision, not by the source text.
-        recipe = {name: value for name, value in self._recipe("frozen").items() if name != "tuned"}  # these never are
-        settings = {"recipe": recipe, "revision": REVISIONS["held_out"]}
+        settings = {"revision": REVISIONS["held_out"]}
         needs = [self.prepare_task(task), self.encode_items(task, "voted"), self.estimate_labels(task, "majority")]
         return Step(f"results/features/{task}/{self.tasks[task].folder('frozen')}/held_out.parquet", settings, needs)
 
@@ -127,8 +126,7 @@ class TrainingSteps(DataSteps):
     def train_seed(self, task: str, seed: int) -> Step:
         """All the runs of one seed, for a paired trainer."""
         spec, methods = self.tasks[task], self.study.run_methods(seed)
-        recipe = self.study.recipe(spec.trainer_name).model_dump(mode="json")
-        settings = {"seed": seed, "methods": methods, "agg": sorted(self.study.methods), "recipe": recipe}
+        settings = {"seed": seed, "methods": methods, "agg": sorted(self.study.methods)}
         needs = [*self._voted(task), *self._prepared(task), *self._members(task, methods)]
         return cheap(spec.trainer.rule, f"results/runs/{task}/{spec.folder()}/seed-{seed}.parquet", settings, *needs)
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from softcrowd.datasets.kinds import Kind
+from softcrowd.items import Kind
 
 if TYPE_CHECKING:
     import torch

@@ -6,10 +6,10 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from softcrowd.datasets.task import Task
 from softcrowd.errors import InputError
 from softcrowd.progress import Progress, silent
 from softcrowd.sections import Section
+from softcrowd.task import Task
 from softcrowd.training.compute import Compute
 from softcrowd.training.description import Description
 from softcrowd.training.hub import Pretrained
@@ -34,7 +34,7 @@ class Trainer(ABC):
     """A new trainer needs ``model`` and ``fit``. A study then runs it by workflow/rules/generic.smk, a job a run.
 
     settings
-        Its section of a study's config, under its name in the registry. With ``tunes_itself``, `fit` takes none.
+        Its section of a study's config, under its name in the registry.
     rules, rule
         Its file in workflow/rules, and the rule there that trains.
     paired
@@ -47,7 +47,6 @@ class Trainer(ABC):
 
     model: ClassVar[type[Model]]
     settings: ClassVar[type[Section]] = Section
-    tunes_itself = False
     needs_pretrained = False
     rules, rule = "generic", "train_model"
     paired = False

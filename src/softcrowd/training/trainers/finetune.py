@@ -11,9 +11,9 @@ import pandas as pd
 import pyarrow as pa
 
 from softcrowd.callers import option
-from softcrowd.datasets.kinds import KINDS
-from softcrowd.datasets.task import Task
+from softcrowd.items import KINDS
 from softcrowd.progress import Progress, silent
+from softcrowd.task import Task
 from softcrowd.training.description import Description
 from softcrowd.training.inputs.base import Feed, Inputs, inputs_for
 from softcrowd.training.model import Model

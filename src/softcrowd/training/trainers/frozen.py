@@ -1,53 +1,27 @@
-"""A linear head on the features of a frozen encoder.
-
-`fit` cross-validates its penalty (``linear``). A study trains hundreds of heads at once (``seeds``).
-"""
+"""A linear head on the features of a frozen encoder. `fit` cross-validates it, and a study trains hundreds at once."""
 
 import shutil
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
-from softcrowd.datasets.task import Task
 from softcrowd.errors import InputError
 from softcrowd.progress import Progress, silent
-from softcrowd.sections import Section
+from softcrowd.task import Task
 from softcrowd.training.description import Description
 from softcrowd.training.encoders import Encoder
 from softcrowd.training.hub import SAFE_WEIGHTS, SETTINGS_FILES, Pretrained, fetch_model
 from softcrowd.training.model import Model
 from softcrowd.training.runs import apply_heads
 from softcrowd.training.scaling import fit_scaling, scaled
-from softcrowd.training.splits import Split, folds
+from softcrowd.training.splits import Split
 from softcrowd.training.trainers.base import Setup, Trainer
 
 _HEAD, _ENCODER = "head.safetensors", "encoder"
-
-
-class HeadSettings(Section):
-    """A study's heads are ``tuned``, unless any other key is given. Those make a fixed recipe."""
-
-    tuned: bool = True
-    epochs: PositiveInt = 10
-    batch_size: PositiveInt = 128
-    learning_rate: PositiveFloat = 0.05
-    weight_decay: NonNegativeFloat = 0.03
-
-    @model_validator(mode="before")
-    @classmethod
-    def _tuned_unless_set(cls, given: Any) -> Any:
-        return {"tuned": not given, **given} if isinstance(given, dict) else given
-
-    @model_validator(mode="after")
-    def _one_recipe(self) -> Self:
-        if self.tuned and (fixed := list(self.model_dump(exclude_defaults=True))):
-            raise ValueError(f"`{fixed[0]}` has no meaning with `tuned: true`. Remove one of them.")
-        return self
 
 
 class FrozenModel(Model):
@@ -94,25 +68,21 @@ class FrozenModel(Model):
 
 class Frozen(Trainer):
     model = FrozenModel
-    settings = HeadSettings
-    tunes_itself = True
     rules, rule = "frozen", "train_heads"
     paired = True
     reads = "features"
 
     def fit(self, task: Task, targets: np.ndarray, split: Split, setup: Setup) -> FrozenModel:
-        from softcrowd.training.linear import fit_head
+        from softcrowd.training.resampling import cross_validated
 
         encoder = Encoder(task.kind, setup.pretrained, setup.description.max_length)
         features = encoder.encode_cached(task.inputs(task.voted), setup.compute, setup.progress)
         scaling = fit_scaling(features)
         if not any(scaling["factor"]):
             raise InputError("Every item has the same features, so there is nothing to learn. Check the input columns.")
-        standard = scaled(features, **scaling).astype(np.float32)
-        strata = targets.argmax(axis=1) if task.scheme.sums_to_one else task.scheme.strata(targets > 0.5)
-        found = fit_head(standard, targets, folds(task, strata, setup.seed), task.scheme, setup.progress)
+        found = cross_validated(task, scaled(features, **scaling), targets, task.twins, setup.seed, setup.progress)
         description = setup.description.model_copy(update={"chosen": {"penalty": found.penalty}})
-        model = FrozenModel(description, setup.pretrained, scaling, found.head)
+        model = FrozenModel(description, setup.pretrained, scaling, found.weights)
         model.encoder, model.cross_validated = encoder, found.held_out
         return model
 

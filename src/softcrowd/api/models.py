@@ -1,0 +1,238 @@
+"""Training a model, opening one, and predicting on whatever a user has."""
+
+import html
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from softcrowd.api.given import by_text
+from softcrowd.api.request import Request, VotesSource, warn_of_gold_everywhere, with_inputs
+from softcrowd.callers import say
+from softcrowd.errors import InputError, warn
+from softcrowd.files import PathLike
+from softcrowd.ids import among
+from softcrowd.labels.estimate import default_method, estimate
+from softcrowd.labels.registry import check_usable, needs_model
+from softcrowd.notes import Note
+from softcrowd.progress import Progress, shown
+from softcrowd.question import Question
+from softcrowd.readers import names
+from softcrowd.readers.formats.sources import Source
+from softcrowd.readers.gold import Gold
+from softcrowd.readers.inputs import ItemsSource, ids_as_given, new_items
+from softcrowd.readers.item_answers import question_items
+from softcrowd.readers.items import ItemTable
+from softcrowd.readers.new_tokens import TOKEN_COLUMNS, new_tokens
+from softcrowd.schemes.single import SINGLE
+from softcrowd.schemes.spans import span_table
+from softcrowd.training import model as training
+from softcrowd.training.card import summary
+from softcrowd.training.fitting import Recipe, compute_of, fit_model, load_model
+from softcrowd.training.labelled import is_labelled, labelled_task, learnable
+
+
+class Model:
+    """What ``fit`` and ``load`` return.
+
+    Its public parts are ``predict_proba``, ``predict``, ``predict_spans``, ``save``, ``classes``, ``temperature`` and
+    ``scores``. Printing it gives a summary.
+    """
+
+    def __init__(self, trained: training.Model) -> None:
+        self.trained, self.description, self.scheme = trained, trained.description, trained.scheme
+
+    @property
+    def classes(self) -> list[Any]:
+        return list(self.description.class_values or self.description.classes)
+
+    @property
+    def temperature(self) -> float:
+        return self.description.temperature
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """The held-out scores, indexed by what they are ``against`` (gold, votes) and ``of`` (model, class_shares)."""
+        rows = [
+            {"against": scores.against, "of": name, "items": scores.items, **getattr(scores, name)}
+            for scores in self.description.scores
+            for name in ("model", "class_shares")
+        ]
+        return pd.DataFrame(rows or None, columns=None if rows else ["against", "of"]).set_index(["against", "of"])
+
+    def __repr__(self) -> str:
+        return summary(self.description)
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(repr(self))}</pre>"
+
+    def predict_proba(self, items: ItemsSource, *, columns: Mapping[str, Any] | None = None) -> pd.DataFrame:
+        """Calibrated probabilities: a row an item, in the order given, and a column a class.
+
+        ``items`` is a path or a DataFrame with the columns that the model was trained on; ``columns`` names others
+        by role, as in ``{"text": "body"}``. Or it is a list of texts, of pairs, of sentences as lists of words, or
+        of images, or an array of features. A model of spans also takes whole texts, and gives a row a token.
+        """
+        return self._predicted(items, columns or {})[1]
+
+    def predict(self, items: ItemsSource, *, columns: Mapping[str, Any] | None = None) -> pd.Series:
+        """Each item's likeliest class; a tie goes to the first. Ticks give a list, and spans a valid tag a token."""
+        rows, probs = self._predicted(items, columns or {})
+        return pd.Series(self.scheme.model_labels(rows, self.classes, probs.to_numpy()), probs.index, name="label")
+
+    def predict_spans(self, items: ItemsSource, *, columns: Mapping[str, Any] | None = None) -> pd.DataFrame:
+        """For a model of spans: a row a span, with its character offsets, text, type and confidence."""
+        self.check_finds_spans()
+        rows, probs = self._predicted(items, columns or {})
+        return span_table(self.scheme.decode(rows, self.description.classes, probs.to_numpy()), rows)
+
+    def check_finds_spans(self) -> None:
+        if not self.scheme.of_tokens:
+            raise InputError(f"This model has the scheme {self.scheme.name!r}, so it finds no spans.")
+
+    def _predicted(self, items: ItemsSource, columns: Mapping[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame]:
+        with shown() as progress:
+            parts, probs = zip(*self.stream(items, columns, progress), strict=True)
+        rows = pd.concat(parts, ignore_index=True)
+        frame = pd.DataFrame(np.concatenate(probs), ids_as_given(items, rows["item"]), self.classes)
+        if self.scheme is not SINGLE:  # for evaluate
+            frame.attrs["scheme"] = self.scheme.name
+        return rows, frame
+
+    def stream(
+        self, items: ItemsSource, columns: Mapping[str, Any], progress: Progress
+    ) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
+        """The items as the scheme's ``decode`` takes them, and their probabilities, a batch at a time."""
+        about, done = self.description, 0
+        if self.scheme.of_tokens:
+            batches, kept = new_tokens(items, about.columns, columns), TOKEN_COLUMNS
+        else:
+            batches, kept = new_items(items, about.columns, about.width, columns), ["item"]
+        for batch, share in batches:
+            total = round((done + len(batch)) / share)
+
+            def within(what: str, count: int, of: int | None, before: int = done, total: int = total) -> None:
+                progress("items predicted", before + count, total)
+
+            inputs = batch.assign(sentence=batch["row"]) if self.scheme.of_tokens else batch  # ids may repeat
+            probs = self.trained.probabilities(inputs, within)
+            done += len(batch)
+            progress("items predicted", done, total)
+            yield batch[kept], probs
+
+    def save(self, folder: PathLike) -> None:
+        """Write a folder that ``load`` opens, wherever it is moved. It replaces an earlier model, and nothing else."""
+        training.check_free(Path(folder))
+        self.trained.write(Path(folder))
+
+
+def fit(
+    votes: VotesSource,
+    items: ItemsSource | None = None,
+    *,
+    gold: Gold | None = None,
+    method: str | None = None,
+    model: PathLike | None = None,
+    trainer: str = "frozen",
+    columns: Mapping[str, Any] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    probs: Source | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    precision: str = "auto",
+    piece_size: int | None = None,
+    **options: Any,
+) -> Model:
+    """Train a calibrated model on the votes. It needs no test set.
+
+    Parameters
+    ----------
+    votes, gold, probs, seed, options
+        As for ``soft_labels``. Gold also sets the temperature, and an item with gold needs no votes.
+    items
+        The inputs, unless the votes carry them: a path or a DataFrame with an id column, a Series or dict by id,
+        or a list or array in which item n is row n. Texts, pairs, words, images or numeric features.
+    method
+        The labelling method. By default ``calibrated``, or the scheme's own.
+    model
+        A Hugging Face name, ``name@revision`` or a local folder. Numeric features take none.
+    trainer
+        ``frozen`` fits a linear head on the model's features, and ``finetune`` trains the whole model.
+    columns
+        The items' columns by role, where their names are not the usual ones: ``{"text": "body"}``.
+    settings
+        ``max_length`` in tokens, and for ``finetune`` the keys of that section of a study's config.
+    device, precision, piece_size
+        As in a study's ``hardware`` section.
+
+    Examples
+    --------
+    >>> heat = np.linspace(-1, 1, 60)
+    >>> rows = [(n, who, heat[n] > 0) for n in range(60) for who in "abc"]
+    >>> votes = pd.DataFrame(rows, columns=["item", "annotator", "label"])
+    >>> model = fit(votes, pd.DataFrame({"heat": heat}))
+    >>> model.predict([[0.8], [-0.5]]).tolist()
+    [True, False]
+    """
+    request = Request(votes, options, gold, probs, seed, items=items, columns=columns)
+    recipe = Recipe.of(trainer, model, settings or {}, compute_of(device, precision, piece_size))
+    question = request.read(lone=True)[""]
+    question.scheme.check_trainable()
+    method = method or default_method(question, question.scheme.fit_method)
+    check_usable(method, question)
+    warn_of_gold_everywhere(question)
+    read = _training_items(request, question)
+    question = request.with_given(with_inputs(question, read), gold)
+    unused = (~is_labelled(question)).sum()
+    question = learnable(question)
+    say(read.summary + f" {unused:,} have no votes, and are not learnt from." * bool(unused))
+    if probs is None and needs_model(method):  # the trainer then finds these items' features in the cache
+        question = request.with_model(question, recipe.encoding)
+    labels = estimate(question, method, seed=seed)
+    for note in labels.notes:
+        warn(note)
+    with shown() as progress:
+        trained = fit_model(labelled_task(labels, seed), recipe, seed, progress)
+    if isinstance(votes, pd.DataFrame) and "label" in votes and question.scheme.picks_one:
+        trained.description.class_values = _class_values(votes["label"], question.classes)
+    return Model(trained)
+
+
+def _training_items(request: Request, question: Question) -> ItemTable:
+    """A column called "label" may hold anyone's labels, so it is gold only if the user says so."""
+    columns, unwanted = request.columns or {}, request.options.get("no_gold")
+    if not question.scheme.of_tokens:
+        question = replace(question, items=question.items[among(question.items["item"], question.votes["item"])])
+    read = question_items(request.items, question, columns)
+    column = read.gold_column
+    if column is None or "gold" in columns or (names.plain(column) in names.GOLD and not unwanted):
+        return read
+    if not unwanted:
+        warn(Note("column_is_no_gold", file=read.sheet.name, column=column))
+    return replace(read, gold_column=None)
+
+
+def _class_values(labels: pd.Series, classes: list[str]) -> list[Any] | None:
+    """Labels that were numbers or booleans stay so, or comparing them with predictions would always be false."""
+    values = by_text({"label": labels}, classes).get("label")
+    is_whole = values is not None and values.dtype.kind in "biuf" and set(classes) <= set(values.index)
+    return values[classes].tolist() if values is not None and is_whole else None
+
+
+def load(folder: PathLike, *, device: str = "auto", precision: str = "float32", piece_size: int | None = None) -> Model:
+    """Open a model that ``fit``, ``softcrowd fit`` or a study saved.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> rows = [(n, who, "hot" if n >= 30 else "cold") for n in range(60) for who in "ab"]
+    >>> votes = pd.DataFrame(rows, columns=["item", "annotator", "label"])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     fit(votes, np.arange(60.0)[:, None]).save(folder)
+    ...     load(folder).predict([[55]]).tolist()
+    ['hot']
+    """
+    return Model(load_model(folder, compute_of(device, precision, piece_size)))

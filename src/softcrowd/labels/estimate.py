@@ -1,0 +1,104 @@
+"""The one estimate: from a question in any scheme to its labels. Every command and a study use it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from softcrowd.errors import held, warn
+from softcrowd.labels import objections
+from softcrowd.labels.averages import average, members
+from softcrowd.labels.crowd import Crowd, crowd_of, crowds_of
+from softcrowd.labels.registry import METHODS, check_names, check_usable, run
+from softcrowd.notes import Note
+from softcrowd.question import Question
+
+
+@dataclass(frozen=True)
+class Labels:
+    """``soft`` has a row for each of the question's ``rows``. ``notes`` say where it should not be trusted."""
+
+    question: Question
+    method: str
+    soft: np.ndarray
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def support(self) -> np.ndarray:
+        """What a label and its confidence go by. The one-hot rows of a majority would hide ties and weak leads."""
+        if self.method == "majority" and self.question.scheme.picks_one:
+            return run(crowd_of(self.question), "standard")
+        return self.soft
+
+    def decoded(self) -> pd.DataFrame:
+        """The scheme's table, with a row for each of the question's ``rows``."""
+        question = self.question
+        table = question.scheme.decode(question.rows, question.classes, self.soft)
+        if self.support is self.soft:
+            return table
+        by_support = question.scheme.decode(question.rows, question.classes, self.support)
+        return table.assign(**by_support[["label", "confidence", "tie"]])
+
+    def of_items(self, ids: pd.Series | pd.Index, soft: np.ndarray | None = None) -> np.ndarray:
+        """The soft labels of any items, from ours or other ``soft`` ones. One without votes has its gold, or none."""
+        question, soft = self.question, self.soft if soft is None else soft
+        rows = pd.Index(question.rows["item"]).get_indexer(pd.Index(ids))
+        found = np.where(rows[:, None] < 0, question.scheme.no_label, soft[rows])
+        return question.scheme.anchored(found, question.gold_of(ids))
+
+
+def default_method(question: Question, usual: str | None = None) -> str:
+    """For a user who names none: the ``usual`` one or the scheme's, or a plain one if it is not known who voted."""
+    scheme = question.scheme
+    usual = usual or scheme.labels_method
+    if not question.anonymous:
+        return usual
+    warn(Note("plain_shares" if scheme.has_classes else "plain_method", usual=usual, plain=scheme.anonymous_method))
+    return scheme.anonymous_method
+
+
+def estimate(question: Question, method: str | None = None, *, engine: str = "native", **settings: Any) -> Labels:
+    """By one method or an average, and by default the scheme's own. The ``settings`` include the seed."""
+    with held() as notes:
+        method = method or default_method(question)
+        check_names(method, engine)
+        check_usable(method, question)
+        has_view = not question.scheme.picks_one and any(METHODS[part].view for part in members(method))
+        # An average of methods for single choices stays whole, so that an objection names it.
+        parts = members(method) if has_view else [method]
+        soft = average(_on_rows(question, part, engine, settings) for part in parts)
+    return Labels(question, method, question.scheme.anchored(soft, question.known), tuple(dict.fromkeys(notes)))
+
+
+def _on_rows(question: Question, name: str, engine: str, settings: dict[str, Any]) -> np.ndarray:
+    scheme, voted = question.scheme, question.voted_rows
+    if scheme.has_classes and not question.classes:  # nobody ticked anything
+        return np.empty((len(question.rows), 0))
+    if not scheme.picks_one and name in METHODS and (view := METHODS[name].view):
+        if lone := objections.lone_answers(question):
+            warn(lone)
+        found = METHODS[name].function(view(question))[voted]
+    else:
+        found = scheme.together([_watched(crowd, name, engine, settings) for crowd in crowds_of(question)])
+    soft = np.full((len(question.rows), found.shape[1]), scheme.no_label)
+    soft[voted] = found
+    return soft
+
+
+def _watched(crowd: Crowd, name: str, engine: str, settings: dict[str, Any]) -> np.ndarray:
+    collapsed: dict[str, Note] = {}
+
+    def parts() -> Iterator[np.ndarray]:
+        for part in members(name):
+            soft = run(crowd, part, engine=engine, **settings)
+            if len(members(name)) > 1 and (found := objections.inflated_class(crowd, soft)):
+                collapsed[part] = found
+            yield soft
+
+    soft = average(parts())
+    if warning := objections.warning(crowd, name, soft, collapsed):
+        warn(warning)
+    return soft

@@ -1,0 +1,162 @@
+"""All that the stages tell a user besides their results. A stage gives a kind and its values, and this words them."""
+
+from string import Formatter
+from typing import Any, Self
+
+from softcrowd.callers import option
+from softcrowd.errors import counted, percent, quoted
+
+
+class Note(str):
+    """It reads as its words. Code goes by its ``kind`` and ``values``, never by those."""
+
+    kind: str
+    values: dict[str, Any]
+
+    def __new__(cls, kind: str, /, **values: Any) -> Self:
+        note = super().__new__(cls, _Wording().format(WORDS[kind], **values))
+        note.kind, note.values = kind, values
+        return note
+
+    def __getnewargs_ex__(self) -> tuple[tuple[str], dict[str, Any]]:
+        return (self.kind,), self.values
+
+
+class _Wording(Formatter):
+    """Format strings, with more: ``{--gold}`` and ``{method:--method}`` name an option as the caller writes it, and
+    ``{names:quoted 5}``, ``{votes:counted vote}`` and ``{share:percent}`` call those functions.
+    """
+
+    def get_value(self, key: int | str, args: Any, kwargs: Any) -> Any:
+        if isinstance(key, str) and key.startswith("--"):
+            name, _, value = key[2:].partition("=")
+            return option(name, {"": None, "true": True}.get(value, value))
+        return super().get_value(key, args, kwargs)
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        match format_spec.split(" ", 1):
+            case ["quoted", *limit]:
+                return quoted(value, *map(int, limit))
+            case ["counted", noun]:
+                return counted(value, noun)
+            case ["percent"]:
+                return percent(value)
+            case [flag] if flag.startswith("--"):
+                return option(flag[2:], value)
+        return format(value, format_spec)
+
+
+_QUESTIONS = {
+    "of_question": "Question {names:quoted}: {note}",
+    "gold_everywhere": "{source:quoted 3} has gold for every item, so gold replaces the votes of all {items:,}. "
+    "To use the votes, pass {--no_gold=true}.",
+    "given_gold_everywhere": "There is gold for every item, so gold replaces all votes. "
+    "To use them, leave out {--gold}, or pass {--no_gold=true} for the export's own.",
+    "gold_adds_class": "{source} has {names:quoted}, which nobody voted for. It is added to the classes.",
+    "gold_without_votes": "{items:,} items of {source} have no votes, and are ignored.",
+    "gold_without_inputs": "{items:,} items of {source} are not in {file}, and are ignored.",
+    "column_is_no_gold": "{file}: {column!r} is not used. If it holds true classes, pass {column:--columns.gold}.",
+    "votes_left_out": "Left out {votes:,} votes by {names:quoted}.",
+    "items_lose_votes": "{items:,} items lose every vote, and get no label: {ids:quoted 5}.",
+    "items_lose_votes_to_model": "{items:,} items lose every vote, and are left to the model: {ids:quoted 5}.",
+    "repeats": "{votes:,} votes were repeated by the same annotator on the same item; the last counts.",
+}
+_LONE = "{lone:,} of {items:,} items have only one vote. The annotators' skill, and so the confidence in a label, "
+_NO_CHANCES = ": do not read the probabilities as chances of being right. Have some items labelled three times."
+_FALLS_BACK = " not clearly predict the votes, so 'joint' falls back to the votes alone, as 'calibrated'."
+_TIES = "The votes tie on {tied:,} of {items:,} items ({share:.0%}); with {method}, "
+_HOLD_BACK = " {--min_confidence} holds uncertain items back."
+_BY_MODEL = "{items:,} items have no votes, and get the label of a model of their content. "
+_LABELS = {
+    "plain_method": "The votes do not say who cast them, which {usual!r} must know. So {plain!r} is used.",
+    "plain_shares": "The votes do not say who cast them, which {usual!r} must know. So {plain!r} is used: each "
+    "class's share.",
+    "unsuited_method": "The method {method!r} does not suit the scheme of {names:quoted}, so the default is used "
+    "there.",
+    "unused_content": "The method {method!r} reads only the votes. To use the items' content, pass {--method=joint}.",
+    "default_ignores_content": "The default method reads only the votes. To use the items' content, pass "
+    "{--method=joint}.",
+    "unused_probs": "Only {--method=crowdlab} and {--method=joint} use {--probs}, so {method} ignores them.",
+    "lone_votes": _LONE + "cannot be known from these votes" + _NO_CHANCES,
+    "lone_votes_with_gold": _LONE + "cannot be known beyond what the gold shows" + _NO_CHANCES,
+    "lone_answers": "{lone:,} of {items:,} items have only one vote. The annotators' skill, and so how sure a label "
+    "is, cannot be known from these votes. Have some items labelled three times.",
+    "objection": "The method {method!r} {found}. Try {better:--method}.",
+    "objection_to_calibrated": "The method {method!r} {found}. Check some of those items, and compare with "
+    "{--method=standard}.",
+    "averages_in": "averages in {part!r}, which {found}",
+    "inflated_class": "gives the class '{name}' {mass:.0%} of the probability, where it has {voted:.1%} of the votes",
+    "overruled": "overrules {lost:,} of {held:,} majorities of three quarters or more",
+    "overruled_class": "overrules {lost:,} of {held:,} majorities of three quarters or more for the class '{name}'",
+    "against_gold": "goes against the gold: it follows '{annotator}' on {trust:.0%} of their votes, though they are "
+    "right on {right:,} of {tested:,} gold items",
+    "ties_left": _TIES + "{left:,} stay tied, and get the first class." + _HOLD_BACK,
+    "ties_decided": _TIES + "the annotators' records decide them." + _HOLD_BACK,
+    "tokens_without_votes": "{tokens:,} tokens have no votes. They stay in their sentences, with the tag O and no "
+    "probabilities.",
+    "by_model_column": _BY_MODEL + "The column from_model marks them, and {--min_confidence} applies.",
+    "by_model_attrs": _BY_MODEL + "The result's attrs['from_model'] lists them.",
+    "crowdlab_weights": "CROWDLAB's usual weights would all but ignore the votes here, as they do when one class "
+    "dominates or annotators share no items. They are measured against a blind guess instead, and the model cannot "
+    "overrule two or more unanimous votes.",
+    "useless_probs": "The model's probabilities do" + _FALLS_BACK,
+    "useless_content": "The items' content does" + _FALLS_BACK + " There may be too few items, or the wrong input "
+    "column or model. The labels of any items without votes are little more than guesses.",
+}
+_BLOC = "Annotators {names:quoted 5} give the same answer on {agreed:percent} of their shared items"
+_AUDIT = {
+    "anonymous": "The votes do not say who cast them, so only the items and their agreement are audited.",
+    "agg_failed": "The labels come from the method 'calibrated', because the usual 'agg' {found}.",
+    "crowdlab_failed": "The labels come from the method 'calibrated', because CROWDLAB {found}.",
+    "no_shared_choice": "No item has two votes, so agreement is undefined, and annotators can be judged only by gold, "
+    "or by a model of the items.",
+    "no_shared_answer": "No item has two votes, so agreement is undefined, and annotators can be judged by gold alone.",
+    "one_class": "Krippendorff's alpha and kappa are undefined: on the {items:counted item} with several votes, every "
+    "vote is '{name}', so chance alone would agree as well. It takes shared items of at least two classes.",
+    "one_answer": "Agreement beyond chance is undefined: the items with several votes all have one and the same "
+    "answer.",
+    "few_shared_choices": "Agreement rests on only {items:counted item} with several votes, so it and its intervals "
+    "are rough.",
+    "few_shared_answers": "Agreement rests on only {items} of the items, so it and its intervals are rough.",
+    "skewed_alpha": "Alpha is low beside the {pairwise:percent} agreement because '{name}' has {share:percent} of the "
+    "votes, so annotators would mostly agree by chance. Gwet's AC1, which such a skew does not lower, is {ac1:.2f}. "
+    "The doubt is about the rarer votes: another annotator matches {matched:.0%} of them.",
+    "near_misses": "The classes are numbers, and most disagreements are near misses, which these measures count in "
+    "full. If the classes form a scale, the ordinal alpha applies, and it is {alpha:.2f}. {--scheme=ordinal} reads "
+    "them so.",
+    "bloc": _BLOC + ". {meaning}",
+    "merged_bloc": _BLOC + ", so their votes count once here. {meaning}",
+    "bloc_copying": "Votes cannot show who copied, so one of them may be blameless: when you leave them out, keep one.",
+    "bloc_dependent": "They also go against the others together. Votes cannot tell partial copying from an honest "
+    "school of opinion, so they are not flagged for it, and intervals that depend on it are withheld.",
+    "bloc_undecided": "Votes cannot tell whether they are copying or simply right, so they are not flagged for it. "
+    "More gold, or more annotators on their items, would tell.",
+    "more_blocs": "{blocs:,} more groups answer nearly alike; see the agreement by pair.",
+    "paired": "The quality of {names:quoted 5} is withheld: when only two voices disagree, votes cannot show who is "
+    "wrong. Add gold, or a third annotator on some of their items.",
+    "three_voices": "Among three voices and without gold, two who share a mistake look right and the third looks "
+    "wrong. The estimates assume that they err independently.",
+    "schools": "The annotators fall into two schools of opinion: {first:quoted 5}; and {second:quoted 5}. Two of one "
+    "school agree {within:.0%} of the time, and two of different schools {across:.0%}. Votes cannot tell which is "
+    "right, so nobody is flagged for their school, and intervals that depend on it are withheld or come from gold "
+    "alone. Read the items on which they differ, and clarify the guidelines.",
+    "too_few_peers": "Votes cannot show who is off among {names:quoted 5}: they are compared with only one other "
+    "annotator, or with others who differ too. So they are not flagged. Add gold, or another annotator.",
+    "wild_votes": "Far from all other votes: {votes:,}, such as {label} by {annotator:quoted} on {item:quoted}. "
+    "The flags and offsets draw such votes in, and with that alpha is {alpha:.2f}.",
+    "poor_model": "The model predicts the votes too poorly to judge the annotators whose votes nobody else checked.",
+    "judged_by_model": "So few of their votes can be checked that {annotators:,} of the annotators are judged against "
+    "the model's held-out predictions instead. That ranks them well, but a mistake that the model learnt from them "
+    "counts as right, and items that suit the model badly count against whoever labelled them.",
+    "unshown_items": "{file} lacks {items:,} of the items, so the page cannot show them: {ids:quoted 5}.",
+}
+_ROUNDS = {
+    "lacks_questions": "{earlier} lacks the questions {names:quoted}, so they are compared with nothing.",
+    "alike_ids": "A spreadsheet has made some ids in {earlier} alike, so they are left out of the comparison: "
+    "{ids:quoted 5}.",
+    "no_earlier_votes": "{earlier} does not list its votes, so it cannot show who got better or worse, and a flag or "
+    "a label can differ by softcrowd's version alone. Audit the earlier votes again, and give that folder to "
+    "{--since}.",
+    "other_scheme": "The earlier audit read the votes as {scheme}, so flags and labels can differ for that alone.",
+}
+WORDS = _QUESTIONS | _LABELS | _AUDIT | _ROUNDS

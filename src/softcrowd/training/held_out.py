@@ -1,0 +1,81 @@
+"""Each item's probabilities from its content, by a head that was fitted without its votes.
+
+A fold's votes and gold are taken out before anything is fitted for it: the labels that the head learns, the
+annotators' records behind those, its penalty and its sharpness. Nor do they decide which fold an item is in.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from softcrowd.labels.crowd import Crowd, crowd_of
+from softcrowd.labels.methods.bwa import bwa
+from softcrowd.labels.methods.calibrated import calibrated
+from softcrowd.labels.methods.ebcc import ebcc
+from softcrowd.labels.weighing import Link, normalised, weigh
+from softcrowd.progress import Progress, silent
+from softcrowd.question import Question
+from softcrowd.training.ridge import Ridge, kernel_basis
+
+FOLDS = 10
+FEWEST_GROUPS = 10  # with fewer different items, a head learns nothing that could be checked
+_EBCC_ROUNDS = 15  # its later rounds would be a third of all the work, and the head averages over their changes
+_ECHO = 0.3  # the weight of the head's own view in the labels that it learns the second time
+_CAUTION = 0.8  # of the sharpness. The head also learns the annotators' shared errors, which flatters it.
+
+
+def with_head(question: Question, seed: int, progress: Progress = silent) -> Question:
+    """The question with probabilities for every item of its content. Those that its voted items had already stay."""
+    crowd, content, classes = crowd_of(question), question.content, question.classes
+    assert content is not None
+    voted, gold = content.items.get_indexer(crowd.items), question.gold_of(content.items)
+    gold[voted] = -1  # the crowd has its own
+    probs = np.full((len(content.items), len(classes)), 1 / len(classes))
+    if len(np.unique(content.groups[voted])) >= FEWEST_GROUPS and len(classes) > 1:
+        rng = np.random.default_rng(seed)
+        basis, fold = kernel_basis(content.features, rng), _folds(content.groups, voted, gold, rng)
+        wanted = np.unique(fold if crowd.probs is None else np.delete(fold, voted))
+        # NumPy's and SciPy's pools of threads would take turns, and wait for each other.
+        with threadpool_limits(1, "blas"):
+            for done, held in enumerate(wanted, 1):
+                probs[fold == held] = _predictions(crowd, voted, gold, basis, fold != held, seed)[fold == held]
+                progress("heads fitted", done, len(wanted))
+    if crowd.probs is not None:
+        probs[voted] = crowd.probs
+    return replace(question, probs=pd.DataFrame(probs, content.items, classes))
+
+
+def _folds(groups: np.ndarray, voted: np.ndarray, gold: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each row's fold. Rows without votes or gold form one more, whose head learns from all the others."""
+    with_votes = np.unique(groups[voted])
+    of_group = rng.integers(FOLDS, size=groups.max() + 1)
+    of_group[with_votes] = rng.permutation(len(with_votes)) % FOLDS
+    is_labelled = gold >= 0
+    is_labelled[voted] = True
+    return np.where(is_labelled, of_group[groups], FOLDS)
+
+
+def _predictions(
+    crowd: Crowd, voted: np.ndarray, gold: np.ndarray, basis: np.ndarray, seen: np.ndarray, seed: int
+) -> np.ndarray:
+    """Probabilities for all rows, from the votes and gold of those in the mask ``seen``.
+
+    ``voted`` has the rows of the crowd's items, and ``gold`` the class of each other row, or -1.
+    """
+    rest, items, _ = crowd.only(seen[voted][crowd.item])
+    rows, only_gold = voted[items], np.flatnonzero(seen & (gold >= 0))
+    sure = np.eye(len(crowd.classes))[gold[only_gold]]
+    ridge = Ridge(basis, np.concatenate([rows, only_gold]))
+
+    by_votes = calibrated(rest, ebcc(rest, seed=seed, rounds=_EBCC_ROUNDS), bwa(rest))
+    scores = ridge.scores(np.concatenate([by_votes, sure]))
+    # The head now shows whom to trust, which matters most where few others checked a vote. So it learns again.
+    weighed, own = weigh(rest, by_votes, scores[rows]), 1 / rest.item_votes[:, None]
+    prior = weighed.link(scores[rows])
+    shares = prior.mean(axis=0)
+    reweighed = rest.anchor(normalised(weighed.likelihood * shares * (prior / shares) ** _ECHO))
+    scores = ridge.scores(np.concatenate([own * reweighed + (1 - own) * by_votes, sure]))
+    link = weigh(rest, by_votes, scores[rows]).link
+    return Link(_CAUTION * link.sharpness, link.bias)(scores)
