@@ -34,7 +34,7 @@ PLACES = {
     "read_soft": "labels.stored:read_soft",
     "audit_question": "curation.audit:audit_question",
     "snakemake_arguments": "commands.workflow:snakemake_arguments",
-    "load_study": "config:load_study",
+    "load_study": "study.config:load_study",
     "Plan": "study.plan:Plan",
     "DATASETS": "datasets.registry:DATASETS",
     "KINDS": "items:KINDS",

@@ -6,7 +6,7 @@ import yaml
 from support import ROOT
 
 from softcrowd import InputError
-from softcrowd.config import Origin
+from softcrowd.study.config import Origin
 from softcrowd.study.plan import plan_study
 from softcrowd.study.specs import slug
 

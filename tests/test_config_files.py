@@ -6,7 +6,7 @@ from support import ROOT
 
 from softcrowd import InputError
 from softcrowd.cli import main
-from softcrowd.config_files import check_config_file, find_key
+from softcrowd.study.config_files import check_config_file, find_key
 
 BASE = """# settings
 seeds: 3

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from softcrowd.config import Origin
+from softcrowd.study.config import Origin
 from softcrowd.datasets.registry import SOURCES
 from softcrowd.labels.registry import METHODS, needs_probs
 from softcrowd.reporting.captions import FIGURES, REPORTED, TABLES

@@ -24,7 +24,7 @@ if SOURCE.is_dir():
     sys.path.insert(0, str(SOURCE))
     os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [str(SOURCE), os.getenv("PYTHONPATH")])))
 
-from softcrowd.config_files import check_config_file
+from softcrowd.study.config_files import check_config_file
 from softcrowd.errors import InputError
 from softcrowd.study.console import Console, QuietConsole
 from softcrowd.study.forks import CAN_FORK, ForkServer, usable_cpus

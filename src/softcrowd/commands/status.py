@@ -5,9 +5,9 @@ import json
 from argparse import Namespace
 from pathlib import Path
 
-from softcrowd.config import load_study
 from softcrowd.errors import InputError
 from softcrowd.progress import duration
+from softcrowd.study.config import load_study
 from softcrowd.study.plan import Plan
 from softcrowd.study.progress import Progress, failures, progress
 from softcrowd.study.records import SETTINGS

@@ -6,8 +6,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from softcrowd.config_files import check_config_file
 from softcrowd.errors import InputError
+from softcrowd.study.config_files import check_config_file
 from softcrowd.study.messages import QUIET_VARIABLE
 from softcrowd.study.sources import home
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from softcrowd.config import Origin, load_study
 from softcrowd.errors import InputError, SettingError
+from softcrowd.study.config import Origin, load_study
 from softcrowd.study.stages.results import ResultSteps
 from softcrowd.study.steps import Step
 

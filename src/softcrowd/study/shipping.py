@@ -6,10 +6,10 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from softcrowd.config import Study
 from softcrowd.labels.averages import PAPER_METHODS, members
 from softcrowd.labels.registry import METHODS
 from softcrowd.schemes.single import SINGLE
+from softcrowd.study.config import Study
 from softcrowd.study.specs import TaskSpec
 from softcrowd.task import Task
 from softcrowd.training.compute import MAX_LENGTH

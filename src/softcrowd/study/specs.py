@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from softcrowd.callers import called_from
-from softcrowd.config import BuiltInSettings, Study
 from softcrowd.datasets.own_settings import OwnTask, TaskSettings
 from softcrowd.datasets.registry import DATASETS
 from softcrowd.errors import InputError, SettingError, quoted
@@ -23,6 +22,7 @@ from softcrowd.schemes.scheme import Scheme
 from softcrowd.schemes.single import SINGLE
 from softcrowd.study.caller import STUDY
 from softcrowd.study.checksums import CACHE, Checksums
+from softcrowd.study.config import BuiltInSettings, Study
 from softcrowd.study.sources import fingerprint, imported_files
 from softcrowd.study.steps import digest, keyed_settings
 from softcrowd.task import content_digest

@@ -5,9 +5,9 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from softcrowd.config import Study
 from softcrowd.datasets.registry import SOURCES
 from softcrowd.labels.registry import METHODS
+from softcrowd.study.config import Study
 from softcrowd.study.sources import script_fingerprint
 from softcrowd.study.specs import Survey, TaskSpec, slug
 from softcrowd.study.steps import Step

@@ -18,7 +18,6 @@ from pydantic import (
     model_validator,
 )
 
-from softcrowd.config_files import check_config_file, find_key
 from softcrowd.datasets.own_settings import OwnTask, TaskSettings
 from softcrowd.datasets.registry import DATASETS
 from softcrowd.errors import InputError, SettingError, quoted, unknown
@@ -26,6 +25,7 @@ from softcrowd.files import PathLike
 from softcrowd.labels.averages import PAPER_METHODS, members, subsets
 from softcrowd.labels.registry import METHODS
 from softcrowd.sections import Section
+from softcrowd.study.config_files import check_config_file, find_key
 from softcrowd.training.compute import MAX_LENGTH, HardwareSettings
 from softcrowd.training.hub import DEFAULT_MODELS
 from softcrowd.training.trainers.registry import TRAINERS
