@@ -73,7 +73,12 @@ def test_sound_files_pass(write):
 def test_a_key_is_found_in_the_last_file_that_sets_it(write):
     base = write(BASE)
     later = write(
-        json.dumps({"note": "a, [b]: {", "finetune": {"epochs": 5, "list": [[1], {"x": 2}]}}, indent=1), "b.json"
+        json.dumps(
+            {"note": "a, [b]: { 是 \x85 \U0001f600", "finetune": {"epochs": 5, "list": [[1], {"x": 2}]}},
+            indent=1,
+            ensure_ascii=False,
+        ),
+        "b.json",
     )
 
     def place(*keys):

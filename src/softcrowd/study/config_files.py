@@ -1,7 +1,10 @@
-"""Config files as text: whether they parse, whether they repeat a key, and in which line a key is."""
+"""Config files as text: whether they parse, whether they repeat a key, and in which line a key is.
+
+The lines come from PyYAML, with which Snakemake reads the same files. ruamel.yaml gives lines too, but would check
+other values than the study gets: it reads `no` as text and `010` as ten, where PyYAML reads false and eight.
+"""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +15,6 @@ from softcrowd.errors import InputError
 from softcrowd.files import PathLike
 
 _Keys = tuple[str, ...]
-_JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[{}\[\],:]|[^\s"{}\[\],:]+')
 _MERGE = "tag:yaml.org,2002:merge"
 
 
@@ -51,7 +53,7 @@ def find_key(paths: Sequence[PathLike], keys: Sequence[str | int]) -> Place | No
 def _lines_of_keys(path: PathLike) -> dict[_Keys, int]:
     text = _text(path)
     try:
-        entries = list(_json_entries(text, path) if _is_json(text, path) else _yaml_entries(text, path))
+        entries = list(_yaml_entries(_as_yaml(text) if _is_json(text, path) else text, path))
     except RecursionError:
         raise InputError(
             f"{path}, line 1: the settings are nested too deeply, or hold themselves. Flatten them."
@@ -90,26 +92,13 @@ def _is_json(text: str, path: PathLike) -> bool:
     return True
 
 
+def _as_yaml(text: str) -> str:
+    """Valid JSON as YAML with the same lines. YAML takes no tabs, and some characters only as escapes."""
+    return "".join(sign if sign.isascii() and sign != "\x7f" else ascii(sign)[1:-1] for sign in text.replace("\t", " "))
+
+
 def _no_settings(path: PathLike, line: int) -> InputError:
     return InputError(f"{path}, line {line}: a config file must hold settings, each as `key: value`. Correct it.")
-
-
-def _json_entries(text: str, path: PathLike) -> Iterator[tuple[_Keys, int]]:
-    """The keys and list members of valid JSON, whose own parser does not give their lines."""
-    if not text.lstrip().startswith("{"):
-        raise _no_settings(path, 1)
-    inside: list[str | int] = []  # the current key of each open object, or position in each open list
-    line, end, previous = 1, 0, ""
-    for token in _JSON_TOKEN.finditer(text):
-        line, end, sign = line + text.count("\n", end, token.start()), token.start(), token[0]
-        if inside and previous in ("{", "[", ",") and sign not in ("}", "]"):
-            inside[-1] = inside[-1] + 1 if isinstance(inside[-1], int) else json.loads(sign)
-            yield tuple(map(str, inside)), line
-        if sign in ("{", "["):
-            inside.append("" if sign == "{" else -1)
-        elif sign in ("}", "]"):
-            inside.pop()
-        previous = sign
 
 
 def _yaml_entries(text: str, path: PathLike) -> Iterator[tuple[_Keys, int]]:
