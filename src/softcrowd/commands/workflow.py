@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import signal
+import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -11,6 +13,8 @@ from softcrowd.study.config_files import check_config_file
 from softcrowd.study.messages import QUIET_VARIABLE
 from softcrowd.study.sources import home
 
+# On Windows, exec starts another process and ends this one, so the shell would not wait for the study.
+_CAN_EXEC = os.name == "posix"
 _STARTERS = ("config.yaml", "studies", "examples", "profiles")
 # As `python -m snakemake`, but its imports wait less for the collector, and Ctrl-C during them shows no traceback.
 _LAUNCH = """
@@ -60,4 +64,9 @@ def run(arguments: Namespace) -> None:
     given = [word for word in arguments.rest if word != "--verbose"]
     command = [sys.executable, "-c", _LAUNCH, *snakemake_arguments(given)]
     quiet = "" if "--verbose" in arguments.rest else "1"
-    os.execve(sys.executable, command, {**os.environ, QUIET_VARIABLE: quiet})
+    environment = {**os.environ, QUIET_VARIABLE: quiet}
+    if _CAN_EXEC:  # then any signal to this process reaches Snakemake, even one that cannot be passed on
+        os.execve(sys.executable, command, environment)
+    with subprocess.Popen(command, env=environment) as snakemake:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # the console sends Ctrl-C to both, and Snakemake answers it
+    raise SystemExit(snakemake.returncode)
