@@ -50,28 +50,16 @@ rule audit_task:
         "../scripts/audit_task.py"
 
 
-rule audit_answers:
-    """The same for a scale, ticks or spans, from the votes alone."""
+# The same for a scale, ticks or spans, from the votes alone.
+use rule audit_task as audit_answers with:
     input:
         data="results/data/{task}/items.parquet",
         votes="results/data/{task}/votes.parquet",
     output:
         report("results/audit/{task}/report.html", caption=CAPTION, category="{task}"),
         expand("results/audit/{{task}}/{name}.csv", name=["items", "annotators"]),
-    log:
-        "results/logs/audit_task/{task}.log",
     wildcard_constraints:
         task=one_of(task for task in PLAN.tasks if task not in SINGLE_CHOICE),
-    conda:
-        ENV
-    resources:
-        mem_mb=growing(4000),
-        runtime=growing(30),
-    params:
-        step=params_of(PLAN.audit_task),
-        caption="Which annotators to distrust, and which items to relabel.",
-    script:
-        "../scripts/audit_task.py"
 
 
 rule train_curve:

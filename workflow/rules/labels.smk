@@ -58,27 +58,19 @@ use rule estimate_labels as estimate_labels_with_features with:
         runtime=growing(30),
 
 
-rule estimate_answers:
-    """One method on ticks or spans. Spans need their words."""
+# Ticks and spans are read from the task, as spans need their words.
+use rule estimate_labels as estimate_answers with:
     input:
         votes="results/data/{task}/votes.parquet",
         data="results/data/{task}/items.parquet",
-    output:
-        "results/labels/{task}/{method}.parquet",
     log:
         "results/logs/estimate_answers/{task}/{method}.log",
     wildcard_constraints:
         task=one_of(task for task in PLAN.tasks if task not in WITH_CHOICES),
         method=one_of(METHODS),
-    conda:
-        ENV
     resources:
         mem_mb=growing(4000),
         runtime=growing(30),
-    params:
-        step=params_of(PLAN.estimate_labels),
-    script:
-        "../scripts/estimate_labels.py"
 
 
 rule average_labels:
