@@ -62,6 +62,7 @@ def fill_disk(folder, reference, models=None):
         config = write_study(folder, models)
         printed = snakemake(folder, config, fails=True)
         assert "disk is full" in printed or "No space left" in printed, printed[-3000:]
+        assert "Traceback" not in printed, printed[-6000:]
         enlarge()
         snakemake(folder, config)
         assert_same_tables(reference, folder)

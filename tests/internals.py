@@ -35,6 +35,8 @@ PLACES = {
     "audit_question": "curation.audit:audit_question",
     "snakemake_arguments": "commands.workflow:snakemake_arguments",
     "load_study": "study.config:load_study",
+    "Origin": "study.config:Origin",
+    "migration": "study.migration",
     "Plan": "study.plan:Plan",
     "DATASETS": "datasets.registry:DATASETS",
     "KINDS": "items:KINDS",

@@ -16,8 +16,7 @@ OWN = {"votes": "v.csv", "test": "t.csv"}
 def test_config_yaml_holds_every_default():
     written = yaml.safe_load((ROOT / "config.yaml").read_text())
     defaults = internals.load_study({}).model_dump(mode="json")
-    assert written.pop("frozen", {}) == {}
-    assert written == {key: value for key, value in defaults.items() if key != "frozen"}
+    assert written == defaults
 
 
 def test_every_setting_is_documented():

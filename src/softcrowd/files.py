@@ -21,6 +21,13 @@ def source_name(source: object, keyword: str) -> str:
     return str(source) if is_path(source) else keyword
 
 
+def relative(path: PathLike) -> str:
+    """The way there from the working folder, for a stored file, which must not tell where it was made."""
+    with suppress(ValueError):  # on another drive of Windows
+        return os.path.relpath(path)
+    return str(path)
+
+
 @contextmanager
 def atomic(path: PathLike) -> Iterator[Path]:
     """Yield a temporary path that takes the place of ``path`` once it is whole and on disk."""

@@ -78,14 +78,14 @@ class Task:
     ) -> "Task":
         """The inputs can be large, so they are read only on request."""
         about = read_about(items)
-        kind, scheme = KINDS[about["kind"]], SCHEMES[about.get("scheme", SINGLE.name)]
+        kind, scheme = KINDS[about["kind"]], SCHEMES[about["scheme"]]
         columns = [name for name in kind.columns if inputs or name == kind.unit]
-        table = read_table(items, ["item", "split", "gold", *about.get("scoring", []), *columns])
+        table = read_table(items, ["item", "split", "gold", *about["scoring"], *columns])
         task = cls(kind, about["classes"], table, shift=about["shift"], note=about["note"], scheme=scheme)
-        task.scores_ties = about.get("scores_ties", True)
+        task.scores_ties = about["scores_ties"]
         if votes:
             task.votes, of_votes = read_table(votes), read_about(votes)
-            task.keep_repeats, task.anonymous = of_votes["keep_repeats"], of_votes.get("anonymous", False)
+            task.keep_repeats, task.anonymous = of_votes["keep_repeats"], of_votes["anonymous"]
         if test_votes:
             task.test_votes = read_table(test_votes)
         return task
@@ -182,7 +182,7 @@ class Task:
 def stored_question(votes: PathLike) -> Question:
     """``Task.question`` from the file of votes alone, which is enough for all but spans."""
     about = read_about(votes)
-    scheme, anonymous = SCHEMES[about.get("scheme", SINGLE.name)], about.get("anonymous", False)
+    scheme, anonymous = SCHEMES[about["scheme"]], about["anonymous"]
     return tidy_question(read_table(votes), about["classes"], scheme, about["keep_repeats"], anonymous)
 
 

@@ -5,6 +5,7 @@ import shlex
 import shutil
 import signal
 import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,8 @@ import softcrowd
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("answer")]
 CLASSES = ["no, never", "yes", "$(maybe)"]
+# Neither the console's encoding nor that of files has any but Latin letters.
+NARROW = {"PYTHONIOENCODING": "cp1252", "LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
 CONFIG = {
     "own_tasks": {"planted": {"votes": "votes.csv", "items": "items.csv", "test": {"by": "group", "column": "site"}}},
     "methods": ["ds"],
@@ -24,9 +27,14 @@ CONFIG = {
 }
 
 
-def run(folder, *arguments, fails=False):
+def run(folder, *arguments, fails=False, encoding="utf-8"):
     done = subprocess.run(
-        [BIN / "softcrowd", "run", *arguments], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        [BIN / "softcrowd", "run", *arguments],
+        cwd=folder,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding=encoding,
+        env=os.environ | ({} if encoding == "utf-8" else NARROW),
     )
     assert (done.returncode != 0) == fails, done.stdout
     assert "Traceback" not in done.stdout
@@ -96,8 +104,36 @@ def test_a_failed_job_shows_its_cause_and_its_log(study):
     assert len(printed.splitlines()) < 12
 
 
-def test_ctrl_c_is_calm(study):
-    command = [BIN / "softcrowd", "run", "--config", "seeds=[7,8]"]
+def test_too_little_memory_is_no_traceback(study):
+    (study / "mine.py").write_text("def mine(votes):\n    return bytearray(2**60)\n")
+    assert "Error: Out of memory. Run again with fewer --cores" in run(
+        study, "labels", "--config", "own_methods={mine: mine.py}", fails=True
+    )
+
+
+@pytest.mark.parametrize("flags", [[], ["--verbose"]], ids=["quiet", "verbose"])
+def test_names_that_the_console_cannot_show(study, flags):
+    for name in ("votes.csv", "items.csv"):
+        (study / name).write_text((study / name).read_text().replace("yes", "是"), "utf-8")
+    (study / "mine.py").write_text("def mine(votes):\n    raise ValueError(max(votes['label']))\n")
+    target = "results/labels/planted/mine.parquet"
+    printed = run(study, *flags, target, "--config", "own_methods={mine: mine.py}", fails=True, encoding="cp1252")
+    assert "ValueError: \\u662f" in printed
+    status = subprocess.run([BIN / "softcrowd", "status", study], env=os.environ | NARROW, capture_output=True)
+    assert (status.returncode, b"ValueError: \\u662f" in status.stdout) == (0, True)
+
+
+# As on Windows, where one program cannot take another's place.
+WITHOUT_EXEC = """import sys
+from softcrowd import cli
+from softcrowd.commands import workflow
+workflow._CAN_EXEC = False
+sys.exit(cli.main())"""
+
+
+@pytest.mark.parametrize("program", [[BIN / "softcrowd"], [sys.executable, "-c", WITHOUT_EXEC]], ids=["exec", "child"])
+def test_ctrl_c_is_calm(study, program):
+    command = [*program, "run", "--config", "seeds=[7,8]"]
     with subprocess.Popen(command, cwd=study, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
         next(line for line in process.stderr if "jobs done" in line)
         os.killpg(process.pid, signal.SIGINT)

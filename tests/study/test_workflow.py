@@ -241,13 +241,33 @@ def test_removing_a_task_is_noticed_and_other_heads_keep_their_figures(study):
     assert len(pd.read_parquet(folder / "results/learning_curve/heads/points.parquet")) == 50
 
 
-def test_stale_inputs_are_refused_when_snakemakes_record_is_lost(study):
+def test_a_copy_without_snakemakes_record_redoes_exactly_what_changed(study):
     folder, config = study
     shutil.rmtree(folder / ".snakemake")
+    for path in sorted(folder.rglob("*"), reverse=True):
+        os.utime(path)
+    assert planned(folder, config) == set()
+    for change in ("a method's setting", "a figure setting"):
+        settings, jobs = CHANGES[change]
+        assert planned(folder, config | settings) == jobs
+
+
+def test_a_job_refuses_inputs_that_were_made_with_other_settings(study):
+    """A cluster's job runs one rule alone, with the config as it is by then."""
+    folder, config = study
     config |= {"method_settings": {"ds": {"rounds": 1}}, "seeds": [0, 1]}
-    assert "were made with other settings" in snakemake(
-        folder, config, target=f"results/runs/{HEADS}/seed-1.parquet", fails=True
-    )
+    target = f"results/runs/{HEADS}/seed-1.parquet"
+    printed = snakemake(folder, config, "--allowed-rules", "train_heads", target=target, fails=True)
+    assert "were made with other settings" in printed
+
+
+def test_no_stored_file_holds_an_absolute_path(finished, reference):
+    folder = finished[0]
+    stored = [*(folder / "results").rglob("*"), *(folder / ".snakemake/softcrowd").rglob("*")]
+    files = [path for path in stored if path.is_file() and "logs" not in path.relative_to(folder).parts]
+    places = [str(place).encode() for place in (folder.parent, reference.parent, ROOT)]
+    assert len(files) > 100
+    assert not [path for path in files if any(place in path.read_bytes() for place in places)]
 
 
 def test_a_failure_is_plain_and_shows_in_the_status(study):

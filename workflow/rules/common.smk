@@ -7,7 +7,7 @@ from softcrowd.study.config import Origin
 from softcrowd.datasets.registry import SOURCES
 from softcrowd.labels.registry import METHODS, needs_probs
 from softcrowd.reporting.captions import FIGURES, REPORTED, TABLES
-from softcrowd.study.plan import plan_study
+from softcrowd.study.migration import open_study
 from softcrowd.study.records import finish
 from softcrowd.training.trainers.registry import TRAINERS
 
@@ -15,18 +15,20 @@ ENV = f"{workflow.basedir}/envs/softcrowd.yaml"
 CAPTION = f"{workflow.basedir}/workflow/report/caption.rst"
 
 
-def make_plan():
+def open_given_study():
     files = [Path(path) for path in workflow.config_settings.configfiles]
     origin = Origin([Path(workflow.basedir, "config.yaml"), *files], workflow.config_settings.config)
     # A config that brings own tasks and no list of tasks means those, not the default ones.
     given = workflow.config_settings.overwrite_config
     only_own = "own_tasks" in given and "tasks" not in given
     settings = {**config, "tasks": None} if only_own else config
-    return plan_study(settings, origin, [path.parent for path in reversed(files)])
+    return open_study(settings, origin, [path.parent for path in reversed(files)])
 
 
-PLAN = or_exit(make_plan)
-CONSOLE = open_console(PLAN)
+with plain_errors():
+    MIGRATION = open_given_study()
+PLAN, CONSOLE = MIGRATION.plan, open_console(MIGRATION)
+rerun_by_stored_keys(PLAN.stored)
 SEEDS, MAIN = sorted(PLAN.study.seeds), sorted(PLAN.study.main_methods)
 TASK_FOLDERS = [f"{task}/{spec.folder()}" for task, spec in PLAN.tasks.items()]
 WITH_MODEL = set(filter(needs_probs, METHODS)) - set(PLAN.study.own_methods)
@@ -144,7 +146,8 @@ wildcard_constraints:
 
 
 onstart:
-    or_exit(CONSOLE.start, CONSOLE.release)
+    with plain_errors():
+        CONSOLE.start()
 
 
 onsuccess:

@@ -7,4 +7,5 @@ from softcrowd.training.hub import fetch_model
 with Job(snakemake) as job:
     model = fetch_model(job.untracked["model"])
     files = pd.DataFrame({"file": sorted(path.name for path in model.folder.iterdir())})
-    write_table(job.output[0], files, {**job.about, "folder": str(model.folder), "commit": model.commit})
+    folder = "" if model.commit else str(model.folder)  # the hub's client knows where its cache is
+    write_table(job.output[0], files, {**job.about, "folder": folder, "commit": model.commit})

@@ -9,4 +9,4 @@ with Job(snakemake) as job:
     majority = read_soft(job.input["labels"], task.ids(task.voted), task.classes)
     head = cross_validated(task, read_matrix(job.input["features"]), majority, task.units[task.voted], seed=0)
     table = task.scheme.decode(task.items.iloc[task.voted], task.classes, task.scheme.probabilities(head.held_out))
-    write_table(job.output[0], table, {**job.about, "classes": task.classes})
+    write_table(job.output[0], table, {**job.about, "classes": task.classes, "scheme": task.scheme.name})

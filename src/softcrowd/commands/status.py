@@ -1,14 +1,14 @@
 """`softcrowd status`: runs done, failed and left, from the files alone."""
 
 import contextlib
-import json
+import sys
 from argparse import Namespace
 from pathlib import Path
 
 from softcrowd.errors import InputError
 from softcrowd.progress import duration
-from softcrowd.study.config import load_study
-from softcrowd.study.plan import Plan
+from softcrowd.study.messages import write_any_name
+from softcrowd.study.migration import open_latest_run
 from softcrowd.study.progress import Progress, failures, progress
 from softcrowd.study.records import SETTINGS
 
@@ -30,12 +30,15 @@ def run(arguments: Namespace) -> None:
     if not (folder / SETTINGS).is_file():
         raise InputError(f"There is no {folder / SETTINGS}, so no study has started here. Name the study's folder.")
     with contextlib.chdir(folder):
-        record = json.loads(SETTINGS.read_bytes())
-        plan = Plan(load_study(record["settings"]), list(map(Path, record["folders"])))
+        migration = open_latest_run()
+        plan = migration.plan
         tasks, failed = {task: progress(plan, task) for task in plan.tasks}, failures(plan)
+    write_any_name(sys.stdout)
     print(*_lines(tasks), sep="\n")
     print(
         "\nTimes are for one job at a time, at the pace of the task's finished runs. Started runs may have been killed."
     )
+    for notice in migration.notices:
+        print(f"\n{notice}")
     for log, message in failed.items():
         print(f"\nFailed: {folder / log}\n  {message}")

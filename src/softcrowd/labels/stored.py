@@ -16,7 +16,6 @@ from softcrowd.labels.estimate import Labels
 from softcrowd.question import Question
 from softcrowd.schemes.registry import SCHEMES
 from softcrowd.schemes.scheme import Scheme
-from softcrowd.schemes.single import SINGLE
 from softcrowd.tables import read_about, read_table, write_parts, write_table
 
 
@@ -54,7 +53,7 @@ def _with_ids(table: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
 
 
 def _scheme_of(path: PathLike) -> Scheme:
-    return SCHEMES[read_about(path).get("scheme", SINGLE.name)]
+    return SCHEMES[read_about(path)["scheme"]]
 
 
 def write_average(path: PathLike, parts: Sequence[PathLike], about: Mapping[str, Any]) -> None:

@@ -22,7 +22,7 @@ class Checksums:
             self._known = json.loads(self._path.read_bytes())
 
     def of(self, path: Path) -> str:
-        status, name = path.stat(), str(path.absolute())
+        status, name = path.stat(), digest(str(path.absolute()))
         stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
         if self._known.get(name, [""])[0] == stamp:
             return self._known[name][1]

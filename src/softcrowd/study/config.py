@@ -86,7 +86,7 @@ class BuiltInSettings(TaskSettings):
 
 
 class _Study(Section):
-    """``Study`` adds a section for each trainer."""
+    """``Study`` adds a section for each trainer that has settings."""
 
     tasks: Names = Field(min_length=1)
     methods: Names = Field(default=list(PAPER_METHODS), min_length=1, max_length=10)
@@ -126,7 +126,7 @@ class _Study(Section):
         return sorted({*self.main_methods, *(subsets(self.methods) if seed in self.subset_seeds else [])})
 
     def recipe(self, trainer: str) -> Section:
-        return getattr(self, trainer)
+        return getattr(self, trainer, Section())
 
     def method_options(self, method: str) -> dict[str, Any]:
         """The settings that were given for a method, in their types."""
@@ -201,7 +201,7 @@ class _Study(Section):
 if TYPE_CHECKING:
     Study = _Study
 else:
-    _SECTIONS = {name: (trainer.settings, trainer.settings()) for name, trainer in TRAINERS.items()}
+    _SECTIONS = {name: (one.settings, one.settings()) for name, one in TRAINERS.items() if one.settings.model_fields}
     Study = create_model("Study", __base__=_Study, **_SECTIONS)
 
 

@@ -1,17 +1,20 @@
 """The last lines of a run: its answer, or why it failed."""
 
 import os
+import shutil
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
 from softcrowd.reporting.verdict_text import verdict_words
+from softcrowd.study.job import DISK_FULL
 from softcrowd.study.plan import Plan
-from softcrowd.study.progress import log_state
-from softcrowd.study.upgrades import stored_about
+from softcrowd.study.stored_keys import log_state
 from softcrowd.tables import read_table
 
 _MOST_FAILURES, _LAST_LINES, _WIDTH = 5, 12, 100
+_FULL_BYTES = 2**20
+_KILLED = "The job ended without a message. It may have been killed for lack of memory or time."
 
 
 def shown(path: Path | str) -> str:
@@ -23,7 +26,7 @@ def answer(plan: Plan) -> list[str]:
     """Each task's verdict, if the report is up to date, and what else is not."""
     lines, report = [], plan.write_report()
     steps = [plan.write_table(name) for name in ("verdict", "class_shares")]
-    is_current = all(stored_about(step.output).get("key") == step.key for step in steps)
+    is_current = all(map(plan.is_made, steps))
     if is_current and Path(report.output).is_file() and not _is_stale("write_report.log", report.key):
         tables = [read_table(step.output) for step in steps]
         for task in plan.tasks:
@@ -57,12 +60,14 @@ def _is_stale(log: str, key: str) -> bool:
 def failure(logs: Sequence[Path], whole: Path) -> list[str]:
     """The cause and the log of each failed job. Without one, the end of the ``whole`` log."""
     lines, distinct = [], list(dict.fromkeys(logs))
+    is_full = shutil.disk_usage(whole.parent).free < _FULL_BYTES  # then no log could take the cause
     for log in distinct[:_MOST_FAILURES]:
-        cause = log_state(log)[1] if log.is_file() else ""
-        cause = cause or "The job ended without a message. It may have been killed for lack of memory or time."
+        cause = log_state(log)[1] or (DISK_FULL if is_full else _KILLED)
         lines += [f"Error: {cause}", f"  Its log is {shown(log)}."]
     if len(distinct) > _MOST_FAILURES:
         lines.append(f"{len(distinct) - _MOST_FAILURES:,} more jobs failed: `softcrowd status` lists them.")
-    if not distinct:
+    if is_full and not distinct:
+        lines = [f"Error: {DISK_FULL}"]
+    elif not distinct:
         lines = whole.read_text("utf-8", errors="replace").splitlines()[-_LAST_LINES:]
     return [*lines, f"The study is not finished. Run it again once that is mended. The full log is {shown(whole)}."]

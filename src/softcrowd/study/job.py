@@ -7,6 +7,7 @@ import sys
 import time
 import traceback
 import warnings
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from types import TracebackType
@@ -17,11 +18,15 @@ from softcrowd.errors import InputError, SoftcrowdWarning
 from softcrowd.progress import Lines
 from softcrowd.study.caller import STUDY
 from softcrowd.study.forks import usable_cpus
-from softcrowd.study.messages import is_quiet, marked
+from softcrowd.study.messages import is_quiet, marked, write_any_name
 from softcrowd.study.steps import upstream_key
-from softcrowd.tables import read_about
+from softcrowd.study.stored_keys import FAILED, StoredKeys
 
-FAILED = "FAILED"
+DISK_FULL = "The disk is full. Free some space and run again: finished jobs are kept."
+_NO_MEMORY = (
+    "Out of memory. Run again with fewer --cores, or on a cluster with more mem_mb for this rule: "
+    "finished jobs are kept."
+)
 _PROGRESS_STEP = 0.03  # of a job, between two reports to a quiet run's bar
 _UNKEYED = "files"  # the inputs that carry no key: downloads and figures
 _PACKAGES = (
@@ -39,11 +44,18 @@ _PACKAGES = (
 _VERSIONS = {name: found.version for name in _PACKAGES for found in metadata.distributions(name=name)}
 
 
-def _disk_is_full(error: BaseException | None) -> bool:
-    """Torch and others raise errors of their own while they handle this one."""
-    while error and getattr(error, "errno", None) not in (errno.ENOSPC, errno.EDQUOT):
+def plain_cause(error: BaseException | None) -> str | None:
+    """The message for an error that is no fault of softcrowd's. Libraries raise their own while they handle one."""
+    if isinstance(error, InputError):
+        return str(error)
+    while error:
+        number = getattr(error, "errno", None)
+        if number in (errno.ENOSPC, errno.EDQUOT):
+            return DISK_FULL
+        if number == errno.ENOMEM or isinstance(error, MemoryError):
+            return _NO_MEMORY
         error = error.__context__
-    return error is not None
+    return None
 
 
 class Job:
@@ -62,18 +74,19 @@ class Job:
         self._name = " ".join([snakemake.rule, *snakemake.wildcards])
 
     def __enter__(self) -> Self:
-        self._terminal = os.fdopen(os.dup(2), "w", buffering=1)
-        with open(self._log, "w") as log:
-            os.dup2(log.fileno(), 1)
-            os.dup2(log.fileno(), 2)
-        sys.stdout = sys.stderr
-        warnings.showwarning = self._show_warning
+        self._terminal = os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace")
         self.restart_clock()
         self._caller.__enter__()
         try:
+            with open(self._log, "w") as log:
+                os.dup2(log.fileno(), 1)
+                os.dup2(log.fileno(), 2)
+            sys.stdout = sys.stderr
+            write_any_name(sys.stderr, "utf-8")
+            warnings.showwarning = self._show_warning
             print(f"{self._name} [{self.key}]")
             self._check_inputs()
-        except (InputError, OSError) as error:
+        except (InputError, OSError, MemoryError) as error:
             self.__exit__(type(error), error, None)
         return self
 
@@ -86,17 +99,14 @@ class Job:
             return
         if isinstance(error, KeyboardInterrupt):
             raise SystemExit(130)
-        expected = True
-        if isinstance(error, InputError):
-            message = str(error)
-        elif _disk_is_full(error):
-            message = "The disk is full. Free some space and run again: finished jobs are kept."
-        else:
-            message, expected = f"{type(error).__name__}: {error} (the traceback is in {self._log})", False
-        print(f"\nError in {self._name}: {message}\n", file=self._terminal)
-        if not expected:
-            traceback.print_exception(error)
-        print(f"{FAILED}: {message}")
+        cause = plain_cause(error)
+        message = cause or f"{type(error).__name__}: {error} (the traceback is in {self._log})"
+        with suppress(OSError):  # either may be on a full disk
+            print(f"\nError in {self._name}: {message}\n", file=self._terminal)
+        with suppress(OSError):
+            if not cause:
+                traceback.print_exception(error)
+            print(f"{FAILED}: {message}")
         raise SystemExit(1)
 
     def restart_clock(self) -> None:
@@ -140,14 +150,13 @@ class Job:
             print(f"{category.__name__}: {message}")
 
     def _check_inputs(self) -> None:
-        """Refuse to mix old results with new, should Snakemake have lost its record of what made them."""
+        """Refuse to mix old results with new, as a cluster's job would if the config was edited while it waited."""
         named = [value for name, value in self.input.items() if name != _UNKEYED]
         paths = [path for value in named for path in ([value] if isinstance(value, str) else value)]
-        if upstream_key(read_about(path)["key"] for path in paths) != self.untracked.get(
-            "upstream", self._step["upstream"]
-        ):
+        keys = StoredKeys.load()
+        if upstream_key(map(keys.of, paths)) != self.untracked.get("upstream", self._step["upstream"]):
             folders = ", ".join(sorted({str(Path(path).parent) for path in paths})[:4])
             raise InputError(
-                f"Some inputs (in {folders}) were made with other settings. Either the settings changed while "
-                "the study ran (run again), or .snakemake was lost (restore it, or run with --forceall)."
+                f"Some inputs (in {folders}) are damaged, or were made with other settings. "
+                "If the settings changed while the study ran, run it again."
             )

@@ -1,8 +1,9 @@
 """What jobs tell the user. In a quiet run they share one log with Snakemake, so their lines there are marked."""
 
+import io
 import json
 import os
-from typing import Any
+from typing import Any, TextIO
 
 QUIET_VARIABLE = "SOFTCROWD_QUIET"
 _MARK = "softcrowd> "
@@ -12,8 +13,14 @@ def is_quiet() -> bool:
     return bool(os.environ.get(QUIET_VARIABLE))
 
 
+def write_any_name(stream: TextIO, encoding: str | None = None) -> None:
+    """A letter that the stream's encoding lacks is shown by its number, and is no error."""
+    if isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
 def marked(**message: Any) -> str:
-    return _MARK + json.dumps(message, ensure_ascii=False)
+    return _MARK + json.dumps(message)
 
 
 def unmarked(line: str) -> dict[str, Any] | None:

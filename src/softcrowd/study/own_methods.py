@@ -46,6 +46,8 @@ def _called(question: Question, path: str, function: str) -> tuple[pd.DataFrame,
         method = getattr(module, function)
         wants_classes = "classes" in inspect.signature(method).parameters
         result = method(question.answers, **({"classes": classes} if wants_classes else {}))
+    except MemoryError:
+        raise
     except Exception as error:  # anything that the user's code raises
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == spec.origin]
         place = f" in line {lines[-1]}" if lines else ""

@@ -1,17 +1,14 @@
 """How far a study has got, read from its results and logs."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from softcrowd.study.job import FAILED
 from softcrowd.study.plan import Plan
 from softcrowd.study.steps import Step
-from softcrowd.study.upgrades import stored_about
+from softcrowd.study.stored_keys import log_state, stored_about
 
 _LOGS = Path("results/logs")
-_ENDS = 4096
 
 
 @dataclass
@@ -22,19 +19,9 @@ class Progress:
     seconds_left: float | None
 
 
-def log_state(log: Path) -> tuple[str, str]:
-    """The key of the job that wrote a log, and its error if it ended in one."""
-    with log.open("rb") as file:
-        head = file.readline(_ENDS).decode(errors="replace")
-        file.seek(max(0, log.stat().st_size - _ENDS))
-        _, found, message = file.read().decode(errors="replace").rpartition(f"\n{FAILED}: ")
-    key = re.search(r"\[(\w+)\]$", head.strip())
-    return key[1] if key else "", message.strip() if found else ""
-
-
 def _unfinished(step: Step, rule: str) -> str:
     log = _LOGS / rule / Path(step.output).relative_to("results/runs").with_suffix(".log")
-    key, error = log_state(log) if log.is_file() else ("", "")
+    key, error = log_state(log)
     return "left" if key != step.key else "failed" if error else "started"
 
 
@@ -42,8 +29,9 @@ def progress(plan: Plan, task: str) -> Progress:
     rule = plan.tasks[task].trainer.rule
     runs, seconds = Counter[str](), 0.0
     for step in (step for seed in plan.study.seeds for step in plan.trained(task, seed)):
-        size, about = len(step.settings.get("methods", [None])), stored_about(step.output)
-        if about.get("key") == step.key:
+        size = len(step.settings.get("methods", [None]))
+        if plan.is_made(step):
+            about = stored_about(step.output)
             runs += Counter(done=size - about["diverged"], diverged=about["diverged"])
             seconds += about["seconds"]
         else:

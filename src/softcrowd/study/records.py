@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,6 @@ from softcrowd.files import PathLike, write_text
 from softcrowd.reporting.captions import FIGURES, TABLES
 from softcrowd.study.checksums import CACHE
 from softcrowd.study.plan import Plan
-from softcrowd.study.upgrades import former_fault, stored_about
 from softcrowd.tables import FORMAT_VERSION, read_about
 
 RESULTS = Path("results")
@@ -32,11 +30,8 @@ def write_json(path: PathLike, content: Mapping[str, Any]) -> None:
 def begin(plan: Plan) -> list[str]:
     """Record the settings, clear what a crash left, and set aside what the study no longer makes.
 
-    Returns the notices for the user.
+    The caller holds the ``lock``. Returns the notices for the user.
     """
-    _lock()
-    for task in plan.tasks:
-        _add_groups_and_ties(plan, task)
     for partial in RESULTS.rglob(".*.partial"):
         partial.unlink(missing_ok=True)
     write_json(SETTINGS, {"settings": plan.study.resolved(), "folders": list(map(str, plan.folders))})
@@ -47,9 +42,7 @@ def begin(plan: Plan) -> list[str]:
     for stage in ("audit", "learning_curve"):
         left += sorted(path for path in RESULTS.glob(f"{stage}/*/*") if path.parent.name not in plan.tasks)
     for path in left:
-        target = RETIRED / path.relative_to(RESULTS)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(path, target)
+        retire(path)
         if not any(path.parent.iterdir()):
             path.parent.rmdir()
     notices = []
@@ -57,42 +50,18 @@ def begin(plan: Plan) -> list[str]:
         notices.append(f"Moved {len(left)} files that this study no longer makes from {folders} to {RETIRED}.")
     if unlisted := [name for name in plan.study.own_tasks if name not in plan.tasks]:
         notices.append(f"`tasks` does not list {quoted(unlisted)} of `own_tasks`, so this run leaves that out.")
-    return notices + [notice for task in plan.tasks if (notice := faulty_runs(plan, task))]
+    return notices
 
 
-def _add_groups_and_ties(plan: Plan, task: str) -> None:
-    """An own task that the first release stored lacks them. It is stored again under its key, so no run is redone."""
-    step, spec = plan.prepare_task(task), plan.tasks[task]
-    about = stored_about(step.output)
-    if task not in plan.study.own_tasks or about.get("key") != step.key or "scores_ties" in about:
-        return
-    from softcrowd.datasets.own import build
-
-    with warnings.catch_warnings(action="ignore"):
-        built = build(plan.study.own_tasks[task], spec.paths).task
-    built.save(step.output, step.beside("votes").output, step.beside("test_votes").output, about)
+def retire(path: Path) -> None:
+    """Move a file or folder to the same place under results/retired."""
+    target = RETIRED / path.relative_to(RESULTS)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.rmtree(target, ignore_errors=True)
+    shutil.move(path, target)
 
 
-def faulty_runs(plan: Plan, task: str) -> str | None:
-    """Runs that the first release fine-tuned wrongly are not redone unasked, as that can cost days."""
-    spec, data = plan.tasks[task], stored_about(plan.prepare_task(task).output)
-    records = [stored_about(plan.download_model(model).output) for model in spec.pretrained]
-    if spec.trainer.reads != "inputs" or not (data and records and records[0]):
-        return None
-    if not (fault := former_fault(Path(records[0]["folder"]), len(data["classes"]))):
-        return None
-    steps = [step for seed in plan.study.seeds for step in plan.trained(task, seed)]
-    stored = [about for step in steps if (about := stored_about(step.output)).get("key") == step.key]
-    if not (old := sum("trainer" not in about for about in stored)):
-        return None
-    return (
-        f"{old:,} runs of {task!r} are from an earlier softcrowd, which {fault}. "
-        f"They are not comparable with new ones. "
-        f"Delete results/runs/{task}/{spec.folder()} to train them again."
-    )
-
-
-def _lock() -> None:
+def lock() -> None:
     """Hold the folder until this process ends, however it ends."""
     try:
         _LOCK.acquire(blocking=False)

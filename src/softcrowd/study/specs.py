@@ -13,7 +13,7 @@ from softcrowd.callers import called_from
 from softcrowd.datasets.own_settings import OwnTask, TaskSettings
 from softcrowd.datasets.registry import DATASETS
 from softcrowd.errors import InputError, SettingError, quoted
-from softcrowd.files import write_text
+from softcrowd.files import relative, write_text
 from softcrowd.items import KINDS, Kind, input_digests, usual_columns
 from softcrowd.labels.averages import members
 from softcrowd.labels.registry import METHODS, methods_for
@@ -91,7 +91,7 @@ class Survey:
         dataset, chosen = DATASETS[name], self._study.task_settings.get(name, BuiltInSettings())
         given = chosen.model_dump(exclude_none=True, include=set(dataset.options))
         options = keyed_settings(
-            name, dataset.options, {k: sorted(v) if isinstance(v, list) else v for k, v in given.items()}
+            dataset.options, {k: sorted(v) if isinstance(v, list) else v for k, v in given.items()}
         )
         checksums = {source.name: source.sha256 for source in dataset.sources}
         identity = {"revision": dataset.revision, "options": options, "checksums": checksums}
@@ -207,7 +207,7 @@ class Survey:
             "scheme": task.scheme.name,
             "anonymous": task.anonymous,
             "has_test_votes": len(task.test_votes) > 0,
-            "images": [str(path) for path in built.image_files],
+            "images": list(map(relative, built.image_files)),
             "images_checksum": self.checksums.of_all(built.image_files),
             "columns": asdict(built.columns),
             "content": content_digest(task),

@@ -7,19 +7,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-# The settings that the first release wrote into keys even at their defaults. Never add to these.
-_ALWAYS_KEYED = {
-    "frozen": ("epochs", "batch_size", "learning_rate", "weight_decay"),
-    "finetune": ("epochs", "batch_size", "learning_rate", "warmup_steps", "weight_decay"),
-    "zbs": ("rounds",),
-    "ds": ("rounds", "tolerance"),
-    "glad": ("rounds", "tolerance"),
-    "mace": ("seed", "rounds", "starts"),
-    "calibrated": ("seed",),
-    "pos": ("keep_traces",),
-    "toxicity": ("pools",),
-}
-
 
 def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
@@ -29,35 +16,36 @@ def upstream_key(keys: Iterable[str]) -> str:
     return digest(sorted(keys))
 
 
-def keyed_settings(owner: str, defaults: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings of a trainer, method or task that go into a key. A new one counts only away from its default.
+def keyed_settings(defaults: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings of a trainer, method or task that go into a key: those away from their defaults.
 
-    So adding a setting leaves every key as it was. Changing its default later needs a higher revision.
+    So adding a setting leaves every key as it was. Changing a default needs a higher revision.
     """
-    always = _ALWAYS_KEYED.get(owner, ())
-    return {name: value for name, value in {**defaults, **given}.items() if name in always or value != defaults[name]}
+    return {name: value for name, value in given.items() if value != defaults[name]}
+
+
+def step_params(settings: Mapping[str, Any], keys_of_needs: Iterable[str]) -> dict[str, Any]:
+    """Plain, key-sorted data: Snakemake misses changes in objects, and sees them in key order."""
+    upstream = upstream_key(keys_of_needs)
+    params = {"settings": settings, "upstream": upstream, "key": digest([settings, upstream])}
+    return json.loads(json.dumps(params, sort_keys=True))
 
 
 @dataclass(frozen=True, eq=False)
 class Step:
     """The key covers the step's ``settings`` and the keys of the steps that it ``needs``.
 
-    So a change reaches everything downstream through Snakemake's ``params`` trigger alone, and no
-    timestamp is ever consulted. A rule's inputs must be the outputs of its step's needs: each job checks that.
-    A step that kept an earlier release's key has that release's params in ``adopted``.
+    So a change reaches everything downstream through the keys alone, and no timestamp is ever consulted.
+    A rule's inputs must be the outputs of its step's needs: each job checks that.
     """
 
     output: str
     settings: Mapping[str, Any]
     needs: Sequence["Step"] = ()
-    adopted: dict[str, Any] | None = None
 
     @cached_property
     def params(self) -> dict[str, Any]:
-        """Plain, key-sorted data: Snakemake misses changes in objects, and sees them in key order."""
-        upstream = upstream_key(step.key for step in self.needs)
-        params = {"settings": self.settings, "upstream": upstream, "key": digest([self.settings, upstream])}
-        return json.loads(json.dumps(self.adopted or params, sort_keys=True))
+        return step_params(self.settings, (step.key for step in self.needs))
 
     @property
     def key(self) -> str:

@@ -2,10 +2,11 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError
@@ -50,7 +51,15 @@ def recorded_model(record: PathLike) -> Pretrained:
     """The model that a study downloaded. If the hub's cache was cleared, that commit is fetched again."""
     about = read_about(record)
     model = Pretrained(about["settings"]["model"], Path(about["folder"]), about["commit"])
-    return model if (model.folder / "config.json").is_file() else fetch_model(model.pinned)
+    folder = stored_folder(about)
+    return replace(model, folder=folder or fetch_model(model.pinned).folder)
+
+
+def stored_folder(about: Mapping[str, Any]) -> Path | None:
+    """Where the model of a study's record is, if it is on this machine. Only a local model's record has a folder."""
+    if about["commit"]:
+        return _cached(about["settings"]["model"].partition("@")[0], about["commit"])
+    return Path(about["folder"]) if Path(about["folder"], "config.json").is_file() else None
 
 
 def _has_weights(folder: Path) -> bool:

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from softcrowd.datasets.registry import SOURCES
+from softcrowd.files import relative
 from softcrowd.labels.registry import METHODS
 from softcrowd.study.config import Study
 from softcrowd.study.sources import script_fingerprint
 from softcrowd.study.specs import Survey, TaskSpec, slug
 from softcrowd.study.steps import Step
-from softcrowd.study.upgrades import Adoptions
-from softcrowd.task import Task, content_digest
+from softcrowd.study.stored_keys import StoredKeys
 
 _Maker = TypeVar("_Maker", bound=Callable[..., Step])
 
@@ -44,10 +44,10 @@ def _with_scheme_default(study: Study, specs: Collection[TaskSpec]) -> Study:
 class DataSteps:
     def __init__(self, study: Study, folders: Sequence[Path] = ()) -> None:
         """``folders`` hold the config files, beside which the user's files may be."""
-        self.study, self.folders = study, folders
+        self.study, self.folders = study, [Path(relative(folder)) for folder in folders]
         self.steps: dict[tuple[Any, ...], Step] = {}
-        self._adoptions = Adoptions()
-        self._survey = survey = Survey(study, folders)
+        self.stored = StoredKeys.load()
+        self._survey = survey = Survey(study, self.folders)
         self.tasks = {name: survey.task(name) for name in study.tasks}
         self.study = _with_scheme_default(study, self.tasks.values())
         names = {spec.model for spec in self.tasks.values() if spec.pretrained}
@@ -56,11 +56,15 @@ class DataSteps:
         self._code = {path: (survey.checksums.of(path), survey.imports(path)) for path, _ in self._own.values()}
         survey.checksums.save()
 
+    def is_made(self, step: Step) -> bool:
+        """Whether the step's Parquet file is there, and carries its key."""
+        return self.stored.of(step.output) == step.key
+
     def whereabouts(self, task: str = "", method: str = "", model: str = "") -> dict[str, Any]:
         """Where a job finds the user's files. It is no part of any key, so a study can be moved."""
         if model:
             name = self.models[model]["model"]
-            return {"model": str(self._survey.find(name)) if self.models[model]["contents"] else name}
+            return {"model": relative(self._survey.find(name) or name) if self.models[model]["contents"] else name}
         if method:
             return {"file": str(self._own[task, method][0])} if (task, method) in self._own else {}
         return dict(self.tasks[task].paths)
@@ -79,18 +83,8 @@ class DataSteps:
     def prepare_task(self, task: str) -> Step:
         """An own task is keyed on what its files were read as, so a mended reader redoes only what it alters."""
         spec = self.tasks[task]
-        step = Step(f"results/data/{task}/items.parquet", {"task": task, **spec.identity})
-        if spec.content is None:
-            return step
-
-        def reads_the_same() -> bool:
-            files = [step.output, step.beside("votes").output, step.beside("test_votes").output]
-            whole = all(Path(file).is_file() for file in files)
-            return whole and content_digest(Task.load(*files, inputs=True)) == spec.content
-
-        return self._adoptions.settle(
-            Step(step.output, {**step.settings, "content": spec.content}), step, reads_the_same
-        )
+        content = {"content": spec.content} if spec.content else {}
+        return Step(f"results/data/{task}/items.parquet", {"task": task, **spec.identity, **content})
 
     @once
     def _data(self, task: str, name: str) -> Step:

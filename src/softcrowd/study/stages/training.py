@@ -8,7 +8,6 @@ from softcrowd.labels.averages import members
 from softcrowd.labels.registry import METHODS, foundations, needs_features, needs_probs
 from softcrowd.study.stages.data import DataSteps, cheap, once
 from softcrowd.study.steps import Step, digest, keyed_settings, upstream_key
-from softcrowd.study.upgrades import stored_about
 from softcrowd.training.description import FILE
 from softcrowd.training.encoders import ENCODING_REVISIONS
 from softcrowd.training.trainers.registry import TRAINERS
@@ -19,7 +18,7 @@ REVISIONS = {"preprocess": 1, "held_out": 1}
 class TrainingSteps(DataSteps):
     def _recipe(self, trainer: str) -> dict[str, Any]:
         defaults = TRAINERS[trainer].settings().model_dump(mode="json")
-        return keyed_settings(trainer, defaults, self.study.recipe(trainer).model_dump(mode="json"))
+        return keyed_settings(defaults, self.study.recipe(trainer).model_dump(mode="json"))
 
     def _max_length(self, task: str) -> dict[str, int]:
         return {"max_length": self.study.max_length} if self.tasks[task].kind.modality == "text" else {}
@@ -38,10 +37,9 @@ class TrainingSteps(DataSteps):
         """An own task's features are keyed on its inputs alone. A built-in task's votes never change without them."""
         spec, needs = self.tasks[task], self._encoding_needs(task, part)
         output, settings = f"results/features/{task}/{spec.folder('frozen')}/{part}.parquet", self._encoding(task)
-        by_task = Step(output, {"part": part, **settings}, [self.prepare_task(task), *needs])
-        if not spec.inputs:
-            return by_task
-        return self._adoptions.settle(Step(output, {**by_task.settings, "inputs": spec.inputs[part]}, needs), by_task)
+        if spec.inputs:
+            return Step(output, {"part": part, **settings, "inputs": spec.inputs[part]}, needs)
+        return Step(output, {"part": part, **settings}, [self.prepare_task(task), *needs])
 
     def encoding_aids(self, task: str, part: str) -> dict[str, Any]:
         """What an encoding job needs beyond its key: the key of the files that it reads, and where its cache is."""
@@ -54,8 +52,7 @@ class TrainingSteps(DataSteps):
         }
 
     def is_encoded(self, task: str, part: str) -> bool:
-        step = self.encode_items(task, part)
-        return bool(self.tasks[task].inputs) and stored_about(step.output).get("key") == step.key
+        return bool(self.tasks[task].inputs) and self.is_made(self.encode_items(task, part))
 
     @once
     def preprocess_items(self, task: str, part: str) -> Step:
@@ -75,16 +72,14 @@ class TrainingSteps(DataSteps):
         output, needs = f"results/labels/{task}/{method}.parquet", [self._data(task, "votes")]
         if (task, method) in self._own:
             path, function = self._own[task, method]
-            own = {"function": function, "checksum": self._code[path][0]}
-            alone = Step(output, {"method": method, "own": own}, needs)
-            if imports := self._code[path][1]:
-                return self._adoptions.settle(Step(output, {**alone.settings, "imports": imports}, needs), alone)
-            return alone
+            checksum, imports = self._code[path]
+            own = {"method": method, "own": {"function": function, "checksum": checksum}}
+            return Step(output, own | ({"imports": imports} if imports else {}), needs)
         known = METHODS[method]
         settings = {
             "method": method,
             "engine": self.study.engine if known.in_crowdkit else "native",
-            "options": keyed_settings(method, known.defaults, self.study.method_options(method)),
+            "options": keyed_settings(known.defaults, self.study.method_options(method)),
             "revision": known.revision,
         }
         if revised := {name: METHODS[name].revision for name in foundations(method) if METHODS[name].revision > 1}:
