@@ -21,7 +21,6 @@ PLACES = {
     "Intervals": "labels.intervals:Intervals",
     "Ratings": "labels.answers:Ratings",
     "best_tags": "schemes.spans:best_tags",
-    "ridge": "training.ridge",
     "Content": "items:Content",
     "with_head": "training.held_out:with_head",
     "recommend": "labels.comparison:recommend",

@@ -122,10 +122,11 @@ def test_a_model_weighs_new_items_against_voted_ones():
     assert useless["item"].is_unique
 
 
+@pytest.mark.slow
 def test_the_content_finds_the_lone_votes_that_are_wrong():
-    made, rng = crowd(votes=1, items=600), np.random.default_rng(0)
-    features = made.truth[:, None] * 1.5 + rng.normal(size=(600, 4))
-    asked = next_votes(made.votes, 60, items=features)["item"]
+    """The share that it finds varies by a third between draws of the features, so this takes five."""
+    made, draws = crowd(votes=1, items=600), [np.random.default_rng(seed).normal(size=(600, 4)) for seed in range(5)]
+    asked = pd.concat(next_votes(made.votes, 60, items=made.truth[:, None] * 1.5 + noise)["item"] for noise in draws)
     is_wrong = made.votes.set_index("item")["label"] != made.truth
     assert is_wrong[asked].mean() > 2 * is_wrong.mean()
 

@@ -31,19 +31,6 @@ def head(votes, features, groups=None):
     return internals.with_head(replace(question, content=content), 0).probs.to_numpy()
 
 
-def test_the_ridge_scores_equal_refitting_without_each_item(monkeypatch):
-    monkeypatch.setattr(internals.ridge, "_PENALTIES", np.array([2.0]))
-    rng = np.random.default_rng(0)
-    basis, targets = rng.normal(size=(14, 5)).astype(np.float32), rng.random((12, 2))
-    scores = internals.ridge.Ridge(basis, np.arange(12)).scores(targets) + targets.mean(axis=0)
-    penalty = 2.0 * basis[:12].var(axis=0).sum()
-    for left_out in (0, 7, 13):
-        kept = np.setdiff1d(np.arange(12), left_out)
-        inputs, centre = basis[kept] - basis[kept].mean(axis=0), basis[kept].mean(axis=0)
-        weights = np.linalg.solve(inputs.T @ inputs + penalty * np.eye(5), inputs.T @ targets[kept])
-        assert scores[left_out] == pytest.approx((basis[left_out] - centre) @ weights + targets[kept].mean(0), abs=1e-4)
-
-
 def test_no_votes_of_an_item_or_its_group_reach_its_prior():
     votes, features, _ = crowd_with_features(90, votes=3)
     groups = np.arange(90) // 3
@@ -53,6 +40,7 @@ def test_no_votes_of_an_item_or_its_group_reach_its_prior():
     assert (before != after).any(axis=1).mean() > 0.8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "design",
     [

@@ -5,23 +5,24 @@ annotators' records behind those, its penalty and its sharpness. Nor do they dec
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from softcrowd.labels.crowd import Crowd, crowd_of
-from softcrowd.labels.methods.bwa import bwa
-from softcrowd.labels.methods.calibrated import calibrated
-from softcrowd.labels.methods.ebcc import ebcc
+from softcrowd.labels.registry import run
 from softcrowd.labels.weighing import Link, normalised, weigh
 from softcrowd.progress import Progress, silent
 from softcrowd.question import Question
-from softcrowd.training.ridge import Ridge, kernel_basis
+from softcrowd.schemes.single import SINGLE
+from softcrowd.training.head import fit_heads
+from softcrowd.training.kernel import kernel_basis
+from softcrowd.training.runs import apply_heads
 
 FOLDS = 10
 FEWEST_GROUPS = 10  # with fewer different items, a head learns nothing that could be checked
-_EBCC_ROUNDS = 15  # its later rounds would be a third of all the work, and the head averages over their changes
 _ECHO = 0.3  # the weight of the head's own view in the labels that it learns the second time
 _CAUTION = 0.8  # of the sharpness. The head also learns the annotators' shared errors, which flatters it.
 
@@ -40,7 +41,9 @@ def with_head(question: Question, seed: int, progress: Progress = silent) -> Que
         # NumPy's and SciPy's pools of threads would take turns, and wait for each other.
         with threadpool_limits(1, "blas"):
             for done, held in enumerate(wanted, 1):
-                probs[fold == held] = _predictions(crowd, voted, gold, basis, fold != held, seed)[fold == held]
+                probs[fold == held] = _predictions(crowd, voted, gold, basis, np.where(fold == held, -1, fold), seed)[
+                    fold == held
+                ]
                 progress("heads fitted", done, len(wanted))
     if crowd.probs is not None:
         probs[voted] = crowd.probs
@@ -58,24 +61,36 @@ def _folds(groups: np.ndarray, voted: np.ndarray, gold: np.ndarray, rng: np.rand
 
 
 def _predictions(
-    crowd: Crowd, voted: np.ndarray, gold: np.ndarray, basis: np.ndarray, seen: np.ndarray, seed: int
+    crowd: Crowd, voted: np.ndarray, gold: np.ndarray, basis: np.ndarray, fold: np.ndarray, seed: int
 ) -> np.ndarray:
-    """Probabilities for all rows, from the votes and gold of those in the mask ``seen``.
+    """Probabilities for all rows, from the votes and gold of those whose ``fold`` is not -1.
 
     ``voted`` has the rows of the crowd's items, and ``gold`` the class of each other row, or -1.
     """
+    seen = fold >= 0
     rest, items, _ = crowd.only(seen[voted][crowd.item])
     rows, only_gold = voted[items], np.flatnonzero(seen & (gold >= 0))
     sure = np.eye(len(crowd.classes))[gold[only_gold]]
-    ridge = Ridge(basis, np.concatenate([rows, only_gold]))
+    learnt = np.concatenate([rows, only_gold])
+    inner = fold[learnt]
 
-    by_votes = calibrated(rest, ebcc(rest, seed=seed, rounds=_EBCC_ROUNDS), bwa(rest))
-    scores = ridge.scores(np.concatenate([by_votes, sure]))
+    def scores_from(labels: np.ndarray) -> np.ndarray:
+        """Those of the rows that are learnt from are held out too, so that they show how sharp the head is."""
+        targets = np.concatenate([labels, sure]).astype(np.float32)
+        judge = partial(SINGLE.known_predictions, codes=targets.argmax(axis=1), classes=(), sentences=inner)
+        (head,) = fit_heads(basis[learnt], targets[:, None], SINGLE, np.arange(len(learnt)), inner, judge, seed)
+        assert head is not None  # the features are bounded
+        scores = apply_heads(head.weights[None], basis)[0].astype(float)
+        scores[learnt] = head.held_out
+        return scores - scores[learnt].mean(axis=0)
+
+    by_votes = run(rest, "calibrated", seed=seed)
+    scores = scores_from(by_votes)
     # The head now shows whom to trust, which matters most where few others checked a vote. So it learns again.
     weighed, own = weigh(rest, by_votes, scores[rows]), 1 / rest.item_votes[:, None]
     prior = weighed.link(scores[rows])
     shares = prior.mean(axis=0)
     reweighed = rest.anchor(normalised(weighed.likelihood * shares * (prior / shares) ** _ECHO))
-    scores = ridge.scores(np.concatenate([own * reweighed + (1 - own) * by_votes, sure]))
+    scores = scores_from(own * reweighed + (1 - own) * by_votes)
     link = weigh(rest, by_votes, scores[rows]).link
     return Link(_CAUTION * link.sharpness, link.bias)(scores)
