@@ -1,4 +1,8 @@
-"""A table's rows as CSV, a column at a time. The bytes are those that pandas would write, a cell at a time."""
+"""A table's rows as CSV, joined a column at a time by Arrow.
+
+On 200,000 rows of ten probabilities, pandas' writer takes four times as long. Arrow's own is quick, but quotes every
+text and writes true for True, which users' scripts would trip over.
+"""
 
 import numpy as np
 import pandas as pd
@@ -9,9 +13,7 @@ FLOAT = "%.10g"
 # With this line ending, a lone carriage return inside a value is quoted too.
 LINE_END = "\r\n"
 _DIGITS = 10
-_LAST_PLAIN_PLACE = 4  # after the point; a number that starts further right gets an exponent
-_LAST_PLACE = 290  # ten to the power of more would overflow
-_SURE = 0.4999  # scaling errs by under 0.00001 of the last digit, so nearer to a half, the rounding is left to Python
+_LARGEST_POWER = 300  # of ten; much more would overflow
 _TEXT = pa.large_string()
 
 
@@ -51,29 +53,10 @@ def _cells(column: pd.Series, separator: str) -> pa.Array:
 
 
 def _floats(values: np.ndarray) -> pa.Array:
-    """As ``FLOAT`` spells them, and blank for NaN. Probabilities go by whole numbers; Python spells any others."""
-    is_small = (values > 10.0**-_LAST_PLACE) & (values < 9)
-    small = np.where(is_small, values, 1)
-    place = -np.floor(np.log10(small)).astype(int)  # of the first digit, after the point
-    scaled = small * (10.0 ** np.arange(_DIGITS - 1, _DIGITS + _LAST_PLACE + 1))[place]
-    digits = np.rint(scaled).astype(np.int64)
-    is_spelt = is_small & (np.abs(scaled - digits) < _SURE)
-    carries = digits == 10**_DIGITS
-    digits[carries], place[carries] = 10 ** (_DIGITS - 1), place[carries] - 1
-
-    # The first digit and all that comes before the second; the other digits, without their last zeros; the exponent.
-    forms = ["{}.", *("0." + "0" * zeros + "{}" for zeros in range(_LAST_PLAIN_PLACE))]
-    heads = pa.array([form.format(first) for form in forms for first in range(10)] + [""], _TEXT)
-    head = np.where(place > _LAST_PLAIN_PLACE, 0, place) * 10 + digits // 10 ** (_DIGITS - 1)
-    is_zero = (values == 0) & ~np.signbit(values)
-    head[is_zero] = len(heads) - 1
-    rest = pc.binary_slice(pa.array(digits).cast(_TEXT).view(pa.large_binary()), 1, _DIGITS).view(_TEXT)
-    cells = pc.ascii_rtrim(_joined(heads.take(head), rest), "0.")
-    if is_zero.any() or place.max() > _LAST_PLAIN_PLACE:
-        ends = [f"e-{one:02}" if one > _LAST_PLAIN_PLACE else "" for one in range(place.max() + 1)]
-        cells = _joined(cells, pa.array([*ends, "0"], _TEXT).take(np.where(is_zero, len(ends), place)))
-
-    if (others := ~(is_spelt | is_zero)).any():
-        spelt = ["" if value != value else FLOAT % value for value in values[others].tolist()]
-        cells = pc.replace_with_mask(cells, pa.array(others), pa.array(spelt, _TEXT))
-    return cells
+    """Rounded to ten digits, and blank for NaN."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        power = np.nan_to_num(_DIGITS - 1 - np.floor(np.log10(np.abs(values)))).clip(-_LARGEST_POWER, _LARGEST_POWER)
+    scale = 10.0 ** np.abs(power)
+    with np.errstate(over="ignore"):
+        rounded = np.where(power >= 0, np.rint(values * scale) / scale, np.rint(values / scale) * scale)
+    return pa.array(rounded, from_pandas=True).cast(_TEXT).fill_null("")
