@@ -159,4 +159,59 @@ _ROUNDS = {
     "{--since}.",
     "other_scheme": "The earlier audit read the votes as {scheme}, so flags and labels can differ for that alone.",
 }
-WORDS = _QUESTIONS | _LABELS | _AUDIT | _ROUNDS
+_CANDIDATES = {
+    "did_not_answer": "It did not answer this question.",
+    "no_judges": "No item has votes by two people, so nobody can judge between it and a person.",
+    "other_items": "It labelled none of the people's items. Check that both use the same item ids.",
+    "too_few_shared": "The test needs {needed} items that it, a person and one more person all labelled. No person has "
+    "more than {most:.0f}.",
+    "no_variance": "Against {people:,} of the people every item ends alike, so the t test has no variance to go by, "
+    "and that one result decides.",
+    "nearly_passes": "It is within epsilon of at least half the people, but not surely: more items might show it.",
+    "skipped_items": "It labelled only {answered:,} of the {items:,} items that two people saw. If it skipped the hard "
+    "ones, the test flatters it.",
+    "few_tested": "Only {tested:,} of {people:,} people share {needed} items with it, and they cast {share:.0%} of the "
+    "votes on its items.",
+    "single_judge": "Most items have only two people, so a single person judges each comparison, and a model that errs "
+    "as they do wins it. A third person would tell more.",
+    "low_bar": "The people hardly agree ({agreement:.2f}, where 0 is chance and 1 is perfect), so they are a low bar.",
+    "constant_passes": "Always answering {answer:quoted} would pass too, so go by the rarer answers.",
+    "nothing_passes": "Always marking nothing would pass too, so go by the rarer answers.",
+    "misses_class": "It finds {recall:.0%} of the class {name:quoted}, where a person finds {people:.0%}.",
+    "stray_answers": "No person gave {times:,} of its answers, which count as wrong: {answers:quoted 3}. Correct any "
+    "that are only spelt differently.",
+    "named_like_models": "Counted among the people, though named like models: {names:quoted 5}. Models side with each "
+    "other, so add any to {--candidates} or {--exclude}: the verdicts may change.",
+    "near_misses_count": "The classes are numbers, and the test counted a near miss as wrong. If they form a scale, "
+    "pass {--scheme=ordinal}: the verdicts may change.",
+}
+_BUY = "Buy {votes:counted vote} on {items:counted item}, the most useful first."
+_FEWER = "With at most {votes_an_item:counted vote} an item, {votes_saved:,} fewer in all, "
+_NEXT = {
+    "no_budget": "The budget is 0, so there are no votes to buy.",
+    "nothing_to_buy": "No vote is worth buying: every item has gold, or a label that more votes would hardly change.",
+    "buy": _BUY,
+    "buy_fewer": _BUY + " Keep the other {kept:,}: further votes would change next to nothing, and no item gets more "
+    "than {most} in one round.",
+    "nobody_named": "The votes do not say who cast them, so no annotator is named. Ask people who have not seen the "
+    "item.",
+    "workload": "The work goes to {annotators:counted annotator}, at most {most:,} each.",
+    "someone_new": "No annotator is named for {votes:counted vote}, as everyone suitable has seen the item or is asked "
+    "already. Bring in someone new.",
+    "not_asked": "Not asked, because the audit flags them: {names:quoted 5}.",
+    "unknown_gain": "Cannot tell what more votes will gain in the {scheme} scheme. The least sure items come first.",
+    "labels_changed": _FEWER + "{labels_changed:.1%} of the labels would differ.",
+    "mean_shift": _FEWER + "the estimates would move by {mean_shift:.2g} on average.",
+}
+_MODELS = {
+    "all_tied": "The votes tie on every held-out item, so the model is neither calibrated nor scored.",
+    "few_held_out": "Only {items} items were held out, so the scores and the temperature are rough.",
+    "no_better_than_shares": "The model is not clearly better than always predicting the class shares. Check that it "
+    "reads the right input, or try more items, another pretrained model or fine-tuning.",
+    "never_predicted": "No held-out item was labelled {names:quoted}. To find a rare class, rank items by its "
+    "probability instead of taking the label.",
+    "no_model": "{folder} holds no model: {reason}",
+    "cache_unwritable": "The features cannot be kept in {folder}: {reason}. The next command will encode the items "
+    "again. Set the environment variable {variable} to another folder, or to off.",
+}
+WORDS = _QUESTIONS | _LABELS | _AUDIT | _ROUNDS | _CANDIDATES | _NEXT | _MODELS

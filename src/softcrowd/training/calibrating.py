@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from softcrowd.errors import quoted
 from softcrowd.evaluation.metrics import CLL, LEAST_PROBABILITY, METRICS, Predictions
 from softcrowd.evaluation.temperature import fit_temperature
+from softcrowd.notes import Note
 from softcrowd.schemes.registry import SCHEMES
 from softcrowd.schemes.scheme import Scheme
 from softcrowd.task import Task
@@ -80,10 +80,10 @@ def _caveats(scheme: Scheme, logits: np.ndarray, blind: np.ndarray, held: HeldOu
     labels = np.where(held.gold >= 0, held.gold, held.votes)
     rows = scheme.is_known(labels)
     if not rows.any():
-        return ["The votes tie on every held-out item, so the model is neither calibrated nor scored."]
-    caveats = []
+        return [Note("all_tied")]
+    caveats: list[str] = []
     if rows.sum() < _FEW_ITEMS:
-        caveats.append(f"Only {rows.sum()} items were held out, so the scores and the temperature are rough.")
+        caveats.append(Note("few_held_out", items=rows.sum()))
 
     def log_likelihoods(outputs: np.ndarray) -> np.ndarray:
         scores, chosen = scheme.choices(outputs[rows], labels[rows])
@@ -95,13 +95,7 @@ def _caveats(scheme: Scheme, logits: np.ndarray, blind: np.ndarray, held: HeldOu
     made = scheme.known_predictions(logits, labels, classes, held.sentences)
     true, said = (scheme.targets(codes.astype(int), len(classes)).any(axis=0) for codes in (made.gold, made.labels))
     if len(gains) < 2 or gains.mean() <= _CLEAR * gains.std(ddof=1) / np.sqrt(len(gains)) + 1e-9:
-        caveats.append(
-            "The model is not clearly better than always predicting the class shares. Check that it reads the right "
-            "input, or try more items, another pretrained model or fine-tuning."
-        )
+        caveats.append(Note("no_better_than_shares"))
     elif len(never := np.flatnonzero(true & ~said)):
-        caveats.append(
-            f"No held-out item was labelled {quoted(classes[number] for number in never)}. To find a rare class, rank "
-            "items by its probability instead of taking the label."
-        )
+        caveats.append(Note("never_predicted", names=[classes[number] for number in never]))
     return caveats

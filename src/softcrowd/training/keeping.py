@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from softcrowd.errors import warn
+from softcrowd.notes import Note
 from softcrowd.task import Task
 from softcrowd.training.calibrating import calibrated_run
 from softcrowd.training.card import CARD, write_description
@@ -42,5 +43,5 @@ def complete_model(folder: Path, description: Description, task: Task, run: Run)
 
 
 def _without_model(folder: Path, description: Description, reason: str) -> None:
-    warn(f"{folder} holds no model: {reason}")
+    warn(Note("no_model", folder=folder, reason=reason))
     write_description(folder, description.model_copy(update={"unavailable": reason}))

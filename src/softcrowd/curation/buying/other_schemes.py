@@ -8,17 +8,16 @@ import pandas as pd
 from softcrowd.curation.audit import examine
 from softcrowd.curation.buying import worth
 from softcrowd.curation.buying.needs import MOST_VOTES, Needs, Outlook
-from softcrowd.curation.buying.thinning import caps, turns, with_fewer
+from softcrowd.curation.buying.thinning import caps, turns
 from softcrowd.errors import counted
 from softcrowd.ids import encode
 from softcrowd.labels.estimate import estimate
+from softcrowd.notes import Note
 from softcrowd.question import Question
 from softcrowd.schemes.scheme import Scheme
 
 _TYPICAL = float(worth.separation(np.array([0.8, 0.2]), np.array([0.2, 0.8])))  # of a vote that is 80% right
 _UNLABELLED = 1e3  # in labels. A long sentence can have many in doubt, and an item without votes still goes first.
-_CHANGED = "labels_changed", "{:.1%} of the labels would differ."
-_SHIFTED = "mean_shift", "the estimates would move by {:.2g} on average."
 
 # From the votes, the rows of their soft labels, those labels, and each row's votes, to each row's worth and doubt.
 Rule = Callable[[Question, pd.DataFrame, np.ndarray, np.ndarray], tuple[np.ndarray, Callable[[int], str]]]
@@ -50,15 +49,14 @@ def needs_of_answers(question: Question, seed: int) -> Needs:
     answers = votes.assign(item=votes["item"].map(unit_of))
 
     def outlook(_: np.ndarray) -> Outlook:
-        note = f"Cannot tell what more votes will gain in the {scheme.name} scheme. The least sure items come first."
-        fewer, (measure, effect) = [], _CHANGED if scheme.has_classes else _SHIFTED
+        fewer, measure = list[dict[str, float]](), "labels_changed" if scheme.has_classes else "mean_shift"
         for cap, saved, kept in _thinned(answers, np.random.default_rng(seed)):
             moved = (
                 pd.Series(_moved(scheme, soft, labels_of(question.only(kept)))[cast > 0]).groupby(unit[cast > 0]).max()
             )
             fewer.append({"votes_an_item": cap, "votes_saved": saved, measure: float(moved.mean())})
-        notes = [f"{with_fewer(row)} {effect.format(row[measure])}" for row in fewer]
-        return Outlook([note, *notes], {"fewer_votes": fewer})
+        notes = [Note("unknown_gain", scheme=scheme.name), *(Note(measure, **row) for row in fewer)]
+        return Outlook(list(notes), {"fewer_votes": fewer})
 
     return Needs(
         pd.Index(items),

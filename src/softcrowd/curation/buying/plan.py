@@ -1,6 +1,6 @@
 """The table of votes to buy, from the needs of one question or several."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import reduce
 from numbers import Integral
 
@@ -11,7 +11,8 @@ from scipy import sparse
 from softcrowd.curation.buying.needs import MOST_VOTES, Needs
 from softcrowd.curation.buying.spending import spend
 from softcrowd.curation.buying.staffing import NOBODY, assign
-from softcrowd.errors import InputError, counted, quoted
+from softcrowd.errors import InputError
+from softcrowd.notes import Note
 
 
 def check_budget(budget: object) -> None:
@@ -42,7 +43,7 @@ def plan(needs: Mapping[str, Needs], budget: int, seed: int) -> pd.DataFrame:
     figures = {}
     for name, one in needs.items():
         outlook = one.outlook(bought[places[name]])
-        notes += [f"Question {name!r}: {note}" if name else note for note in outlook.notes]
+        notes += [Note("of_question", names=[name], note=note) if name else note for note in outlook.notes]
         figures[name] = outlook.figures
     table.attrs = {"notes": notes, **(figures.get("", {"questions": figures}))}
     return table
@@ -76,32 +77,20 @@ def _reasons(needs: Mapping[str, Needs], places: Mapping[str, np.ndarray], bough
 
 
 def _size(rows: int, items: int, budget: int) -> str:
-    if not budget:
-        return "The budget is 0, so there are no votes to buy."
     if not rows:
-        return "No vote is worth buying: every item has gold, or a label that more votes would hardly change."
-    text = f"Buy {counted(rows, 'vote')} on {counted(items, 'item')}, the most useful first."
-    if rows < budget:
-        text += (
-            f" Keep the other {budget - rows:,}: further votes would change next to nothing, "
-            f"and no item gets more than {MOST_VOTES} in one round."
-        )
-    return text
+        return Note("nothing_to_buy" if budget else "no_budget")
+    return Note("buy_fewer" if rows < budget else "buy", votes=rows, items=items, kept=budget - rows, most=MOST_VOTES)
 
 
-def _staff(who: np.ndarray, pool: int, flagged: list[object]) -> list[str]:
+def _staff(who: np.ndarray, pool: int, flagged: list[object]) -> Iterator[str]:
     if not len(who):
-        return []
+        return
     if not pool and not flagged:
-        return ["The votes do not say who cast them, so no annotator is named. Ask people who have not seen the item."]
-    notes, loads = [], np.bincount(who[who != NOBODY])
-    if len(loads):
-        notes.append(f"The work goes to {counted((loads > 0).sum(), 'annotator')}, at most {loads.max():,} each.")
+        yield Note("nobody_named")
+        return
+    if len(loads := np.bincount(who[who != NOBODY])):
+        yield Note("workload", annotators=(loads > 0).sum(), most=loads.max())
     if unnamed := (who == NOBODY).sum():
-        notes.append(
-            f"No annotator is named for {counted(unnamed, 'vote')}, as everyone suitable has seen the item or is "
-            "asked already. Bring in someone new."
-        )
+        yield Note("someone_new", votes=unnamed)
     if flagged:
-        notes.append(f"Not asked, because the audit flags them: {quoted(flagged, 5)}.")
-    return notes
+        yield Note("not_asked", names=flagged)

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from softcrowd.callers import option
 from softcrowd.curation.ballots import Ballots, ballots_of, comparable, last_of_each
 from softcrowd.curation.candidates.alt_test import FEWEST_ITEMS, PASSING_RATE, Jury, Outcome
 from softcrowd.curation.candidates.by_class import by_class
-from softcrowd.errors import InputError, quoted
+from softcrowd.errors import InputError
+from softcrowd.notes import Note
 from softcrowd.question import Question
 
 PASSES, WEAK_PASS, FAILS, CANNOT_TELL = "passes", "weak pass", "fails", "cannot tell"
@@ -106,71 +106,57 @@ def _verdict(jury: Jury, answers: np.ndarray, outcome: Outcome, doubts: list[str
         return CANNOT_TELL, [_why_untested(people, answers)]
     caveats = list(_coverage(people, answers, duels))
     if outcome.constant:
-        caveats.append(
-            f"Against {outcome.constant:,} of the people every item ends alike, so the t test has no variance to go "
-            "by, and that one result decides."
-        )
+        caveats.append(Note("no_variance", people=outcome.constant))
     if outcome.passes:
         doubts = [*doubts, *caveats]
         return (WEAK_PASS if doubts else PASSES), doubts
     if (duels["person_wins"] - duels["wins"] < jury.epsilon).mean() >= PASSING_RATE:
-        caveats.append("It is within epsilon of at least half the people, but not surely: more items might show it.")
+        caveats.append(Note("nearly_passes"))
     return FAILS, caveats
 
 
 def _why_untested(people: Ballots, answers: np.ndarray) -> str:
     if (answers < 0).all():
-        return "It did not answer this question."
+        return Note("did_not_answer")
     if not (people.item_votes > 1).any():
-        return "No item has votes by two people, so nobody can judge between it and a person."
+        return Note("no_judges")
     if not people.item_votes[answers >= 0].any():
-        return "It labelled none of the people's items. Check that both use the same item ids."
+        return Note("other_items")
     shared = np.bincount(people.annotator, (answers[people.item] >= 0) & (people.item_votes[people.item] > 1))
-    return (
-        f"The test needs {FEWEST_ITEMS} items that it, a person and one more person all labelled. "
-        f"No person has more than {shared.max():.0f}."
-    )
+    return Note("too_few_shared", needed=FEWEST_ITEMS, most=shared.max())
 
 
 def _coverage(people: Ballots, answers: np.ndarray, duels: pd.DataFrame) -> Iterator[str]:
     is_shared = people.item_votes > 1
     answered = (is_shared & (answers >= 0)).sum()
     if answered < _MOST_ITEMS * is_shared.sum():
-        yield (
-            f"It labelled only {answered:,} of the {is_shared.sum():,} items that two people saw. "
-            "If it skipped the hard ones, the test flatters it."
-        )
+        yield Note("skipped_items", answered=answered, items=is_shared.sum())
     share = duels["items"].sum() / people.item_votes[is_shared & (answers >= 0)].sum()
     if share < _MOST_VOTES:
-        yield (
-            f"Only {len(duels):,} of {len(np.unique(people.annotator)):,} people share {FEWEST_ITEMS} items with it, "
-            f"and they cast {share:.0%} of the votes on its items."
-        )
+        everyone = len(np.unique(people.annotator))
+        yield Note("few_tested", tested=len(duels), people=everyone, needed=FEWEST_ITEMS, share=share)
 
 
 def _doubts_of_any_pass(jury: Jury) -> Iterator[str]:
     people = jury.people
     if (people.item_votes > 2).sum() < (people.item_votes == 2).sum():
-        yield (
-            "Most items have only two people, so a single person judges each comparison, and a model that errs as "
-            "they do wins it. A third person would tell more."
-        )
+        yield Note("single_judge")
     if (agreement := jury.agreement()) < _HARDLY_AGREE:
-        yield f"The people hardly agree ({agreement:.2f}, where 0 is chance and 1 is perfect), so they are a low bar."
+        yield Note("low_bar", agreement=agreement)
     usual = np.bincount(people.answer).argmax()
     if people.scheme.is_scale:
         places = people.scheme.places(people.answers, people.classes)
         usual = np.abs(places - places[people.answer].mean()).argmin()
     if jury.try_answers(np.full(len(people.items), usual)).passes:
-        answer = f"answering {quoted([people.answers[usual]])}" if people.answers[usual] else "marking nothing"
-        yield f"Always {answer} would pass too, so go by the rarer answers."
+        yield (
+            Note("constant_passes", answer=[people.answers[usual]]) if people.answers[usual] else Note("nothing_passes")
+        )
 
 
 def _missed_classes(found: pd.DataFrame) -> Iterator[str]:
     missed = found[(found["items"] >= _FEWEST_OF_A_CLASS) & (found["recall"] < _MISSES * found["people_recall"])]
     for _, row in missed.sort_values("recall").head(_NAMED).iterrows():
-        name = quoted([row["class"]])
-        yield f"It finds {row['recall']:.0%} of the class {name}, where a person finds {row['people_recall']:.0%}."
+        yield Note("misses_class", name=[row["class"]], recall=row["recall"], people=row["people_recall"])
 
 
 def _stray_answers(people: Ballots, own: Ballots) -> Iterator[str]:
@@ -179,22 +165,13 @@ def _stray_answers(people: Ballots, own: Ballots) -> Iterator[str]:
         return
     strays = own.answer[~np.isin(own.answer, people.answer)]
     if len(strays):
-        yield (
-            f"No person gave {len(strays):,} of its answers, which count as wrong: "
-            f"{quoted(people.answers[np.unique(strays)], _NAMED)}. Correct any that are only spelt differently."
-        )
+        yield Note("stray_answers", times=len(strays), answers=people.answers[np.unique(strays)])
 
 
 def _notes(votes: Question, people: Ballots) -> Iterator[str]:
     names = people.annotators[np.unique(people.annotator)]
     if len(models := names[names.str.contains(_MODEL_NAME)]):
-        yield (
-            f"Counted among the people, though named like models: {quoted(models, 5)}. Models side with each other, "
-            f"so add any to {option('candidates')} or {option('exclude')}: the verdicts may change."
-        )
+        yield Note("named_like_models", names=models)
     are_numbers = pd.to_numeric(pd.Series(votes.classes, dtype=object), errors="coerce").notna().all()
     if votes.scheme.picks_one and not votes.scheme.is_scale and len(votes.classes) > 2 and are_numbers:
-        yield (
-            "The classes are numbers, and the test counted a near miss as wrong. "
-            f"If they form a scale, pass {option('scheme', 'ordinal')}: the verdicts may change."
-        )
+        yield Note("near_misses_count")
