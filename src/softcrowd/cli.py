@@ -1,7 +1,9 @@
 """The `softcrowd` command. It only parses arguments and words errors; ``commands`` does the work."""
 
 import atexit
+import errno
 import gc
+import io
 import os
 import sys
 import warnings
@@ -88,12 +90,29 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     print(f"Warning: {message}", file=sys.stderr)
 
 
+def _drop_output() -> None:
+    """Or Python would try once more to write it, at its exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _explained(error: Exception) -> str:
+    number = getattr(error, "errno", None)
+    if isinstance(error, MemoryError) or number == errno.ENOMEM:
+        return "There is too little memory for this. Close other programs, use a larger machine, or split the data."
+    if number in (errno.ENOSPC, errno.EDQUOT):
+        where = f", so {name} could not be written" if (name := getattr(error, "filename", None)) else ""
+        return f"The disk is full{where}. Free some space, and run the command again."
+    return str(error)
+
+
 def main(words: Sequence[str] | None = None) -> int:
     if words is None:
         # The process is ours. The collector would search the libraries' objects again and again as they load, and at
         # exit, which takes a seventh of a small command's time.
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console that lacks a letter shows its code, as standard error does
+        sys.stdout.reconfigure(errors="backslashreplace")
     words = list(sys.argv[1:] if words is None else words)
     passes_through = words[:1] == ["run"] and words[1:] not in (["-h"], ["--help"])
     arguments = Namespace(action="workflow.run", rest=words[1:]) if passes_through else parser().parse_args(words)
@@ -102,10 +121,15 @@ def main(words: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings(), called_from(Shell()):
             warnings.showwarning = _show_warning
             getattr(import_module(f"softcrowd.commands.{module}"), function)(arguments)
+        sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as head, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (InputError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        _drop_output()
+    except (InputError, OSError, MemoryError) as error:
+        print(f"Error: {_explained(error)}", file=sys.stderr)
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _drop_output()
         return 1
     except KeyboardInterrupt:
         return 130

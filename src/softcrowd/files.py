@@ -50,10 +50,14 @@ def atomic(path: PathLike) -> Iterator[Path]:
             partial.unlink()
 
 
-def put_in_place(new: Path, target: Path) -> None:
+def keep_mode(old: Path, new: Path) -> None:
     """A file that is replaced keeps its permissions."""
     with suppress(FileNotFoundError, PermissionError):  # some file systems have none to set
-        shutil.copymode(target, new)
+        shutil.copymode(old, new)
+
+
+def put_in_place(new: Path, target: Path) -> None:
+    keep_mode(target, new)
     new.replace(target)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from softcrowd.api.request import Request
@@ -36,7 +35,8 @@ class Given:
         places = known.index.get_indexer(index)
         if (places >= 0).all():
             return pd.Index(known.array[places], name=index.name)
-        others = np.where(index.isna(), None, index.to_numpy(object))
+        others = index.to_numpy(object, copy=True)
+        others[index.isna()] = None
         if known.dtype.kind in "iuf":
             numbers = pd.to_numeric(index, errors="coerce")
             is_number = pd.Index(texts(numbers)) == index

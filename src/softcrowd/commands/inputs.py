@@ -25,11 +25,19 @@ def request_of(arguments: Namespace) -> Request:
     return Request(arguments.votes, options, **shared)
 
 
-def protect_inputs(arguments: Namespace, outputs: Iterable[Path]) -> None:
+def _inputs(arguments: Namespace) -> list[Path]:
     named = [*arguments.votes, *(vars(arguments).get(name) for name in ("gold", "probs", "items", "show"))]
-    inputs = [Path(name) for name in named if name]
+    return [Path(name) for name in named if name]
+
+
+def is_input(arguments: Namespace, file: Path) -> bool:
+    return file.exists() and any(path.exists() and file.samefile(path) for path in _inputs(arguments))
+
+
+def protect_inputs(arguments: Namespace, outputs: Iterable[Path]) -> None:
+    inputs = _inputs(arguments)
     for output in outputs:
-        if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+        if is_input(arguments, output):
             raise InputError(f"{output} is an input, and would be overwritten. Choose another --out.")
         if holders := [path for path in inputs if path.is_dir() and output.resolve().is_relative_to(path.resolve())]:
             raise InputError(

@@ -10,7 +10,8 @@ import pandas as pd
 from softcrowd.api.labelling import labels_of, spans_of, tables_of
 from softcrowd.api.showing import carried_texts
 from softcrowd.callers import option, say
-from softcrowd.commands.inputs import check_table_files, protect_inputs, request_of
+from softcrowd.commands import held_back
+from softcrowd.commands.inputs import check_table_files, is_input, protect_inputs, request_of
 from softcrowd.errors import InputError, quoted, warn
 from softcrowd.labels.estimate import Labels
 from softcrowd.labels.table import one_table
@@ -22,11 +23,11 @@ Tables = dict[str, pd.DataFrame]
 
 def run(arguments: Namespace) -> None:
     check_table_files(arguments)
-    out, least, held_file = arguments.out, arguments.min_confidence, None
-    kind = ending(out, conll=True) if out else ""
-    if out and least is not None:
-        held_file = out.with_name(f"{out.name[: -len(kind)]}.held-back{kind}")
-    protect_inputs(arguments, filter(None, [out, held_file, arguments.spans]))
+    out, least = arguments.out, arguments.min_confidence
+    kind, held_file = (ending(out, conll=True), held_back.held_back_file(out)) if out else ("", None)
+    protect_inputs(arguments, filter(None, [out, None if least is None else held_file, arguments.spans]))
+    if held_file and least is not None:
+        held_back.check_free(held_file)
     found = labels_of(
         request_of(arguments), arguments.method, arguments.engine, spans=kind == CONLL or bool(arguments.spans)
     )
@@ -49,10 +50,13 @@ def run(arguments: Namespace) -> None:
         spans = one_table(spans_of(found, tables))
         export(spans, arguments.spans, about)
         say(f"Wrote {len(spans):,} spans to {arguments.spans}.")
-    if out:
-        export(one_table(tables), out, about)
-    else:
+    if not held_file:
         write_text_parts([one_table(tables)], sys.stdout.buffer)
+        return
+    is_stale = least is None and not is_input(arguments, held_file) and held_back.is_stale(held_file, out)
+    export(one_table(tables), out, about)
+    if is_stale:
+        held_back.remove(held_file)
 
 
 def _about(arguments: Namespace, found: Mapping[str, Labels]) -> dict[str, Any]:

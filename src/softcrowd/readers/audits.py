@@ -141,6 +141,7 @@ def _audit(sheets: Mapping[str, Sheet], facts: Mapping[str, Any], name: str) -> 
     own = [one for one in written if one in own or one == scheme.sureness or (one == "mean" and named == "ordinal")]
     tables = {file: _typed(sheet, scheme, own if file == "items.csv" else None) for file, sheet in sheets.items()}
     items, people = tables["items.csv"], tables["annotators.csv"]
+    people = people if "caveat" in people else people.assign(caveat="")
     votes = _votes(items["item"], written.get(VOTES_COLUMN), scheme)
     if "label_without_flagged" in items and scheme.has_classes:  # a blank is no vote left, unless it is an answer
         is_left = items["item"].isin(votes["item"][~votes["annotator"].isin(people["annotator"][people["flag"] != ""])])
@@ -208,8 +209,8 @@ def _changes(tables: Mapping[str, pd.DataFrame], facts: Mapping[str, Any], items
     changed, people, agreement = (tables[name] for name in changes.FILES)
     shown = {
         "since": "the earlier audit",
-        "votes_before": people["votes_before"].sum(),
-        "shared_items": items - (changed["change"] == "new").sum(),
+        "votes_before": int(people["votes_before"].sum()),
+        "shared_items": items - int((changed["change"] == "new").sum()),
         "relabelled_items": 0,
         "notes": (),
     }

@@ -28,12 +28,17 @@ class Encoder:
         self.kind, self.pretrained, self._max_length = kind, pretrained, max_length
 
     @cached_property
+    def side(self) -> Inputs:
+        assert self.pretrained
+        return inputs_for(self.kind, self.pretrained.folder, self._max_length)
+
+    @cached_property
     def loaded(self) -> tuple[Any, Inputs]:
         """The network and its input side."""
         from softcrowd.training.loading import load_encoder
 
         assert self.pretrained
-        return load_encoder(self.pretrained.folder), inputs_for(self.kind, self.pretrained.folder, self._max_length)
+        return load_encoder(self.pretrained.folder), self.side
 
     def encode_cached(self, inputs: pd.DataFrame, compute: Compute, progress: Progress = silent) -> np.ndarray:
         """As ``encode``, but only the items that no earlier command has encoded."""

@@ -2,14 +2,18 @@
 
 import os
 import uuid
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from softcrowd.errors import InputError, warn
 from softcrowd.items import Kind, input_digests
+from softcrowd.notes import Note
 from softcrowd.tables import read_about, read_matrix, write_matrix
 
 _ITEMS_A_FILE = 100_000
@@ -45,10 +49,7 @@ def kept_features(
                 _store(folder, vectors, digests[rows])
         except OSError as error:
             storing = False
-            warn(
-                f"The features cannot be kept in {folder}: {error.strerror or error}. The next command will encode "
-                f"the items again. Set the environment variable {VARIABLE} to another folder, or to off."
-            )
+            warn(Note("cache_unwritable", folder=folder, reason=error.strerror or error, variable=VARIABLE))
     return _assembled(found, len(inputs))
 
 
@@ -72,15 +73,15 @@ def _stored(folder: Path, kind: Kind, inputs: pd.DataFrame, digests: pd.Index) -
     """The features that the folder has, and a mask of the items to encode. A sentence is encoded whole."""
     found, missing = [], np.ones(len(inputs), bool)
     for path in sorted(folder.glob("*.parquet")):
-        try:
-            stored = pd.Index(read_about(path)["inputs"])
+        with suppress(InputError, OSError, ValueError, TypeError, LookupError, pa.ArrowException):  # it is damaged
+            about = read_about(path)
+            stored = pd.Index(about["inputs"])
             first = np.flatnonzero(~stored.duplicated())
             places = stored[first].get_indexer(digests)
-            if (hit := missing & (places >= 0)).any():
-                found.append((hit, read_matrix(path)[first[places[hit]]]))
+            hit = missing & (places >= 0)
+            if hit.any() and _checksum(features := read_matrix(path), about["inputs"]) == about["checksum"]:
+                found.append((hit, features[first[places[hit]]]))
                 missing = missing & ~hit
-        except (InputError, OSError):
-            continue
     units = kind.units(inputs)
     return found, np.isin(units, units[missing])
 
@@ -88,7 +89,13 @@ def _stored(folder: Path, kind: Kind, inputs: pd.DataFrame, digests: pd.Index) -
 def _store(folder: Path, features: np.ndarray, digests: pd.Index) -> None:
     for start in range(0, len(features), _ITEMS_A_FILE):
         part = slice(start, start + _ITEMS_A_FILE)
-        write_matrix(folder / f"{uuid.uuid4().hex}.parquet", features[part], {"inputs": digests[part].tolist()})
+        inputs = digests[part].tolist()
+        about = {"inputs": inputs, "checksum": _checksum(features[part], inputs)}
+        write_matrix(folder / f"{uuid.uuid4().hex}.parquet", features[part], about)
+
+
+def _checksum(features: np.ndarray, inputs: list[str]) -> int:
+    return zlib.crc32(np.ascontiguousarray(features).data, zlib.crc32(repr((features.dtype.str, inputs)).encode()))
 
 
 def _assembled(found: _Parts, items: int) -> np.ndarray:

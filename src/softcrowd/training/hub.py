@@ -15,8 +15,8 @@ from softcrowd.tables import read_about
 
 DEFAULT_MODELS = {"text": "distilbert/distilroberta-base", "image": "facebook/dinov2-small"}
 # The config, and the files that tokenisers keep their vocabularies in.
-SETTINGS_FILES = ["*.json", "*.txt", "*.model", "*.codes", "*.spm", "*.tiktoken", "*.tokenizer"]
-SAFE_WEIGHTS = "model*.safetensors"
+_SETTINGS_FILES = ["*.json", "*.txt", "*.model", "*.codes", "*.spm", "*.tiktoken", "*.tokenizer"]
+_SAFE_WEIGHTS = "model*.safetensors"
 _PICKLED_WEIGHTS = "pytorch_model*.bin"
 
 
@@ -38,7 +38,7 @@ def fetch_model(model: str) -> Pretrained:
     folder, commit = Path(model).expanduser(), ""
     if not folder.is_dir():
         name, _, revision = model.partition("@")
-        folder = _cached(name, revision) or _snapshot(name, revision, SAFE_WEIGHTS)
+        folder = _cached(name, revision) or _snapshot(name, revision, _SAFE_WEIGHTS)
         if not _has_weights(folder):
             folder = _snapshot(name, revision, _PICKLED_WEIGHTS)
         commit = folder.name
@@ -63,7 +63,7 @@ def stored_folder(about: Mapping[str, Any]) -> Path | None:
 
 
 def _has_weights(folder: Path) -> bool:
-    return any(folder.glob(SAFE_WEIGHTS)) or any(folder.glob(_PICKLED_WEIGHTS))
+    return any(folder.glob(_SAFE_WEIGHTS)) or any(folder.glob(_PICKLED_WEIGHTS))
 
 
 def _cached(name: str, revision: str) -> Path | None:
@@ -75,7 +75,7 @@ def _on_disk(name: str, revision: str) -> Path | None:
     from huggingface_hub import snapshot_download
 
     try:
-        patterns = [*SETTINGS_FILES, SAFE_WEIGHTS]
+        patterns = [*_SETTINGS_FILES, _SAFE_WEIGHTS]
         found = snapshot_download(
             name, revision=revision or None, allow_patterns=patterns, ignore_patterns="*/*", local_files_only=True
         )
@@ -103,7 +103,7 @@ def _snapshot(name: str, revision: str, weights: str) -> Path:
     from huggingface_hub import snapshot_download
 
     try:
-        patterns = [*SETTINGS_FILES, weights]
+        patterns = [*_SETTINGS_FILES, weights]
         with _without_bars() if _on_disk(name, revision) else nullcontext():
             found = snapshot_download(name, revision=revision or None, allow_patterns=patterns, ignore_patterns="*/*")
         return Path(found)

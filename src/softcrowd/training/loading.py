@@ -1,6 +1,7 @@
 """Load models and tokenisers from a folder, and refuse one that would be partly random."""
 
 import json
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import transformers
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
+from softcrowd.training.inputs.base import Inputs
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -61,6 +63,22 @@ def load_encoder(folder: Path) -> Any:
     encoder = model.get_encoder() if model.config.is_encoder_decoder else model
     _refuse_random(new & _names_within(model, encoder), folder)
     return encoder.eval()
+
+
+def load_whole(folder: Path) -> Any:
+    """With any decoder, and in the precision that it was saved in, so that it can be saved again."""
+    return _from_folder("AutoModel", folder, dtype="auto")
+
+
+def save_network(folder: Path, network: Any, side: Inputs) -> None:
+    """The libraries write what they need to load it again, and so nothing else of the user's folder travels."""
+    try:
+        network.save_pretrained(folder)
+        side.save(folder)
+    except Exception as error:  # safetensors and tokenizers give the system's errors, such as a full disk, only as text
+        if found := re.search(r"\(os error (\d+)\)", str(error)):
+            raise OSError(int(found[1]), os.strerror(int(found[1]))) from None
+        raise
 
 
 def load_classifier(auto_class: str, folder: Path) -> Any:

@@ -12,12 +12,13 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError
+from softcrowd.files import keep_mode
 from softcrowd.items import KINDS, Kind
 from softcrowd.progress import Progress, silent
 from softcrowd.schemes.registry import SCHEMES
 from softcrowd.schemes.scheme import Scheme
 from softcrowd.training.calibrating import HeldOut, calibrated
-from softcrowd.training.card import write_description
+from softcrowd.training.card import CARD, write_description
 from softcrowd.training.compute import Compute
 from softcrowd.training.description import FILE, Description
 
@@ -73,7 +74,16 @@ class Model(ABC):
             self.save_weights(staged)
             write_description(staged, self.description)
             new = sorted(staged.iterdir(), key=lambda path: path.name == FILE)
-            for old in [FILE, *_listed_files(folder), *(path.name for path in new)]:
+            ours = [FILE, CARD, *_listed_files(folder)]
+            there = [path for path in new if (folder / path.name).exists()]
+            if (folder / FILE).is_file() and (taken := [path.name for path in there if path.name not in ours]):
+                raise InputError(
+                    f"{folder / taken[0]} would be overwritten, and is no part of the model there. Nothing was "
+                    "changed. Move it, or choose another folder."
+                )
+            for path in there:
+                keep_mode(folder / path.name, path)
+            for old in [*ours, *(path.name for path in there)]:
                 _remove(folder / old)
             for path in new:
                 path.rename(folder / path.name)

@@ -12,7 +12,7 @@ _DOUBTFUL = 0.7
 
 
 def findings(audit: Audit) -> list[Finding]:
-    own = view_of(audit).findings(audit)
+    own = view_of(audit).findings(audit) if len(audit.agreement) else ()
     return [*_annotators(audit), Finding(_items(audit), "queue"), *own, *map(Finding, audit.notes)]
 
 
@@ -67,7 +67,7 @@ def _annotators(audit: Audit) -> Iterator[Finding]:
 
 def _leave_out(audit: Audit) -> str:
     """In the shell's terms, also on a study's page: only the commands have this option."""
-    method = "" if audit.method == audit.scheme.labels_method else f" with --method {audit.method}"
+    method = "" if audit.method in ("", audit.scheme.labels_method) else f" with --method {audit.method}"
     return f"To do that, give their names to --exclude of `softcrowd labels` or `fit`{method}."
 
 

@@ -54,7 +54,8 @@ _OTHER_RULES = {
 
 def how_labelled(audit: Audit) -> str:
     labels = _LABELS.get(audit.method, "The labels are estimated from the votes")
-    return f"{audit.scheme.meaning} {labels} (the method {audit.method}).".strip()
+    method = f" (the method {audit.method})" if audit.method else ""
+    return f"{audit.scheme.meaning} {labels}{method}.".strip()
 
 
 def rule_of(flag: str, scheme: Scheme) -> str:

@@ -44,8 +44,9 @@ class FinetunedModel(Model):
             return score_all(self.network.to(hardware.device), hardware, feeds, len(inputs), progress).astype(float)
 
     def save_weights(self, folder: Path) -> None:
-        self.network.save_pretrained(folder)
-        self.inputs.save(folder)
+        from softcrowd.training.loading import save_network
+
+        save_network(folder, self.network, self.inputs)
 
     @classmethod
     def load(cls, folder: Path, description: Description) -> Self:

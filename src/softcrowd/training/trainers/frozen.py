@@ -1,6 +1,5 @@
 """A linear head on the features of a frozen encoder. `fit` cross-validates it, and a study trains hundreds at once."""
 
-import shutil
 from pathlib import Path
 from typing import Self
 
@@ -14,7 +13,7 @@ from softcrowd.progress import Progress, silent
 from softcrowd.task import Task
 from softcrowd.training.description import Description
 from softcrowd.training.encoders import Encoder
-from softcrowd.training.hub import SAFE_WEIGHTS, SETTINGS_FILES, Pretrained, fetch_model
+from softcrowd.training.hub import Pretrained, fetch_model
 from softcrowd.training.model import Model
 from softcrowd.training.runs import apply_heads
 from softcrowd.training.scaling import fit_scaling, scaled
@@ -43,13 +42,9 @@ class FrozenModel(Model):
         (folder / _HEAD).write_bytes(save({"head": np.ascontiguousarray(self._head), **arrays}))
         pretrained = self.encoder.pretrained
         if pretrained and not pretrained.commit:  # no hub has a local model, so it travels with the head
-            (folder / _ENCODER).mkdir()
-            for path in (
-                path for pattern in (*SETTINGS_FILES, SAFE_WEIGHTS) for path in pretrained.folder.glob(pattern)
-            ):
-                shutil.copyfile(path, folder / _ENCODER / path.name)
-            if not any(pretrained.folder.glob(SAFE_WEIGHTS)):
-                self.encoder.loaded[0].save_pretrained(folder / _ENCODER)
+            from softcrowd.training.loading import load_whole, save_network
+
+            save_network(folder / _ENCODER, load_whole(pretrained.folder), self.encoder.side)
 
     @classmethod
     def load(cls, folder: Path, description: Description) -> Self:
