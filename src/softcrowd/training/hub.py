@@ -15,7 +15,7 @@ from softcrowd.tables import read_about
 
 DEFAULT_MODELS = {"text": "distilbert/distilroberta-base", "image": "facebook/dinov2-small"}
 # The config, and the files that tokenisers keep their vocabularies in.
-_SETTINGS_FILES = ["*.json", "*.txt", "*.model", "*.codes", "*.spm", "*.tiktoken", "*.tokenizer"]
+SETTINGS_FILES = ["*.json", "*.txt", "*.model", "*.codes", "*.spm", "*.tiktoken", "*.tokenizer"]
 _SAFE_WEIGHTS = "model*.safetensors"
 _PICKLED_WEIGHTS = "pytorch_model*.bin"
 
@@ -75,7 +75,7 @@ def _on_disk(name: str, revision: str) -> Path | None:
     from huggingface_hub import snapshot_download
 
     try:
-        patterns = [*_SETTINGS_FILES, _SAFE_WEIGHTS]
+        patterns = [*SETTINGS_FILES, _SAFE_WEIGHTS]
         found = snapshot_download(
             name, revision=revision or None, allow_patterns=patterns, ignore_patterns="*/*", local_files_only=True
         )
@@ -103,7 +103,7 @@ def _snapshot(name: str, revision: str, weights: str) -> Path:
     from huggingface_hub import snapshot_download
 
     try:
-        patterns = [*_SETTINGS_FILES, weights]
+        patterns = [*SETTINGS_FILES, weights]
         with _without_bars() if _on_disk(name, revision) else nullcontext():
             found = snapshot_download(name, revision=revision or None, allow_patterns=patterns, ignore_patterns="*/*")
         return Path(found)
