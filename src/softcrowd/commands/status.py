@@ -1,13 +1,11 @@
 """`softcrowd status`: runs done, failed and left, from the files alone."""
 
 import contextlib
-import sys
 from argparse import Namespace
 from pathlib import Path
 
 from softcrowd.errors import InputError
 from softcrowd.progress import duration
-from softcrowd.study.messages import write_any_name
 from softcrowd.study.migration import open_latest_run
 from softcrowd.study.progress import Progress, failures, progress
 from softcrowd.study.records import SETTINGS
@@ -33,7 +31,6 @@ def run(arguments: Namespace) -> None:
         migration = open_latest_run()
         plan = migration.plan
         tasks, failed = {task: progress(plan, task) for task in plan.tasks}, failures(plan)
-    write_any_name(sys.stdout)
     print(*_lines(tasks), sep="\n")
     print(
         "\nTimes are for one job at a time, at the pace of the task's finished runs. Started runs may have been killed."
