@@ -102,7 +102,7 @@ def scored(case: Case, peer: bool) -> Iterator[dict[str, object]]:
     votes, scheme = case.votes, case.votes.scheme
     items = votes.items if scheme.of_tokens else votes.votes[["item"]].drop_duplicates()
     gold = case.gold.set_index("item").reindex(items["item"])
-    runs = [(scheme.plain_method, "native"), (scheme.labels_method, "native")]
+    runs = [(scheme.plain_method, "native"), (scheme.default_method, "native")]
     if peer and scheme.has_classes:
         runs.insert(1, ("ds", "crowdkit"))
     for method, engine in runs:

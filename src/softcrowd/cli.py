@@ -44,7 +44,7 @@ def parser() -> ArgumentParser:
     labels.add_argument(
         "--method",
         action=Once,
-        help="by default agg, or the scheme's own; joint reads the items too; a mean of some: ds+glad",
+        help="by default calibrated, or the scheme's own; joint reads the items too; a mean of some: ds+glad",
     )
     labels.add_argument("--engine", action=Once, default="native", help="native (the default) or crowdkit")
     add_table_flags(labels)

@@ -81,12 +81,9 @@ _LABELS = {
     "lone_votes_with_gold": _LONE + "cannot be known beyond what the gold shows" + _NO_CHANCES,
     "lone_answers": "{lone:,} of {items:,} items have only one vote. The annotators' skill, and so how sure a label "
     "is, cannot be known from these votes. Have some items labelled three times.",
-    "objection": "The method {method!r} {found}. Try {better:--method}.",
-    "objection_to_calibrated": "The method {method!r} {found}. Check some of those items, and compare with "
-    "{--method=standard}.",
+    "failed_method": "The method {method!r} {found}. Try {better:--method}.",
     "averages_in": "averages in {part!r}, which {found}",
     "inflated_class": "gives the class '{name}' {mass:.0%} of the probability, where it has {voted:.1%} of the votes",
-    "overruled": "overrules {lost:,} of {held:,} majorities of three quarters or more",
     "overruled_class": "overrules {lost:,} of {held:,} majorities of three quarters or more for the class '{name}'",
     "against_gold": "goes against the gold: it follows '{annotator}' on {trust:.0%} of their votes, though they are "
     "right on {right:,} of {tested:,} gold items",
@@ -106,8 +103,6 @@ _LABELS = {
 _BLOC = "Annotators {names:quoted 5} give the same answer on {agreed:percent} of their shared items"
 _AUDIT = {
     "anonymous": "The votes do not say who cast them, so only the items and their agreement are audited.",
-    "agg_failed": "The labels come from the method 'calibrated', because the usual 'agg' {found}.",
-    "crowdlab_failed": "The labels come from the method 'calibrated', because CROWDLAB {found}.",
     "no_shared_choice": "No item has two votes, so agreement is undefined, and annotators can be judged only by gold, "
     "or by a model of the items.",
     "no_shared_answer": "No item has two votes, so agreement is undefined, and annotators can be judged by gold alone.",

@@ -47,7 +47,7 @@ def test_counting_methods_by_hand():
 def test_averages():
     votes, _ = simulate()
     parts = {method: soft_labels(votes, method) for method in PAPER_METHODS}
-    assert_frame_equal(soft_labels(votes), sum(parts.values()) / 7)
+    assert_frame_equal(soft_labels(votes, "agg"), sum(parts.values()) / 7)
     assert_frame_equal(soft_labels(votes, "glad+ds"), (parts["ds"] + parts["glad"]) / 2)
     assert len(set(internals.subsets(PAPER_METHODS))) == 120
 

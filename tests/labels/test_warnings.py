@@ -56,7 +56,7 @@ def test_a_method_that_overrules_clear_majorities(monkeypatch):
         return " ".join(warned(simulate(200, 5, 5, 3, 1.0, prior=prior)[0], "contrary"))
 
     assert warning_of([0, 1, 2], [0.8, 0.14, 0.06]) == ""
-    assert "overrules 200 of 200" in warning_of([1, 2, 0])
+    assert "overrules 79 of 79" in warning_of([1, 2, 0])
     assert "for the class '2'." in warning_of([0, 1, 0], [0.8, 0.14, 0.06])
 
 

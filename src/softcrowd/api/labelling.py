@@ -49,16 +49,16 @@ def soft_labels(
         A path, what ``read_votes`` returns, or a DataFrame of item, annotator, label (or task, worker, label).
         A missing label is no vote. Of an annotator's repeated votes on an item, the last counts.
     method
-        ``standard``, ``softmax``, ``wawa``, ``zbs``, ``ds``, ``glad``, ``mace``, their mean ``agg``, the
-        mean of some (``ds+glad``), the one-hot ``majority``, ``ebcc``, ``bwa``, our own ``calibrated``, or
-        ``joint`` and ``crowdlab``, which also read the items. By default ``agg``. The other schemes default to
-        their own: ``graded`` (ordinal), ``robust`` (numeric), ``ticks`` (multi-label) and ``segments`` (spans).
+        By default ``calibrated``, or the scheme's own: ``graded`` (ordinal), ``robust`` (numeric), ``ticks``
+        (multi-label) or ``segments`` (spans). The others are ``standard``, ``softmax``, ``wawa``, ``zbs``, ``ds``,
+        ``glad``, ``mace``, their mean ``agg``, the mean of some (``ds+glad``), the one-hot ``majority``, ``ebcc``,
+        ``bwa``, and ``joint`` and ``crowdlab``, which also read the items.
     classes
         All classes, in order; ties go to the first. By default the labels seen, in natural order.
     engine
         ``native``, or ``crowdkit`` for the library that the paper used.
     seed
-        Draws the random starts of ``mace``.
+        Draws the random starts of ``mace`` and ``ebcc``.
     gold
         Known classes by item id. They replace those items' labels, and anchor the annotators' estimates.
     probs
@@ -109,14 +109,14 @@ def soft_labels(
 
 def labels_of(request: Request, method: str | None, engine: str, *, spans: bool = False) -> dict[str, Labels]:
     """By question. Of several, each that the ``method`` does not suit gets its own default. Some may need ``spans``."""
-    check_names(method or "agg", engine)
+    check_names(method or "calibrated", engine)
     takes_model = method is not None and needs_model(method)
     if request.probs is not None and not takes_model:
         warn(Note("unused_probs", method=method or "the default"))
         request = replace(request, probs=None)
     if request.asks_for_content and not takes_model:
         warn(Note("unused_content", method=method) if method else Note("default_ignores_content"))
-    always_reads = request.probs is None and any(map(needs_features, members(method or "agg")))
+    always_reads = request.probs is None and method is not None and any(map(needs_features, members(method)))
     by_model = takes_model and (request.asks_for_content or always_reads)
     read = request.read(by_model=by_model)
     if spans and not any(one.scheme.of_tokens for one in read.values()):

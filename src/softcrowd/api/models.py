@@ -181,7 +181,7 @@ def fit(
     recipe = Recipe.of(trainer, model, settings or {}, compute_of(device, precision, piece_size))
     question = request.read(lone=True)[""]
     question.scheme.check_trainable()
-    method = method or default_method(question, question.scheme.fit_method)
+    method = method or default_method(question)
     check_usable(method, question)
     warn_of_gold_everywhere(question)
     read = _training_items(request, question)

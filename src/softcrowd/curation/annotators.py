@@ -27,6 +27,7 @@ _CAVEATS = {
     "disputed": "groups of annotators differ on what is right",
     "contradicted": "the gold and the other votes disagree on this annotator, so the estimate is from gold alone",
     "gold": "the gold score is under that of a good annotator, though not surely",
+    "rule": "gives one label, and answers mostly where it is right, as a rule that abstains does",
     "rare": "met too few items outside the commonest class to show skill on them",
     "weak": "the votes fit a weak annotator as well as a good one",
 }
@@ -91,7 +92,7 @@ def _estimates(panel: Panel, skill: Skill, verdicts: Verdicts) -> np.ndarray:
     unknown = panel.paired | verdicts.overshadowed | _contradicted(panel, skill)
     values[:, unknown] = np.nan
     values[np.ix_(np.array([1, 2, 4, 5]), verdicts.disputed)] = np.nan  # the ends of the intervals
-    values[3:, _met_one_class(skill)] = np.nan
+    values[3:, _met_one_class(skill) | flags.abstaining(panel.crowd, skill)] = np.nan
     # Gold needs no help from the other votes, so it can fill the gap: with Jeffreys' interval.
     tested, right = flags.gold_scores(panel.crowd)
     # An annotator whose every checked vote is on gold has nobody to be paired off with.
@@ -134,12 +135,13 @@ def _caveats(panel: Panel, skill: Skill, verdicts: Verdicts) -> tuple[np.ndarray
         "disputed": verdicts.disputed,
         "contradicted": _contradicted(panel, skill),
         "gold": (tested >= flags.ENOUGH_GOLD) & (right < flags.gold_bar(panel.crowd) * tested),
+        "rule": flags.abstaining(panel.crowd, skill),
         "rare": _met_one_class(skill),
         "weak": ((skill.balanced.low <= skill.chance) | (skills < weak)) & ~by_gold,
     }
     # Two annotators who agree well are both useful, whoever errs more. So are the members of either school.
     barred = (doubts["overshadowed"] | doubts["contradicted"] | alone) & ~by_gold
-    barred |= doubts["gold"] | doubts["rare"] | doubts["weak"]
+    barred |= doubts["gold"] | ((doubts["rare"] | doubts["weak"]) & ~doubts["rule"])
     caveat = np.select(list(doubts.values()), [_CAVEATS[name] for name in doubts], "").astype(object)
     return panel.spread(caveat, "no vote can be checked by another annotator"), panel.spread(~barred, False)
 

@@ -1,7 +1,7 @@
 """One audit of a question in any scheme: its annotators, its items and their agreement."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,15 +9,18 @@ import pandas as pd
 
 from softcrowd.curation import scheme_audits
 from softcrowd.curation.choice_audit import examine_choices
+from softcrowd.curation.choice_items import with_readings
 from softcrowd.curation.examined import Examined, no_rows
 from softcrowd.curation.gap_audit import examine_by_gaps
-from softcrowd.curation.relabel_queue import ranks
+from softcrowd.curation.relabel_queue import active_lab, ranks
 from softcrowd.errors import held
 from softcrowd.ids import among
 from softcrowd.items import Shown
+from softcrowd.labels.crowd import crowd_of
 from softcrowd.labels.estimate import Labels, default_method, estimate
+from softcrowd.labels.methods.crowdlab import fit_crowdlab
 from softcrowd.notes import Note
-from softcrowd.question import COLUMNS, Question
+from softcrowd.question import COLUMNS, PAIR, Question
 from softcrowd.schemes.scheme import Scheme
 
 if TYPE_CHECKING:
@@ -38,12 +41,16 @@ _EXAMINATIONS: dict[str, Callable[[Question, int], Examined]] = {
 class Audit(Examined):
     """All that was examined, with a row for each of the ``items``, and the evidence.
 
+    The items' labels are by the ``method``, and have the ``warnings``.
     ``votes`` has the whole answers that count, ``replaced`` those that a repeat overruled, and ``gold`` the known
     ones. ``classes`` are the names that answers are made of. ``replacement`` holds the test of any candidates,
     ``changes`` the comparison with any earlier audit, and ``shown`` the items' texts and images.
     """
 
     scheme: Scheme
+    items: pd.DataFrame = field(default_factory=pd.DataFrame)
+    method: str = ""
+    warnings: Sequence[str] = ()
     classes: tuple[str, ...] = ()
     votes: pd.DataFrame = field(default_factory=lambda: no_rows(*COLUMNS), repr=False)
     replaced: pd.DataFrame = field(default_factory=lambda: no_rows(*COLUMNS), repr=False)
@@ -76,13 +83,14 @@ def examine(question: Question, seed: int) -> Examined:
 
 def audit_question(question: Question, seed: int = 0, checked: Question | None = None) -> Audit:
     """``checked`` is a question of single choices again, with gold that is only scored against."""
-    found = vars(examine_choices(question, seed, checked) if checked else examine(question, seed)).copy()
-    if not found["method"]:
-        with held():  # the note on anonymous votes says why
-            labels = estimate(question, default_method(question), seed=seed)
-        flagged = found["annotators"].query("flag != ''")["annotator"]
-        found |= {"items": _queued(labels, flagged, seed), "method": labels.method, "warnings": labels.notes}
-    found["notes"] = (*found["warnings"], *[Note("anonymous")] * question.anonymous, *found["notes"])
+    examined = examine_choices(question, seed, checked) if checked else examine(question, seed)
+    with held():  # the note on anonymous votes says why
+        labels = estimate(_counted_once(question, examined.voices), _method(question), seed=seed)
+    items = _queued(question, labels, {examined.voices.get(name, name) for name in examined.flagged}, seed)
+    if examined.readings is not None:
+        items = with_readings(items, examined.readings, labels)
+    found = vars(examined) | {"items": items, "method": labels.method, "warnings": labels.notes, "readings": None}
+    found["notes"] = (*labels.notes, *[Note("anonymous")] * question.anonymous, *examined.notes)
     scheme, gold = question.scheme, (checked or question).gold
     gold = gold[among(gold["item"], question.rows["item"])].rename(columns={"gold": "label"}).assign(annotator="")
     gold = scheme.whole_answers(gold.reset_index(drop=True), question.rows).drop(columns="annotator")
@@ -92,20 +100,42 @@ def audit_question(question: Question, seed: int = 0, checked: Question | None =
     return Audit(scheme=scheme, classes=scheme.all_names(question.classes), **found, **evidence)
 
 
-def _reviewed(labels: Labels) -> tuple[pd.DataFrame, pd.Series]:
+def _method(question: Question) -> str:
+    """The default, unless there is a model of the items. CROWDLAB cannot learn from gold, so ``joint`` takes that."""
+    if question.probs is None or question.anonymous:
+        return default_method(question)
+    return "joint" if question.content is not None or len(question.gold) else "crowdlab"
+
+
+def _counted_once(question: Question, voices: Mapping[str, str]) -> Question:
+    if not voices:
+        return question
+    names = question.votes["annotator"]
+    votes = question.votes.assign(annotator=names.map(voices).fillna(names).astype(names.dtype))
+    return replace(question, votes=votes.drop_duplicates(PAIR, ignore_index=True))
+
+
+def _reviewed(labels: Labels) -> tuple[pd.DataFrame, np.ndarray]:
+    """The items' labels, and scores to queue them by. CROWDLAB publishes its own way to both."""
     question = labels.question
-    return question.scheme.review(labels.decoded(), question.rows, question.classes)
+    table, scores = question.scheme.review(labels.decoded(), question.rows, question.classes)
+    if labels.method != "crowdlab" or len(question.classes) == 1:
+        return table, scores.to_numpy()
+    with held():
+        fit = fit_crowdlab(crowd := crowd_of(question))
+    confidence = fit.soft[np.arange(len(fit.label)), fit.label]
+    return table.assign(label=crowd.classes[fit.label], confidence=confidence), active_lab(crowd, fit)
 
 
-def _queued(labels: Labels, flagged: Collection[str], seed: int) -> pd.DataFrame:
+def _queued(question: Question, labels: Labels, flagged: Collection[str], seed: int) -> pd.DataFrame:
     """The table of items. For spans, an item is a sentence."""
-    question, (table, scores) = labels.question, _reviewed(labels)
+    table, scores = _reviewed(labels)
     votes = np.zeros(len(question.rows), int)
     votes[question.voted_rows] = question.coded.item_votes
     by_row = pd.DataFrame({"votes": votes, "control": question.scheme.is_known(question.known)})
     table = table.join(by_row.groupby(question.scheme.subjects(question.rows), sort=False).max(), on="item")
-    table.insert(3, "relabel_rank", ranks(scores.to_numpy(), table["votes"].to_numpy(), table["control"].to_numpy()))
-    rest, without = question.without(flagged), table
+    table.insert(3, "relabel_rank", ranks(scores, table["votes"].to_numpy(), table["control"].to_numpy()))
+    rest, without = labels.question.without(flagged), table
     if len(flagged):
         without = _reviewed(estimate(rest, labels.method, seed=seed))[0] if len(rest.votes) else table[:0]
     return table.assign(label_without_flagged=table["item"].map(without.set_index("item")["label"]))

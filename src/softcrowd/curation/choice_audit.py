@@ -9,14 +9,17 @@ from softcrowd.curation import flags, quality
 from softcrowd.curation.against_model import against_model, model_agreement
 from softcrowd.curation.agreement import agreement, agreement_notes, class_agreement, confused_classes
 from softcrowd.curation.annotators import BALANCED, QUALITY, Judged, judge_annotators
-from softcrowd.curation.consensus import Consensus, find_consensus, item_table, relabelled
+from softcrowd.curation.choice_items import other_readings
 from softcrowd.curation.copying import Verdict, counted_once, find_blocs
 from softcrowd.curation.examined import PAIRS, Examined, no_rows, with_seconds
 from softcrowd.curation.pairs import FEWEST_SHARED, cohen_kappa, count_pairs
 from softcrowd.curation.repeats import one_vote_each, self_consistency
+from softcrowd.errors import held
 from softcrowd.evaluation.ties import top_class
 from softcrowd.labels.crowd import Crowd, crowd_of
-from softcrowd.labels.objections import lone_votes
+from softcrowd.labels.method_warnings import fault
+from softcrowd.labels.methods.crowdlab import Crowdlab, fit_crowdlab
+from softcrowd.labels.registry import run
 from softcrowd.question import Question
 
 _ANNOTATOR_COLUMNS = ["annotator", "votes", *QUALITY, "flag", "advice", "reason", "judged_votes"]
@@ -26,24 +29,24 @@ def examine_choices(question: Question, seed: int, checked: Question | None = No
     """``checked`` is the same question with gold that is only scored against, and anchors nothing."""
     crowd = crowd_of(question)
     if crowd.anonymous:
-        return _without_annotators(crowd, crowd, find_consensus(crowd, seed), seed, [])
+        return _without_annotators(crowd, other_readings(crowd), seed, [])
     once = one_vote_each(crowd, seed)
     judged, pairs = judge_choices(once, seed)
     voices, voice = counted_once(crowd, judged.blocs)
-    consensus = find_consensus(voices, seed)
-    found = _without_annotators(crowd, once, consensus, seed, judged.notes)
-    assert consensus.ds is not None
-    confusion = quality.confusion_matrices(crowd, consensus.ds if consensus.ds_sound else judged.soft)
-    annotators = _annotator_table(crowd, judged, confusion, consensus, crowd_of(checked) if checked else crowd)
+    ds, crowdlab = run(voices, "ds"), None
+    if crowd.probs is not None and len(crowd.classes) > 1:
+        with held():  # if it gives the labels, those have its warnings
+            crowdlab = fit_crowdlab(voices)
+    found = _without_annotators(once, other_readings(crowd, ds, crowdlab), seed, judged.notes)
+    confusion = quality.confusion_matrices(crowd, judged.soft if fault(voices, ds) else ds)
+    annotators = _annotator_table(crowd, judged, confusion, crowdlab, crowd_of(checked) if checked else crowd)
     annotators = (
         with_seconds(annotators, question)
         .join(self_consistency(once, question.with_repeats))
         .join(judged.table[BALANCED])
     )
     peer_kappa = quality.peer_kappa(counted_once(once, judged.blocs)[0])[voice]
-    if (flagged := (annotators["flag"] != "").to_numpy()).any():
-        dropped = np.bincount(voice, flagged) > 0
-        found.items["label_without_flagged"] = relabelled(voices, dropped, consensus.method, seed)
+    merged = [crowd.annotators[bloc.members] for bloc in judged.blocs if bloc.merged]
     named = {name: crowd.classes[confusion[name]] for name in ("truth", "label")}
     return replace(
         found,
@@ -52,6 +55,7 @@ def examine_choices(question: Question, seed: int, checked: Question | None = No
         annotator_classes=judged.by_class,
         pair_agreement=pairs,
         copiers=tuple(tuple(crowd.annotators[one.members]) for one in judged.blocs if one.verdict is Verdict.COPYING),
+        voices={name: names[0] for names in merged for name in names},
         copying={crowd.annotators[who]: reason for who, reason in judged.copying.items()},
     )
 
@@ -66,31 +70,28 @@ def judge_choices(once: Crowd, seed: int) -> tuple[Judged, pd.DataFrame]:
     return judged, pd.DataFrame(dict(zip(PAIRS, by_pair, strict=True)))
 
 
-def _without_annotators(crowd: Crowd, once: Crowd, consensus: Consensus, seed: int, notes: list[str]) -> Examined:
-    """The items and the agreement. ``once`` is the crowd without repeats."""
-    items, measures = item_table(crowd, consensus), agreement(once, seed)
-    items.insert(items.columns.get_loc("tie"), "label_without_flagged", items["label"])
+def _without_annotators(once: Crowd, readings: pd.DataFrame, seed: int, notes: list[str]) -> Examined:
+    """The agreement. ``once`` is the crowd without repeats."""
+    measures = agreement(once, seed)
     return Examined(
-        items=items,
-        method=consensus.method,
+        readings=readings,
         annotators=no_rows(*_ANNOTATOR_COLUMNS),
         agreement=measures,
         confused_classes=confused_classes(once),
         class_agreement=class_agreement(once),
-        warnings=[*consensus.notes, *filter(None, [lone_votes(once)])],
         notes=[*notes, *agreement_notes(once, measures)],
     )
 
 
 def _annotator_table(
-    crowd: Crowd, judged: Judged, confusion: pd.DataFrame, consensus: Consensus, checked: Crowd
+    crowd: Crowd, judged: Judged, confusion: pd.DataFrame, crowdlab: Crowdlab | None, checked: Crowd
 ) -> pd.DataFrame:
     table = judged.table.assign(annotator=crowd.annotators, votes=crowd.annotator_votes)[_ANNOTATOR_COLUMNS]
     majority = top_class(crowd.anchor(crowd.counts.copy()))[crowd.item]
     table["quality_majority"] = quality.mean_by_annotator(crowd, crowd.label == majority, quality.shared_votes(crowd))
     table["quality_ds"] = quality.mean_diagonal(confusion, len(table))
-    if consensus.crowdlab:
-        table["quality_crowdlab"] = quality.crowdlab_quality(crowd, consensus.crowdlab)
+    if crowdlab:
+        table["quality_crowdlab"] = quality.crowdlab_quality(crowd, crowdlab)
     if crowd.probs is not None:
         table["model_agreement"] = model_agreement(crowd)
     if len(checked.gold_items):

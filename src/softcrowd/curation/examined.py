@@ -26,7 +26,8 @@ class Examined:
     ``class_agreement`` and ``pair_agreement`` break agreement down. ``copiers`` has each group of annotators who are
     flagged for copying, and ``copying`` the reason of each. ``notes`` are caveats.
 
-    An examination that labels the ``items`` itself names its ``method``, and has the ``warnings`` on those labels.
+    For the labels, those who are one voice have the same value in ``voices``. For single choices, ``readings`` has
+    what other methods say of each item.
     """
 
     agreement: pd.DataFrame
@@ -41,9 +42,8 @@ class Examined:
     copiers: tuple[tuple[object, ...], ...] = ()
     copying: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
-    items: pd.DataFrame = field(default_factory=pd.DataFrame)
-    method: str = ""
-    warnings: Sequence[str] = ()
+    voices: Mapping[str, str] = field(default_factory=dict)
+    readings: pd.DataFrame | None = field(default=None, repr=False)
 
     @property
     def flagged(self) -> pd.Series:

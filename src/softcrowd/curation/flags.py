@@ -65,6 +65,16 @@ def one_answer(crowd: Crowd, skill: Skill) -> dict[int, str]:
     }
 
 
+def abstaining(crowd: Crowd, skill: Skill) -> np.ndarray:
+    """A mask of those who give one label, and answer mostly where it is right, as a rule that abstains elsewhere does.
+
+    Their skill lies in the items that they choose, which no rule on their answers can see.
+    """
+    given, met = _given(crowd), np.bincount(skill.candidates.row_truth, skill.met, len(crowd.classes))
+    share = (met / met.sum())[given.argmax(axis=1)]
+    return (given.max(axis=1) == crowd.annotator_votes) & (skill.accuracy.low - share > GOOD * (1 - share))
+
+
 def swapping(crowd: Crowd, skill: Skill) -> dict[int, str]:
     """Says b for most items of class a, yet not for most items of class b: a mere leaning to b does not count."""
     rows, (people, k) = skill.candidates, (len(crowd.annotators), len(crowd.classes))

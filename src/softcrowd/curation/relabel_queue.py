@@ -1,16 +1,9 @@
 """What to relabel first: a score for each item, lowest first."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from softcrowd.labels.crowd import Crowd
 from softcrowd.labels.methods.crowdlab import Crowdlab
-
-
-def by_models(label: np.ndarray, posteriors: Sequence[np.ndarray]) -> np.ndarray:
-    """The mean probability that models of the annotators give the consensus ``label``."""
-    return np.mean([soft[np.arange(len(label)), label] for soft in posteriors], axis=0)
 
 
 def active_lab(crowd: Crowd, fit: Crowdlab) -> np.ndarray:

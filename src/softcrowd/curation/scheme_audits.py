@@ -10,7 +10,6 @@ from softcrowd.curation import distances, span_audit, tick_audit
 from softcrowd.curation.agreement import FEW_ITEMS
 from softcrowd.curation.annotators import QUALITY
 from softcrowd.curation.choice_audit import examine_choices
-from softcrowd.curation.consensus import relabelled
 from softcrowd.curation.examined import Examined, with_seconds
 from softcrowd.curation.peers import Seats
 from softcrowd.curation.scale_audit import MIDDLE, fences, judge_ratings
@@ -61,11 +60,7 @@ def examine_steps(question: Question, seed: int) -> Examined:
         people = _with_copying(people, as_classes)
     names = ("confusion", "confused_classes", "annotator_classes", "class_agreement", "pair_agreement", "copiers")
     found = by_peers(question, people, notes, agreement=agreement, **{one: getattr(as_classes, one) for one in names})
-    if question.probs is None:
-        return found
-    without = relabelled(crowd_of(question), seats.names.isin(found.flagged), as_classes.method, seed)
-    items = as_classes.items.assign(label_without_flagged=without)
-    return replace(found, items=items, method=as_classes.method, warnings=as_classes.warnings)
+    return found if question.probs is None else replace(found, readings=as_classes.readings)
 
 
 def _with_copying(people: pd.DataFrame, as_classes: Examined) -> pd.DataFrame:

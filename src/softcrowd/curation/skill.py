@@ -6,9 +6,11 @@ from itertools import islice
 import numpy as np
 
 from softcrowd.labels.candidates import Candidates
+from softcrowd.labels.confusion import fit_confusion
 from softcrowd.labels.crowd import Crowd
-from softcrowd.labels.fits import fit_models
+from softcrowd.labels.gold_start import find_start
 from softcrowd.labels.sampler import Draw, sample
+from softcrowd.labels.shared_errors import error_correlation
 
 # Small crowds need the most draws, since their posterior is widest. A draw costs about its overhead plus its cells.
 _FEWEST_DRAWS, _MOST_DRAWS, _WORK, _OVERHEAD = 100, 1000, 12_000_000, 10_000
@@ -16,6 +18,7 @@ _WARM_UP = 0.2
 # Left free, the classes of a real crowd drift away from what the annotators meant. But a small panel's draws must
 # roam, to show that the votes fit several ways. So it is tethered only when its votes are seen to be correlated.
 _TETHER, _SMALL_PANEL = 0.3, 10
+_CORRELATED = (0.03, 0.06)  # simulated independent crowds stay under the first
 # Real errors are never quite independent, which no number of votes makes up for. So every estimate gets a further
 # standard deviation, of this share of the chance that an item's label is wrong.
 _MISFIT = 0.2
@@ -67,12 +70,15 @@ class Skill:
 def fit_skill(crowd: Crowd, seed: int) -> Skill:
     """Every item must have gold or several votes, and at least two classes must occur."""
     candidates, k = Candidates(crowd), len(crowd.classes)
-    fits, who = fit_models(candidates), candidates.row_who
-    tether = _TETHER if len(crowd.annotators) > _SMALL_PANEL else _TETHER * (1 - fits.trust)
-    if fits.by_gold:  # the start is rough, and the gold holds the classes in place
+    start, who = find_start(candidates), candidates.row_who
+    free = fit_confusion(candidates, start.soft, by_class=True)
+    trust = 0.0 if start.by_gold else float(np.interp(error_correlation(candidates, free), _CORRELATED, (1, 0)))
+    tether = _TETHER if len(crowd.annotators) > _SMALL_PANEL else _TETHER * (1 - trust)
+    if start.by_gold:  # the start is rough, and the gold holds the classes in place
         tether = 0.0
     draws = int(np.clip(_WORK / (_OVERHEAD + candidates.entry.size), _FEWEST_DRAWS, _MOST_DRAWS))
-    chain = sample(candidates, fits.plain, tether, np.random.default_rng(seed))
+    first = trust * free + (1 - trust) * candidates.anchor(start.shrunk)
+    chain = sample(candidates, first, tether, np.random.default_rng(seed))
 
     class_votes = np.bincount(crowd.label, minlength=k) + np.bincount(crowd.gold_labels, minlength=k)
     class_weight = class_votes / (class_votes + _FEW_VOTES)
@@ -85,7 +91,7 @@ def fit_skill(crowd: Crowd, seed: int) -> Skill:
             np.bincount(who, row_weight * draw.recall),
         ]
 
-    kept, soft, recall, squares = [], np.zeros(fits.plain.shape), np.zeros(len(who)), np.zeros(len(who))
+    kept, soft, recall, squares = [], np.zeros(first.shape), np.zeros(len(who)), np.zeros(len(who))
     for draw in islice(chain, int(_WARM_UP * draws), draws):
         kept.append(np.array(measures(draw), np.float32))
         soft += draw.soft
@@ -95,7 +101,7 @@ def fit_skill(crowd: Crowd, seed: int) -> Skill:
 
     doubt = np.bincount(crowd.annotator, (1 - soft.max(axis=1))[crowd.item]) / crowd.annotator_votes
     accuracy, balanced = (
-        _estimate(values, _MISFIT * doubt + _SHARED_ERRORS * (1 - fits.trust) * (1 - values.mean(axis=0)))
+        _estimate(values, _MISFIT * doubt + _SHARED_ERRORS * (1 - trust) * (1 - values.mean(axis=0)))
         for values in np.swapaxes(kept, 0, 1)
     )
     counts = candidates.count(soft)

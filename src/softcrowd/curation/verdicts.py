@@ -71,6 +71,7 @@ def judge(panel: Panel, skill: Skill, seed: int) -> Verdicts:
     # Without witnesses, the gold itself must speak against someone. One answer to everything can pass a skewed gold.
     by_gold = has_gold & ((right < flags.gold_bar(crowd) * tested) | _mask(constant, people))
     accusable = ((backed & ~panel.paired) | by_gold) & ~doubted & ~flags.proven_on_gold(crowd)
+    accusable &= ~flags.abstaining(crowd, skill)
     reasons = {flag: {j: why for j, why in whom.items() if accusable[j]} for flag, whom in found.items()}
     return Verdicts(reasons, schools, disputed, overshadowed)
 

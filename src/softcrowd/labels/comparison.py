@@ -12,7 +12,7 @@ from softcrowd.evaluation.paired import paired_scores, sign_test, wins_and_losse
 from softcrowd.labels.averages import average, members
 from softcrowd.labels.candidates import Candidates
 from softcrowd.labels.crowd import Crowd, crowd_of
-from softcrowd.labels.orientation import orient
+from softcrowd.labels.gold_start import find_start
 from softcrowd.labels.registry import METHODS, methods_for, needs_model, run
 from softcrowd.progress import Progress, silent
 from softcrowd.question import Question
@@ -21,7 +21,6 @@ from softcrowd.question import Question
 # they err on much the same items.
 CLEAR = 0.025
 ENOUGH_GOLD = 1000  # with less, a lead of a point or two is seldom clear
-_BASELINES = {"ordinal": "graded"}  # by scheme, where it has a better default than `calibrated`
 _UNLIKE = 1.5  # gold items with this many times the others' votes, or as many times fewer, do not stand for them
 
 
@@ -47,7 +46,7 @@ def compare_methods(question: Question, seed: int, progress: Progress = silent) 
     _check(crowd)
     blind = replace(crowd, gold_items=crowd.gold_items[:0], gold_labels=crowd.gold_labels[:0])
     soft, gold = labels_by_method(blind, crowd.gold_items, seed, progress), crowd.gold_labels
-    baseline = crowd.scheme.anonymous_method if crowd.anonymous else _BASELINES.get(crowd.scheme.name, "calibrated")
+    baseline = crowd.scheme.anonymous_method if crowd.anonymous else crowd.scheme.default_method
     chosen = recommend(soft, gold, baseline)
     advice = _advice(soft, gold, baseline, chosen)
     if not crowd.anonymous and _gold_corrects(crowd, soft[chosen], seed):
@@ -100,7 +99,7 @@ def recommend(soft: Mapping[str, np.ndarray], gold: np.ndarray, baseline: str) -
 
 def _gold_corrects(crowd: Crowd, best: np.ndarray, seed: int) -> bool:
     """Whether `calibrated`, given gold, clearly beats the ``best`` labels without it. Each half scores the other."""
-    if orient(Candidates(crowd)).by_gold:
+    if find_start(Candidates(crowd)).by_gold:
         return True
     half, anchored = np.random.default_rng(seed).permutation(len(best)) % 2 == 0, np.empty(best.shape)
     for given in (half, ~half):

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from softcrowd.errors import held, warn
-from softcrowd.labels import objections
 from softcrowd.labels.averages import average, members
 from softcrowd.labels.crowd import Crowd, crowd_of, crowds_of
+from softcrowd.labels.method_warnings import fault, lone_votes
 from softcrowd.labels.registry import METHODS, check_names, check_usable, run
 from softcrowd.notes import Note
 from softcrowd.question import Question
@@ -50,10 +50,9 @@ class Labels:
         return question.scheme.anchored(found, question.gold_of(ids))
 
 
-def default_method(question: Question, usual: str | None = None) -> str:
-    """For a user who names none: the ``usual`` one or the scheme's, or a plain one if it is not known who voted."""
-    scheme = question.scheme
-    usual = usual or scheme.labels_method
+def default_method(question: Question) -> str:
+    """For a user who names none: the scheme's, or a plain one if it is not known who voted."""
+    scheme, usual = question.scheme, question.scheme.default_method
     if not question.anonymous:
         return usual
     warn(Note("plain_shares" if scheme.has_classes else "plain_method", usual=usual, plain=scheme.anonymous_method))
@@ -66,8 +65,10 @@ def estimate(question: Question, method: str | None = None, *, engine: str = "na
         method = method or default_method(question)
         check_names(method, engine)
         check_usable(method, question)
+        if lone := lone_votes(question):
+            warn(lone)
         has_view = not question.scheme.picks_one and any(METHODS[part].view for part in members(method))
-        # An average of methods for single choices stays whole, so that an objection names it.
+        # An average of methods for single choices stays whole, so that a warning names it.
         parts = members(method) if has_view else [method]
         soft = average(_on_rows(question, part, engine, settings) for part in parts)
     return Labels(question, method, question.scheme.anchored(soft, question.known), tuple(dict.fromkeys(notes)))
@@ -78,8 +79,6 @@ def _on_rows(question: Question, name: str, engine: str, settings: dict[str, Any
     if scheme.has_classes and not question.classes:  # nobody ticked anything
         return np.empty((len(question.rows), 0))
     if not scheme.picks_one and name in METHODS and (view := METHODS[name].view):
-        if lone := objections.lone_answers(question):
-            warn(lone)
         found = METHODS[name].function(view(question))[voted]
     else:
         found = scheme.together([_watched(crowd, name, engine, settings) for crowd in crowds_of(question)])
@@ -89,16 +88,22 @@ def _on_rows(question: Question, name: str, engine: str, settings: dict[str, Any
 
 
 def _watched(crowd: Crowd, name: str, engine: str, settings: dict[str, Any]) -> np.ndarray:
-    collapsed: dict[str, Note] = {}
+    """The published methods have known failures, so a user who names one is told of them. An average hides those of
+    its parts."""
+    if name == "calibrated" or any(METHODS[part].schemes or METHODS[part].needs for part in members(name)):
+        return run(crowd, name, engine=engine, **settings)
+    faults: dict[str, Note] = {}
 
     def parts() -> Iterator[np.ndarray]:
         for part in members(name):
             soft = run(crowd, part, engine=engine, **settings)
-            if len(members(name)) > 1 and (found := objections.inflated_class(crowd, soft)):
-                collapsed[part] = found
+            if found := fault(crowd, soft):
+                faults[part] = found
             yield soft
 
     soft = average(parts())
-    if warning := objections.warning(crowd, name, soft, collapsed):
-        warn(warning)
+    if faults:
+        part, found = next(iter(faults.items()))
+        found = found if part == name else fault(crowd, soft) or Note("averages_in", part=part, found=found)
+        warn(Note("failed_method", method=name, found=found, better="standard" if crowd.anonymous else "calibrated"))
     return soft

@@ -83,7 +83,7 @@ def check_suits(name: str, scheme: Scheme) -> None:
             hint = f" If the votes are {made_for[0]}, pass {option('scheme', made_for[0])}." if made_for else ""
             raise InputError(
                 f"The method {name!r} cannot take votes of the scheme {scheme.name!r}. Leave out {option('method')} "
-                f"for {scheme.labels_method!r}, or choose from {quoted(suited, 30)}.{hint}"
+                f"for {scheme.default_method!r}, or choose from {quoted(suited, 30)}.{hint}"
             )
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from scipy import special
 
 from softcrowd.labels.candidates import Candidates, softmax
+from softcrowd.labels.class_shares import local_shares
 
 # How many votes the pattern is worth on each class, for an annotator who strays far from it, somewhat, or hardly.
 _STRENGTHS = np.array([2.0, 16.0, 256.0])
@@ -48,6 +49,9 @@ def sample(candidates: Candidates, start: np.ndarray, tether: float, rng: np.ran
     (n, k), rows = crowd.shape, len(candidates.row_who)
     skills, errors = _Skills(candidates, start), _Errors(candidates)
     items, first_entry = np.arange(n), np.arange(len(crowd.item)) * soft.shape[1]
+    # How far an item's batch departs from the whole crowd's class shares. Votes cannot move it, so it is held fixed.
+    batch = np.log(local_shares(candidates, start, candidates.count(start)))
+    batch -= candidates.log_prior(candidates.class_sizes(start) + _CLASS_PRIOR)
     while True:
         place = _choose(soft, rng)
         entry = candidates.entry.ravel()[first_entry + place[crowd.item]]
@@ -63,7 +67,7 @@ def sample(candidates: Candidates, start: np.ndarray, tether: float, rng: np.ran
             spread, correction = errors.spread(counts, met - hits, entry)
             scores = candidates.add_up(np.log(chance * spread))
             scores[items, place] += correction
-        soft = candidates.anchor(softmax(scores + candidates.log_prior(shares)))
+        soft = candidates.anchor(softmax(scores + batch + candidates.log_prior(shares)))
         soft += tether * (start - soft)
         yield Draw(soft, recall, met)
 

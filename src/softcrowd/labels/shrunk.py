@@ -1,48 +1,33 @@
 """Confusion matrices that are shrunk toward the crowd's, and that never judge an item by its own votes."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from softcrowd.labels.candidates import Candidates, softmax
+from softcrowd.labels.class_shares import local_shares
 
 _STRENGTHS = (2, 8, 32, 128)  # how many votes the crowd's matrix may be worth, for each class
 _SKILL_PRIOR = 6  # how many votes the crowd's accuracy is worth, for an annotator's
-_ROUNDS, _TUNING_ROUNDS = 8, (0, 3)
-# Each round is pulled this far back to the start. Left free, a rare class drifts into "the items that are hard".
-_TETHER = 0.3
+ROUNDS = 4
+TETHER = 0.3  # each round is pulled this far back to the start, or a rare class drifts into "the items that are hard"
 
 
-@dataclass(frozen=True)
-class Shrunk:
-    """``evidence`` (items, width) is the log-likelihood of each item's votes, and ``log_prior`` broadcasts to it."""
-
-    evidence: np.ndarray
-    log_prior: np.ndarray
-
-    @property
-    def unanchored(self) -> np.ndarray:
-        """The beliefs, with a gold item judged by its votes like any other."""
-        return softmax(self.evidence + self.log_prior)
-
-
-def fit_shrunk(candidates: Candidates, start: np.ndarray) -> Shrunk:
-    """Fit from the beliefs ``start``, of shape (items, width)."""
-    crowd, soft = candidates.crowd, start
+def fit_shrunk(candidates: Candidates, start: np.ndarray) -> np.ndarray:
+    """Beliefs of shape (items, width), from those of ``start``. A gold item is judged by its votes like any other."""
+    crowd, soft, strength = candidates.crowd, start, 0
     by_item = crowd.by_item(np.arange(len(crowd.item)), len(crowd.item), np.float32)
-    for done in range(_ROUNDS):
+    for _ in range(ROUNDS):
         seen, total, expected = other_votes(candidates, soft)
-        log_prior = candidates.log_prior(candidates.class_sizes(soft) + 0.5)
-        if done in _TUNING_ROUNDS:
+        log_prior = np.log(local_shares(candidates, soft, candidates.count(soft)))
+        if not strength:
             # The best strength is the one that best predicts each vote from the item's other votes.
             surprise = {}
-            for strength in _STRENGTHS:
-                chance = (seen + strength * expected) / (total + strength)
+            for tried in _STRENGTHS:
+                chance = (seen + tried * expected) / (total + tried)
                 belief = softmax(by_item @ np.log(chance) + log_prior).take(crowd.item, axis=0)
-                surprise[strength] = np.log(np.einsum("vk->v", belief / chance)).sum(dtype=float)
+                surprise[tried] = np.log(np.einsum("vk->v", belief / chance)).sum(dtype=float)
             strength = min(surprise, key=surprise.__getitem__)
-        fit = Shrunk(by_item @ np.log((seen + strength * expected) / (total + strength)), log_prior)
-        soft = (1 - _TETHER) * candidates.anchor(fit.unanchored) + _TETHER * start
+        fit = softmax(by_item @ np.log((seen + strength * expected) / (total + strength)) + log_prior)
+        soft = candidates.anchor((1 - TETHER) * fit + TETHER * start)
     return fit
 
 

@@ -19,7 +19,7 @@ _EVEN = 0.5
 
 class Multilabel(Scheme):
     name = "multilabel"
-    labels_method = fit_method = "ticks"
+    default_method = "ticks"
     metrics = ("f1", "nll", "cll", "ece")
     terms = (
         "F1 is a percentage, and the mean over the classes. Each class counts as a choice of yes or no. Its CLL is "

@@ -18,7 +18,7 @@ _ROUNDING = 1e-8  # a CSV file keeps ten digits
 
 class Numeric(Scheme):
     name = "numeric"
-    labels_method = fit_method = "robust"
+    default_method = "robust"
     anonymous_method = plain_method = "mean"
     no_label = np.nan
     meaning = "An answer is a number."

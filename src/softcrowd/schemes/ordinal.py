@@ -16,7 +16,7 @@ _FORMS = (re.compile(rf"{_NUMBER}\D*"), re.compile(rf"\D*?(?<![^\W\d])(?<![^\W\d
 
 class Ordinal(Single):
     name = "ordinal"
-    labels_method = fit_method = "graded"
+    default_method = "graded"
     plain_method = "median"
     metrics = (*Single.metrics, "mae", "rps")
     terms = (

@@ -25,8 +25,8 @@ class Unit(NamedTuple):
 
 
 class Scheme(ABC):
-    """``labels_method`` is the default of `labels`, ``fit_method`` that of `fit`, and ``anonymous_method`` that for
-    votes without annotators. ``plain_method`` is the baseline. ``metrics`` holds names.
+    """Every command labels by the ``default_method``, or by the ``anonymous_method`` if the votes do not say who
+    cast them. ``plain_method`` is the baseline. ``metrics`` holds names.
 
     A vote's label is text. It is made of ``names``: a class, several ticks, or the type of a span. *Codes* are labels
     as an array: a class number an item, or for ticks a 0 or 1 for each item and class. In both, -1 is not known.
@@ -37,8 +37,7 @@ class Scheme(ABC):
     """
 
     name: str
-    labels_method: str
-    fit_method: str
+    default_method: str
     anonymous_method = "standard"
     plain_method = "majority"
     metrics: tuple[str, ...] = ()

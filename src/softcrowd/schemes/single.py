@@ -16,8 +16,7 @@ from softcrowd.schemes.scheme import Scheme
 
 class Single(Scheme):
     name = "single"
-    labels_method = "agg"
-    fit_method = "calibrated"
+    default_method = "calibrated"
     metrics: tuple[str, ...] = ("accuracy", "f1", "nll", "cll", "ece")
     picks_one = True
 

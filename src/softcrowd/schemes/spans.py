@@ -28,7 +28,7 @@ Span = tuple[int, int, str, str]  # start, end, type and words
 
 class Spans(Single):
     name = "spans"
-    labels_method = fit_method = "segments"
+    default_method = "segments"
     subject = "sentence"
     meaning = "An answer marks spans of a sentence."
     counted = "tokens"

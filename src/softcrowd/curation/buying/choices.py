@@ -9,7 +9,6 @@ import pandas as pd
 from softcrowd.curation.buying import worth
 from softcrowd.errors import counted
 from softcrowd.ids import texts
-from softcrowd.labels.averages import average
 from softcrowd.labels.crowd import Crowd
 from softcrowd.labels.registry import run
 from softcrowd.labels.weighing import scores_of, usefulness, weigh
@@ -19,7 +18,6 @@ _HEAVIEST = 1.3  # the most that one vote says of an item's difficulty, beside a
 _FLOOR = 1e-6  # of a model's probabilities, as in ``scores_of``
 _SHOWN_CLASSES = 3
 _FIRST_VOTES = 3
-_SECOND_OPINIONS = ("ds", "glad", "mace")
 _FEW_FIRST = 0.2  # a belief that rests on few votes is itself less sure, so worth falls with their number to this power
 
 
@@ -27,7 +25,7 @@ def method_for(crowd: Crowd) -> str:
     """The method whose probabilities are the best guide to these votes."""
     if crowd.probs is not None:
         return "joint"
-    return "graded" if crowd.scheme.is_scale and not crowd.anonymous else "calibrated"
+    return "calibrated" if crowd.anonymous else crowd.scheme.default_method
 
 
 def beliefs(crowd: Crowd, seed: int) -> np.ndarray:
@@ -84,18 +82,9 @@ class Choices:
         logs = np.log(self.new_probs + _FLOOR) - np.log(crowd.probs + _FLOOR).mean(axis=0)
         return weigh(crowd, by_votes, scores).link(logs - logs.mean(axis=1, keepdims=True))
 
-    @cached_property
-    def doubted(self) -> np.ndarray:
-        """The beliefs, with a second opinion. Where methods weigh the same votes differently, one more decides."""
-        crowd = self.crowd
-        if crowd.anonymous or method_for(crowd) != "calibrated":
-            return self.soft
-        others = average(run(crowd, name, seed=self.seed) for name in _SECOND_OPINIONS)
-        return np.where(crowd.item_votes[:, None] > 1, (self.soft + others) / 2, self.soft)  # they believe a lone vote
-
     def worth(self) -> np.ndarray:
         """Of 1, 2, ... more votes, for all items. An item without any label gains the whole of its first."""
-        voted = worth.total_sharpening(self.doubted, self._counts, self._confusion)
+        voted = worth.total_sharpening(self.soft, self._counts, self._confusion)
         voted /= (1 + self._counts.sum(axis=1, keepdims=True)) ** _FEW_FIRST
         new = worth.total_sharpening(self._prior, np.zeros(self._prior.shape), self._confusion)
         return np.concatenate([voted, new + (self.modelled is None)])

@@ -1,64 +1,58 @@
-"""Our own method: four models of the annotators, discounted for correlated votes. See docs/calibrated.md."""
+"""The default for single choices: the mean of four readings of the votes. See docs/calibrated.md."""
 
 import numpy as np
 
 from softcrowd.labels.candidates import Candidates
+from softcrowd.labels.confusion import fit_confusion
 from softcrowd.labels.crowd import Crowd
-from softcrowd.labels.fits import fit_models
+from softcrowd.labels.gold_start import find_start
 from softcrowd.labels.method import Method
+from softcrowd.labels.methods.wawa import wawa
+from softcrowd.labels.shared_errors import error_correlation
 
-# The evidence of n votes is divided by n to this power: the first where the plain model explains the votes, the
-# second where they stay correlated. benchmarks/quality.py checks the pair by leaving one set out.
-DISCOUNTS = (0.3, 0.55)
-_RARE = 0.8  # a class is rare when it has under this much of an even share of the votes
-_EXCESS = 1.05  # a rare class may get this many times the mass that the plain model gives it
-
-
-def calibrated(crowd: Crowd, ebcc: np.ndarray, bwa: np.ndarray) -> np.ndarray:
-    return Committee(crowd, ebcc, bwa).soft_labels(DISCOUNTS)
+# Errors are shared, so a model's log-probabilities for n votes are divided by a power of n. This is the power where
+# the votes look independent, and how fast it rises with the correlation of their errors.
+DISCOUNT, DISCOUNT_SLOPE = 0.4, 5.0
+_EXCESS = 1.05  # a class may get this many times the size that the models give it
 
 
-class Committee:
-    """The four models, fitted. Each has a weight, its soft labels, and whether they need the discount."""
+def calibrated(crowd: Crowd) -> np.ndarray:
+    candidates = Candidates(crowd)
+    start = find_start(candidates)
+    confusion = fit_confusion(candidates, start.soft, by_class=True)
+    # Only the free models are not held near the vote shares, so only they can tell a class's size.
+    free, shares = [candidates.widen(confusion)], np.zeros(crowd.shape)
+    if not start.by_gold:  # these two believe the majority. Weighted shares never grow too sure, so need no discount.
+        free.append(candidates.widen(fit_confusion(candidates, start.soft, by_class=False)))
+        shares = wawa(crowd)
+    models = [*free, candidates.widen(start.shrunk)]
 
-    def __init__(self, crowd: Crowd, ebcc: np.ndarray, bwa: np.ndarray) -> None:
-        candidates = Candidates(crowd)
-        fits = fit_models(candidates)
-        self._crowd, self._trust, self._plain = crowd, fits.trust, candidates.widen(fits.plain)
-        self._members = [(1.0, candidates.widen(fits.shrunk), True), ((1 + fits.trust) / 2, self._plain, True)]
-        if not fits.by_gold:  # these two believe the majority. BWA is an average of votes, which never grows too sure.
-            self._members += [(1.0, ebcc, True), (1.0, bwa, False)]
-
-    def soft_labels(self, discounts: tuple[float, float]) -> np.ndarray:
-        crowd = self._crowd
-        power = crowd.item_votes[:, None] ** -(self._trust * discounts[0] + (1 - self._trust) * discounts[1])
-        mean, levels = np.zeros(crowd.shape), np.zeros(crowd.shape)
-        for weight, soft, too_sure in self._members:
-            mean += weight * soft
-            discounted = soft**power if too_sure else soft
-            levels += weight * discounted / discounted.sum(axis=1, keepdims=True)
-        levels /= levels.sum(axis=1, keepdims=True)
-        # The discount sets how sure we are, and leaves the order of the classes alone.
-        np.put_along_axis(levels, np.argsort(mean, axis=1, kind="stable"), np.sort(levels, axis=1), axis=1)
-        return _without_inflation(crowd, crowd.anchor(levels), self._plain)
+    discount = min(DISCOUNT + DISCOUNT_SLOPE * max(error_correlation(candidates, confusion), 0.0), 1.0)
+    power = crowd.item_votes[:, None] ** -discount
+    soft = _normalised(shares + sum(_normalised(model**power) for model in models))
+    # The discount sets how sure we are, and leaves the order of the classes alone.
+    np.put_along_axis(soft, np.argsort(shares + sum(models), axis=1, kind="stable"), np.sort(soft, axis=1), axis=1)
+    return _without_inflation(crowd.anchor(soft), free)
 
 
-def _without_inflation(crowd: Crowd, soft: np.ndarray, plain: np.ndarray) -> np.ndarray:
-    """Move each rare class toward the plain model, until its mass is near that model's.
+def _without_inflation(soft: np.ndarray, free: list[np.ndarray]) -> np.ndarray:
+    """Move each class toward the ``free`` models, until it is hardly larger than either makes it.
 
-    Most votes for a rare class can be slips on the common ones. The other models stay close to the vote shares.
+    Most votes for a rare class can be slips on the common ones, and doubt that is spread evenly adds to it too.
     """
-    mass, target = soft.sum(axis=0), plain.sum(axis=0)
-    rare = crowd.counts.sum(axis=0) < _RARE * len(crowd.label) / len(crowd.classes)
-    inflated = rare & (mass > _EXCESS * target)
-    if not inflated.any():
+    mass, limit = soft.sum(axis=0), _EXCESS * np.max([model.sum(axis=0) for model in free], axis=0) + 1
+    if not (inflated := mass > limit).any():
         return soft
-    kept = (_EXCESS - 1) * target[inflated] / (mass - target)[inflated]
-    moved = kept * soft[:, inflated] + (1 - kept) * plain[:, inflated]
-    rest = soft[:, ~inflated] + 1e-12
-    soft[:, ~inflated] = rest / rest.sum(axis=1, keepdims=True) * np.maximum(1 - moved.sum(axis=1, keepdims=True), 0)
+    target = np.mean([model[:, inflated] for model in free], axis=0)
+    kept = (limit[inflated] - target.sum(axis=0)) / (mass[inflated] - target.sum(axis=0))
+    moved = kept * soft[:, inflated] + (1 - kept) * target
+    soft[:, ~inflated] = _normalised(soft[:, ~inflated] + 1e-12) * (1 - moved.sum(axis=1, keepdims=True)).clip(0)
     soft[:, inflated] = moved
-    return soft / soft.sum(axis=1, keepdims=True)
+    return _normalised(soft)
 
 
-METHOD = Method(calibrated, "Calibrated", revision=2, needs=("ebcc", "bwa"))
+def _normalised(weights: np.ndarray) -> np.ndarray:
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+METHOD = Method(calibrated, "Calibrated", revision=3)

@@ -67,7 +67,7 @@ def _annotators(audit: Audit) -> Iterator[Finding]:
 
 def _leave_out(audit: Audit) -> str:
     """In the shell's terms, also on a study's page: only the commands have this option."""
-    method = "" if audit.method in ("", audit.scheme.labels_method) else f" with --method {audit.method}"
+    method = "" if audit.method in ("", audit.scheme.default_method) else f" with --method {audit.method}"
     return f"To do that, give their names to --exclude of `softcrowd labels` or `fit`{method}."
 
 

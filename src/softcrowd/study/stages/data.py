@@ -35,7 +35,7 @@ def cheap(script: str, output: str, settings: dict[str, Any], *needs: Step) -> S
 def _with_scheme_default(study: Study, specs: Collection[TaskSpec]) -> Study:
     """A study whose tasks all have one scheme also tries the method that was made for it."""
     scheme, *others = {spec.scheme for spec in specs}
-    method = scheme.fit_method
+    method = scheme.default_method
     if others or not METHODS[method].schemes or method in study.main_methods or any(one.anonymous for one in specs):
         return study
     return study.model_copy(update={"extra_methods": [*study.extra_methods, method]})

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from softcrowd.labels.candidates import Candidates, softmax
-from softcrowd.labels.shrunk import Shrunk, fit_shrunk
+from softcrowd.labels.shrunk import fit_shrunk
 
 _DOUBT = 0.5  # votes added to each item, by the crowd's class shares, so that a lone vote does not start out certain
 # The gold is tried as a start when the votes get this many of one class's gold items wrong, and this share of them.
@@ -13,36 +13,33 @@ _FEWEST_MISSES, _MISSED_SHARE = 3, 1 / 3
 
 
 @dataclass(frozen=True)
-class Oriented:
-    """A ``fit`` and its ``start``. If ``by_gold``, the majority is not to be believed."""
+class Start:
+    """The beliefs to start from, and the ``shrunk`` model's from there. If ``by_gold``, the majority is misled."""
 
-    start: np.ndarray
-    fit: Shrunk
+    soft: np.ndarray
+    shrunk: np.ndarray
     by_gold: bool
 
 
-def orient(candidates: Candidates) -> Oriented:
+def find_start(candidates: Candidates) -> Start:
     """Votes alone fit just as well with the classes swapped, and a few gold items cannot drag a fit across."""
     crowd, k = candidates.crowd, candidates.crowd.shape[1]
     usual = (np.bincount(crowd.label, minlength=k) + 1 / k) / (len(crowd.label) + 1)
-    start = candidates.anchor(candidates.narrow(crowd.counts + _DOUBT * usual))
-    by_votes = Oriented(start, fit_shrunk(candidates, start), by_gold=False)
-
-    missed = _missed_gold(candidates, by_votes.fit)
+    soft = candidates.anchor(candidates.narrow(crowd.counts + _DOUBT * usual))
+    by_votes = Start(soft, fit_shrunk(candidates, soft), by_gold=False)
+    missed = _missed_gold(candidates, by_votes)
     misses, sizes = np.bincount(crowd.gold_labels[missed], minlength=k), np.bincount(crowd.gold_labels, minlength=k)
     if not (misses >= np.maximum(_FEWEST_MISSES, _MISSED_SHARE * sizes)).any():
         return by_votes
     # A little gold makes a rough start, so a first fit only provides a better one.
-    start = candidates.anchor(fit_shrunk(candidates, _from_gold(candidates)).unanchored)
-    fit = fit_shrunk(candidates, start)
-    if 2 * _missed_gold(candidates, fit).sum() < missed.sum():
-        return Oriented(start, fit, by_gold=True)
-    return by_votes
+    soft = candidates.anchor(fit_shrunk(candidates, _from_gold(candidates)))
+    by_gold = Start(soft, fit_shrunk(candidates, soft), by_gold=True)
+    return by_gold if 2 * _missed_gold(candidates, by_gold).sum() < missed.sum() else by_votes
 
 
-def _missed_gold(candidates: Candidates, fit: Shrunk) -> np.ndarray:
+def _missed_gold(candidates: Candidates, start: Start) -> np.ndarray:
     items = candidates.crowd.gold_items
-    return candidates.classes[items, fit.unanchored[items].argmax(axis=1)] != candidates.crowd.gold_labels
+    return candidates.classes[items, start.shrunk[items].argmax(axis=1)] != candidates.crowd.gold_labels
 
 
 def _from_gold(candidates: Candidates) -> np.ndarray:
