@@ -14,7 +14,7 @@ PLACES = {
     "sources": "readers.formats.sources",
     "sheet": "readers.sheet",
     "limits": "readers.limits",
-    "class_shortlist": "labels.candidates",
+    "class_shortlist": "labels.shortlist",
     "skill": "curation.skill",
     "page_limits": "reporting.audit.contents",
     # Mathematics that is held against a definition.

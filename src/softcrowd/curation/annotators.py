@@ -68,7 +68,7 @@ def judge_annotators(crowd: Crowd, blocs: list[Bloc], seed: int) -> Judged:
         )
         caveat, proven = _caveats(panel, skill, verdicts)
         by_class = _by_class(crowd, panel, skill, _unknown(panel, verdicts))
-        soft[np.ix_(panel.items, panel.classes)] = skill.candidates.widen(skill.soft)
+        soft[np.ix_(panel.items, panel.classes)] = skill.shortlist.widen(skill.soft)
         notes = _panel_notes(crowd, panel, verdicts)
     copying = [bloc for bloc in blocs if bloc.verdict is Verdict.COPYING]
     reasons["copying"] = {j: bloc.reason(crowd, j) for bloc in copying for j in bloc.members.tolist()}
@@ -115,7 +115,7 @@ def _contradicted(panel: Panel, skill: Skill) -> np.ndarray:
 
 def _met_one_class(skill: Skill) -> np.ndarray:
     """A mask of those whose recall outside the commonest class would be a guess."""
-    rows = skill.candidates
+    rows = skill.shortlist
     commonest = np.bincount(rows.row_truth, skill.met).argmax()
     return np.bincount(rows.row_who, skill.met * (rows.row_truth != commonest)) < _RARER_ITEMS
 
@@ -147,7 +147,7 @@ def _caveats(panel: Panel, skill: Skill, verdicts: Verdicts) -> tuple[np.ndarray
 
 
 def _by_class(crowd: Crowd, panel: Panel, skill: Skill, unknown: np.ndarray) -> pd.DataFrame:
-    rows, k = skill.candidates, len(panel.classes)
+    rows, k = skill.shortlist, len(panel.classes)
     hits = np.bincount(rows.row, skill.counts * rows.right)
     answers = np.bincount(panel.crowd.annotator.astype(np.int64) * k + panel.crowd.label, minlength=len(unknown) * k)
     given = answers[rows.row_who * k + rows.row_truth]

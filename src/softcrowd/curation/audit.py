@@ -89,7 +89,8 @@ def audit_question(question: Question, seed: int = 0, checked: Question | None =
     items = _queued(question, labels, {examined.voices.get(name, name) for name in examined.flagged}, seed)
     if examined.readings is not None:
         items = with_readings(items, examined.readings, labels)
-    found = vars(examined) | {"items": items, "method": labels.method, "warnings": labels.notes, "readings": None}
+    found = vars(examined).copy()
+    found.update(items=items, method=labels.method, warnings=labels.notes, readings=None)
     found["notes"] = (*labels.notes, *[Note("anonymous")] * question.anonymous, *examined.notes)
     scheme, gold = question.scheme, (checked or question).gold
     gold = gold[among(gold["item"], question.rows["item"])].rename(columns={"gold": "label"}).assign(annotator="")

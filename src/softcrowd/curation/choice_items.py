@@ -21,7 +21,7 @@ def other_readings(crowd: Crowd, ds: np.ndarray | None = None, crowdlab: Crowdla
         readings["ds"] = ds, top_class(ds)
     if crowdlab:
         readings["crowdlab"] = crowdlab.soft, crowdlab.label
-    columns = {}
+    columns: dict[str, object] = {}
     for name, (soft, label) in readings.items():
         columns |= {f"label_{name}": crowd.classes[label], f"confidence_{name}": soft[np.arange(len(label)), label]}
     return pd.DataFrame(columns).join(_ties(shares, texts(crowd.classes)).add_suffix("_majority"))

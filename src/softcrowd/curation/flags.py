@@ -53,7 +53,7 @@ def one_answer(crowd: Crowd, skill: Skill) -> dict[int, str]:
     """Nearly every vote is one class, which neither the items' classes nor the other annotators' votes explain."""
     votes, given = crowd.annotator_votes, _given(crowd)
     favourite, times = given.argmax(axis=1), given.max(axis=1)
-    rows = skill.candidates
+    rows = skill.shortlist
     due = np.bincount(rows.row_who, skill.met * (rows.row_truth == favourite[rows.row_who])) / votes
     usual = np.maximum(due, _peers_share(crowd, favourite, np.zeros(len(votes)))[1]).clip(0, 1)
     chance = special.bdtrc(times - 1, votes, usual)
@@ -70,14 +70,14 @@ def abstaining(crowd: Crowd, skill: Skill) -> np.ndarray:
 
     Their skill lies in the items that they choose, which no rule on their answers can see.
     """
-    given, met = _given(crowd), np.bincount(skill.candidates.row_truth, skill.met, len(crowd.classes))
+    given, met = _given(crowd), np.bincount(skill.shortlist.row_truth, skill.met, len(crowd.classes))
     share = (met / met.sum())[given.argmax(axis=1)]
     return (given.max(axis=1) == crowd.annotator_votes) & (skill.accuracy.low - share > GOOD * (1 - share))
 
 
 def swapping(crowd: Crowd, skill: Skill) -> dict[int, str]:
     """Says b for most items of class a, yet not for most items of class b: a mere leaning to b does not count."""
-    rows, (people, k) = skill.candidates, (len(crowd.annotators), len(crowd.classes))
+    rows, (people, k) = skill.shortlist, (len(crowd.annotators), len(crowd.classes))
     met, hits = np.zeros((people, k)), np.zeros((people, k))
     met[rows.row_who, rows.row_truth] = skill.met
     hits[rows.who[rows.right], rows.truth[rows.right]] = skill.counts[rows.right]
@@ -105,7 +105,7 @@ def leaning(crowd: Crowd, skill: Skill, side: np.ndarray) -> tuple[dict[int, str
 
     Someone who is merely careless gives a rare class too often as well, so the errors must also be one-sided.
     """
-    rows, votes = skill.candidates, crowd.annotator_votes
+    rows, votes = skill.shortlist, crowd.annotator_votes
     expected = np.zeros((len(votes), len(crowd.classes)))
     expected[rows.row_who, rows.row_truth] = skill.met
     favoured = _cohen_h(_given(crowd) / votes[:, None], expected / votes[:, None]).argmax(axis=1)

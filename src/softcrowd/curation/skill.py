@@ -5,12 +5,12 @@ from itertools import islice
 
 import numpy as np
 
-from softcrowd.labels.candidates import Candidates
 from softcrowd.labels.confusion import fit_confusion
 from softcrowd.labels.crowd import Crowd
 from softcrowd.labels.gold_start import find_start
 from softcrowd.labels.sampler import Draw, sample
 from softcrowd.labels.shared_errors import error_correlation
+from softcrowd.labels.shortlist import Shortlist
 
 # Small crowds need the most draws, since their posterior is widest. A draw costs about its overhead plus its cells.
 _FEWEST_DRAWS, _MOST_DRAWS, _WORK, _OVERHEAD = 100, 1000, 12_000_000, 10_000
@@ -43,11 +43,11 @@ class Skill:
     """``accuracy`` is the share of right votes, and ``balanced`` the mean of the recalls on the classes.
 
     Answering at random gives an accuracy of ``blind``, and with each annotator's own habits a balanced accuracy of
-    ``chance``. ``counts`` has the expected votes in each entry of the ``candidates``. ``met``, ``recall`` and
+    ``chance``. ``counts`` has the expected votes in each entry of the ``shortlist``. ``met``, ``recall`` and
     ``recall_sd`` have a value for each of their rows. ``soft`` has shape (items, width).
     """
 
-    candidates: Candidates
+    shortlist: Shortlist
     accuracy: Estimate
     balanced: Estimate
     blind: float
@@ -69,20 +69,20 @@ class Skill:
 
 def fit_skill(crowd: Crowd, seed: int) -> Skill:
     """Every item must have gold or several votes, and at least two classes must occur."""
-    candidates, k = Candidates(crowd), len(crowd.classes)
-    start, who = find_start(candidates), candidates.row_who
-    free = fit_confusion(candidates, start.soft, by_class=True)
-    trust = 0.0 if start.by_gold else float(np.interp(error_correlation(candidates, free), _CORRELATED, (1, 0)))
+    shortlist, k = Shortlist(crowd), len(crowd.classes)
+    start, who = find_start(shortlist), shortlist.row_who
+    free = fit_confusion(shortlist, start.soft, by_class=True)
+    trust = 0.0 if start.by_gold else float(np.interp(error_correlation(shortlist, free), _CORRELATED, (1, 0)))
     tether = _TETHER if len(crowd.annotators) > _SMALL_PANEL else _TETHER * (1 - trust)
     if start.by_gold:  # the start is rough, and the gold holds the classes in place
         tether = 0.0
-    draws = int(np.clip(_WORK / (_OVERHEAD + candidates.entry.size), _FEWEST_DRAWS, _MOST_DRAWS))
-    first = trust * free + (1 - trust) * candidates.anchor(start.shrunk)
-    chain = sample(candidates, first, tether, np.random.default_rng(seed))
+    draws = int(np.clip(_WORK / (_OVERHEAD + shortlist.entry.size), _FEWEST_DRAWS, _MOST_DRAWS))
+    first = trust * free + (1 - trust) * shortlist.anchor(start.shrunk)
+    chain = sample(shortlist, first, tether, np.random.default_rng(seed))
 
     class_votes = np.bincount(crowd.label, minlength=k) + np.bincount(crowd.gold_labels, minlength=k)
     class_weight = class_votes / (class_votes + _FEW_VOTES)
-    row_weight = class_weight[candidates.row_truth]
+    row_weight = class_weight[shortlist.row_truth]
     row_weight /= np.bincount(who, row_weight)[who]
 
     def measures(draw: Draw) -> list[np.ndarray]:
@@ -104,16 +104,16 @@ def fit_skill(crowd: Crowd, seed: int) -> Skill:
         _estimate(values, _MISFIT * doubt + _SHARED_ERRORS * (1 - trust) * (1 - values.mean(axis=0)))
         for values in np.swapaxes(kept, 0, 1)
     )
-    counts = candidates.count(soft)
+    counts = shortlist.count(soft)
     return Skill(
-        candidates,
+        shortlist,
         accuracy,
         balanced,
         blind=1 / max(2, (class_votes >= _TRACE * class_votes.mean()).sum()),
         chance=np.bincount(crowd.annotator, class_weight[crowd.label]) / crowd.annotator_votes / class_weight.sum(),
         soft=soft,
         counts=counts,
-        met=np.bincount(candidates.row, counts),
+        met=np.bincount(shortlist.row, counts),
         recall=recall,
         recall_sd=np.sqrt(np.maximum(squares - np.square(recall), 0)),
     )

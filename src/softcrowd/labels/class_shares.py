@@ -6,21 +6,21 @@ class shares for all items, a model would have to read such a difference as the 
 
 import numpy as np
 
-from softcrowd.labels.candidates import Candidates
+from softcrowd.labels.shortlist import Shortlist
 
 CROWD_ITEMS = 2.0  # how many items of each class the whole crowd's shares are worth, for an annotator's
 
 
-def local_shares(candidates: Candidates, soft: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def local_shares(shortlist: Shortlist, soft: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Each item's prior, of shape (items, width): the mean over its annotators of the shares on their other items.
 
-    ``counts`` are the ``candidates``' counts of the beliefs ``soft``.
+    ``counts`` are the ``shortlist``'s counts of the beliefs ``soft``.
     """
-    crowd, sizes = candidates.crowd, candidates.class_sizes(soft) + 0.5
+    crowd, sizes = shortlist.crowd, shortlist.class_sizes(soft) + 0.5
     pseudo_items = CROWD_ITEMS * len(sizes)
-    met = np.bincount(candidates.row, counts) + pseudo_items * (sizes / sizes.sum())[candidates.row_truth]
+    met = np.bincount(shortlist.row, counts) + pseudo_items * (sizes / sizes.sum())[shortlist.row_truth]
     weight = 1 / (crowd.annotator_votes - 1 + pseudo_items)
-    shares = candidates.add_up((met * weight[candidates.row_who])[candidates.row]) * candidates.weight
+    shares = shortlist.add_up((met * weight[shortlist.row_who])[shortlist.row]) * shortlist.weight
     shares -= soft * np.bincount(crowd.item, weight[crowd.annotator]).astype(np.float32)[:, None]
     shares /= crowd.item_votes[:, None]
     return np.maximum(shares, 1e-9, out=shares)

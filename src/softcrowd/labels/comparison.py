@@ -10,10 +10,10 @@ from softcrowd.callers import option
 from softcrowd.errors import InputError, held, quoted
 from softcrowd.evaluation.paired import paired_scores, sign_test, wins_and_losses
 from softcrowd.labels.averages import average, members
-from softcrowd.labels.candidates import Candidates
 from softcrowd.labels.crowd import Crowd, crowd_of
 from softcrowd.labels.gold_start import find_start
 from softcrowd.labels.registry import METHODS, methods_for, needs_model, run
+from softcrowd.labels.shortlist import Shortlist
 from softcrowd.progress import Progress, silent
 from softcrowd.question import Question
 
@@ -99,7 +99,7 @@ def recommend(soft: Mapping[str, np.ndarray], gold: np.ndarray, baseline: str) -
 
 def _gold_corrects(crowd: Crowd, best: np.ndarray, seed: int) -> bool:
     """Whether `calibrated`, given gold, clearly beats the ``best`` labels without it. Each half scores the other."""
-    if find_start(Candidates(crowd)).by_gold:
+    if find_start(Shortlist(crowd)).by_gold:
         return True
     half, anchored = np.random.default_rng(seed).permutation(len(best)) % 2 == 0, np.empty(best.shape)
     for given in (half, ~half):

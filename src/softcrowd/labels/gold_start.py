@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from softcrowd.labels.candidates import Candidates, softmax
+from softcrowd.labels.shortlist import Shortlist, softmax
 from softcrowd.labels.shrunk import fit_shrunk
 
 _DOUBT = 0.5  # votes added to each item, by the crowd's class shares, so that a lone vote does not start out certain
@@ -21,32 +21,32 @@ class Start:
     by_gold: bool
 
 
-def find_start(candidates: Candidates) -> Start:
+def find_start(shortlist: Shortlist) -> Start:
     """Votes alone fit just as well with the classes swapped, and a few gold items cannot drag a fit across."""
-    crowd, k = candidates.crowd, candidates.crowd.shape[1]
+    crowd, k = shortlist.crowd, shortlist.crowd.shape[1]
     usual = (np.bincount(crowd.label, minlength=k) + 1 / k) / (len(crowd.label) + 1)
-    soft = candidates.anchor(candidates.narrow(crowd.counts + _DOUBT * usual))
-    by_votes = Start(soft, fit_shrunk(candidates, soft), by_gold=False)
-    missed = _missed_gold(candidates, by_votes)
+    soft = shortlist.anchor(shortlist.narrow(crowd.counts + _DOUBT * usual))
+    by_votes = Start(soft, fit_shrunk(shortlist, soft), by_gold=False)
+    missed = _missed_gold(shortlist, by_votes)
     misses, sizes = np.bincount(crowd.gold_labels[missed], minlength=k), np.bincount(crowd.gold_labels, minlength=k)
     if not (misses >= np.maximum(_FEWEST_MISSES, _MISSED_SHARE * sizes)).any():
         return by_votes
     # A little gold makes a rough start, so a first fit only provides a better one.
-    soft = candidates.anchor(fit_shrunk(candidates, _from_gold(candidates)))
-    by_gold = Start(soft, fit_shrunk(candidates, soft), by_gold=True)
-    return by_gold if 2 * _missed_gold(candidates, by_gold).sum() < missed.sum() else by_votes
+    soft = shortlist.anchor(fit_shrunk(shortlist, _from_gold(shortlist)))
+    by_gold = Start(soft, fit_shrunk(shortlist, soft), by_gold=True)
+    return by_gold if 2 * _missed_gold(shortlist, by_gold).sum() < missed.sum() else by_votes
 
 
-def _missed_gold(candidates: Candidates, start: Start) -> np.ndarray:
-    items = candidates.crowd.gold_items
-    return candidates.classes[items, start.shrunk[items].argmax(axis=1)] != candidates.crowd.gold_labels
+def _missed_gold(shortlist: Shortlist, start: Start) -> np.ndarray:
+    items = shortlist.crowd.gold_items
+    return shortlist.classes[items, start.shrunk[items].argmax(axis=1)] != shortlist.crowd.gold_labels
 
 
-def _from_gold(candidates: Candidates) -> np.ndarray:
+def _from_gold(shortlist: Shortlist) -> np.ndarray:
     """Beliefs under matrices that are counted on the gold alone, with one vote a row spread over the labels."""
-    k = candidates.crowd.shape[1]
-    counts = candidates.count(candidates.anchor(np.zeros(candidates.classes.shape, np.float32)))
-    prior = np.where(candidates.right, 0.5, 0.5 / (k - 1))
-    chance = (counts + prior) / (np.bincount(candidates.row, counts)[candidates.row] + 1)
-    shares = np.bincount(candidates.crowd.gold_labels, minlength=k) + 1.0
-    return candidates.anchor(softmax(candidates.add_up(np.log(chance)) + candidates.log_prior(shares)))
+    k = shortlist.crowd.shape[1]
+    counts = shortlist.count(shortlist.anchor(np.zeros(shortlist.classes.shape, np.float32)))
+    prior = np.where(shortlist.right, 0.5, 0.5 / (k - 1))
+    chance = (counts + prior) / (np.bincount(shortlist.row, counts)[shortlist.row] + 1)
+    shares = np.bincount(shortlist.crowd.gold_labels, minlength=k) + 1.0
+    return shortlist.anchor(softmax(shortlist.add_up(np.log(chance)) + shortlist.log_prior(shares)))

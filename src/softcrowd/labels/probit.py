@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from softcrowd.labels.candidates import softmax
 from softcrowd.labels.crowd import Crowd
+from softcrowd.labels.shortlist import softmax
 
 _ROUNDS = 15
 # An item may lie low, midway or high within its step. On a long scale the steps are fine enough as they are.

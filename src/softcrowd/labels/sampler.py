@@ -13,8 +13,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from softcrowd.labels.candidates import Candidates, softmax
 from softcrowd.labels.class_shares import local_shares
+from softcrowd.labels.shortlist import Shortlist, softmax
 
 # How many votes the pattern is worth on each class, for an annotator who strays far from it, somewhat, or hardly.
 _STRENGTHS = np.array([2.0, 16.0, 256.0])
@@ -40,34 +40,34 @@ class Draw:
     met: np.ndarray
 
 
-def sample(candidates: Candidates, start: np.ndarray, tether: float, rng: np.random.Generator) -> Iterator[Draw]:
+def sample(shortlist: Shortlist, start: np.ndarray, tether: float, rng: np.random.Generator) -> Iterator[Draw]:
     """Endless draws, from the beliefs ``start`` of shape (items, width). The first ones still depend on it.
 
     Each draw's beliefs are pulled back to the start by ``tether``, from 0 to 1.
     """
-    crowd, soft = candidates.crowd, start
-    (n, k), rows = crowd.shape, len(candidates.row_who)
-    skills, errors = _Skills(candidates, start), _Errors(candidates)
+    crowd, soft = shortlist.crowd, start
+    (n, k), rows = crowd.shape, len(shortlist.row_who)
+    skills, errors = _Skills(shortlist, start), _Errors(shortlist)
     items, first_entry = np.arange(n), np.arange(len(crowd.item)) * soft.shape[1]
     # How far an item's batch departs from the whole crowd's class shares. Votes cannot move it, so it is held fixed.
-    batch = np.log(local_shares(candidates, start, candidates.count(start)))
-    batch -= candidates.log_prior(candidates.class_sizes(start) + _CLASS_PRIOR)
+    batch = np.log(local_shares(shortlist, start, shortlist.count(start)))
+    batch -= shortlist.log_prior(shortlist.class_sizes(start) + _CLASS_PRIOR)
     while True:
         place = _choose(soft, rng)
-        entry = candidates.entry.ravel()[first_entry + place[crowd.item]]
-        counts = np.bincount(entry, minlength=len(candidates.who))
-        met, hits = (np.bincount(candidates.row, values, rows) for values in (counts, counts * candidates.right))
+        entry = shortlist.entry.ravel()[first_entry + place[crowd.item]]
+        counts = np.bincount(entry, minlength=len(shortlist.who))
+        met, hits = (np.bincount(shortlist.row, values, rows) for values in (counts, counts * shortlist.right))
         recall = skills.draw(hits, met - hits, rng)
-        shares = rng.dirichlet(np.bincount(candidates.classes[items, place], minlength=k) + _CLASS_PRIOR)
+        shares = rng.dirichlet(np.bincount(shortlist.classes[items, place], minlength=k) + _CLASS_PRIOR)
 
-        chance = np.where(candidates.right, recall[candidates.row], 1 - recall[candidates.row])
+        chance = np.where(shortlist.right, recall[shortlist.row], 1 - recall[shortlist.row])
         if k == 2:
-            scores = candidates.add_up(np.log(chance))
+            scores = shortlist.add_up(np.log(chance))
         else:
             spread, correction = errors.spread(counts, met - hits, entry)
-            scores = candidates.add_up(np.log(chance * spread))
+            scores = shortlist.add_up(np.log(chance * spread))
             scores[items, place] += correction
-        soft = candidates.anchor(softmax(scores + batch + candidates.log_prior(shares)))
+        soft = shortlist.anchor(softmax(scores + batch + shortlist.log_prior(shares)))
         soft += tether * (start - soft)
         yield Draw(soft, recall, met)
 
@@ -84,13 +84,13 @@ def _choose(chances: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 class _Skills:
     """Abilities, easiness and strengths. They move by Metropolis steps, with the recalls integrated out."""
 
-    def __init__(self, candidates: Candidates, start: np.ndarray) -> None:
-        self._who, self._truth = candidates.row_who, candidates.row_truth
-        counts = candidates.count(start)
-        hits, overall = counts * candidates.right, ((counts * candidates.right).sum() + 1) / (counts.sum() + 2)
-        votes = candidates.crowd.annotator_votes
-        self._ability = special.logit((np.bincount(candidates.who, hits) + 4 * overall) / (votes + 4))
-        self._easiness = np.zeros(candidates.crowd.shape[1])
+    def __init__(self, shortlist: Shortlist, start: np.ndarray) -> None:
+        self._who, self._truth = shortlist.row_who, shortlist.row_truth
+        counts = shortlist.count(start)
+        hits, overall = counts * shortlist.right, ((counts * shortlist.right).sum() + 1) / (counts.sum() + 2)
+        votes = shortlist.crowd.annotator_votes
+        self._ability = special.logit((np.bincount(shortlist.who, hits) + 4 * overall) / (votes + 4))
+        self._easiness = np.zeros(shortlist.crowd.shape[1])
         self._kind = np.ones(len(votes), np.intp)
         self._centre, self._spread = float(np.median(self._ability)), 1.0
 
@@ -151,31 +151,31 @@ class _Skills:
 class _Errors:
     """Which wrong label an annotator gives. It is counted from the other items rather than drawn."""
 
-    def __init__(self, candidates: Candidates) -> None:
-        self._candidates, self._k = candidates, candidates.crowd.shape[1]
-        self._pair = candidates.pairs[1]
+    def __init__(self, shortlist: Shortlist) -> None:
+        self._shortlist, self._k = shortlist, shortlist.crowd.shape[1]
+        self._pair = shortlist.pairs[1]
 
     def spread(self, counts: np.ndarray, misses: np.ndarray, entry: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each entry's share of its row's errors, or 1 for a right label. Also, for each item, what the log-score of
         its present class loses when its own votes, which count in ``entry``, are left out."""
-        candidates, crowd = self._candidates, self._candidates.crowd
-        by_pair, by_class = np.bincount(self._pair, counts), np.bincount(candidates.row_truth, misses)
+        shortlist, crowd = self._shortlist, self._shortlist.crowd
+        by_pair, by_class = np.bincount(self._pair, counts), np.bincount(shortlist.row_truth, misses)
 
         def crowds(at: np.ndarray | slice, own: int) -> np.ndarray:
             errors = by_pair[self._pair[at]] - own + _EVEN_ERRORS / (self._k - 1)
-            return errors / (by_class[candidates.truth[at]] - own + _EVEN_ERRORS)
+            return errors / (by_class[shortlist.truth[at]] - own + _EVEN_ERRORS)
 
         # An annotator may also favour a label whatever the class: they give it wrongly more often than is due.
-        by_crowd = crowds(slice(None), 0) * ~candidates.right
-        given = np.bincount(candidates.answer, counts * ~candidates.right) + _NO_FAVOUR
-        due = np.bincount(candidates.answer, by_crowd * misses[candidates.row]) + _NO_FAVOUR
-        totals = 1 + np.bincount(candidates.row, by_crowd * ((given / due)[candidates.answer] - 1))
+        by_crowd = crowds(slice(None), 0) * ~shortlist.right
+        given = np.bincount(shortlist.answer, counts * ~shortlist.right) + _NO_FAVOUR
+        due = np.bincount(shortlist.answer, by_crowd * misses[shortlist.row]) + _NO_FAVOUR
+        totals = 1 + np.bincount(shortlist.row, by_crowd * ((given / due)[shortlist.answer] - 1))
 
         def share(at: np.ndarray | slice, own: int) -> np.ndarray:
-            answer = candidates.answer[at]
-            usual = crowds(at, own) * (given[answer] - own) / due[answer] / totals[candidates.row[at]]
-            return (counts[at] - own + _EVEN_ERRORS * usual) / (misses[candidates.row[at]] - own + _EVEN_ERRORS)
+            answer = shortlist.answer[at]
+            usual = crowds(at, own) * (given[answer] - own) / due[answer] / totals[shortlist.row[at]]
+            return (counts[at] - own + _EVEN_ERRORS * usual) / (misses[shortlist.row[at]] - own + _EVEN_ERRORS)
 
-        spread, wrong = np.where(candidates.right, 1, share(slice(None), 0)), ~candidates.right[entry]
+        spread, wrong = np.where(shortlist.right, 1, share(slice(None), 0)), ~shortlist.right[entry]
         loss = np.log(share(entry[wrong], 1) / spread[entry[wrong]])
         return spread, np.bincount(crowd.item[wrong], loss, len(crowd.items))

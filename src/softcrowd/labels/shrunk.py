@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from softcrowd.labels.candidates import Candidates, softmax
 from softcrowd.labels.class_shares import local_shares
+from softcrowd.labels.shortlist import Shortlist, softmax
 
 _STRENGTHS = (2, 8, 32, 128)  # how many votes the crowd's matrix may be worth, for each class
 _SKILL_PRIOR = 6  # how many votes the crowd's accuracy is worth, for an annotator's
@@ -11,13 +11,13 @@ ROUNDS = 4
 TETHER = 0.3  # each round is pulled this far back to the start, or a rare class drifts into "the items that are hard"
 
 
-def fit_shrunk(candidates: Candidates, start: np.ndarray) -> np.ndarray:
+def fit_shrunk(shortlist: Shortlist, start: np.ndarray) -> np.ndarray:
     """Beliefs of shape (items, width), from those of ``start``. A gold item is judged by its votes like any other."""
-    crowd, soft, strength = candidates.crowd, start, 0
+    crowd, soft, strength = shortlist.crowd, start, 0
     by_item = crowd.by_item(np.arange(len(crowd.item)), len(crowd.item), np.float32)
     for _ in range(ROUNDS):
-        seen, total, expected = other_votes(candidates, soft)
-        log_prior = np.log(local_shares(candidates, soft, candidates.count(soft)))
+        seen, total, expected = other_votes(shortlist, soft)
+        log_prior = np.log(local_shares(shortlist, soft, shortlist.count(soft)))
         if not strength:
             # The best strength is the one that best predicts each vote from the item's other votes.
             surprise = {}
@@ -27,32 +27,32 @@ def fit_shrunk(candidates: Candidates, start: np.ndarray) -> np.ndarray:
                 surprise[tried] = np.log(np.einsum("vk->v", belief / chance)).sum(dtype=float)
             strength = min(surprise, key=surprise.__getitem__)
         fit = softmax(by_item @ np.log((seen + strength * expected) / (total + strength)) + log_prior)
-        soft = candidates.anchor((1 - TETHER) * fit + TETHER * start)
+        soft = shortlist.anchor((1 - TETHER) * fit + TETHER * start)
     return fit
 
 
-def other_votes(candidates: Candidates, soft: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def other_votes(shortlist: Shortlist, soft: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each vote and each candidate of its item, of shape (votes, width):
 
     how many of the annotator's other votes on that class gave this label, out of how many, and the chance of this
     label by the crowd's matrix at the annotator's level of skill.
     """
-    crowd, k, entry = candidates.crowd, candidates.crowd.shape[1], candidates.entry
-    counts, own = candidates.count(soft), soft.take(crowd.item, axis=0)
-    totals = np.bincount(candidates.row, counts).astype(np.float32)
-    met, hits = (np.bincount(candidates.truth, values, k) for values in (counts, counts * candidates.right))
+    crowd, k, entry = shortlist.crowd, shortlist.crowd.shape[1], shortlist.entry
+    counts, own = shortlist.count(soft), soft.take(crowd.item, axis=0)
+    totals = np.bincount(shortlist.row, counts).astype(np.float32)
+    met, hits = (np.bincount(shortlist.truth, values, k) for values in (counts, counts * shortlist.right))
     overall = (hits.sum() + 1) / (met.sum() + 2)
     accuracy = ((hits + overall) / (met + 1)).clip(1e-4, 1 - 1e-4)
-    pair = candidates.pairs[1]
-    errors = (np.bincount(pair, counts)[pair] + 1 / (k - 1)) / (met - hits + 1)[candidates.truth]
+    pair = shortlist.pairs[1]
+    errors = (np.bincount(pair, counts)[pair] + 1 / (k - 1)) / (met - hits + 1)[shortlist.truth]
 
     # Each annotator scales the crowd's odds of being right by one factor, from their other votes.
-    hit = np.einsum("vk,vk->v", own, candidates.right.take(entry))
-    typical = np.bincount(candidates.row_who, totals * accuracy[candidates.row_truth]) / crowd.annotator_votes
+    hit = np.einsum("vk,vk->v", own, shortlist.right.take(entry))
+    typical = np.bincount(shortlist.row_who, totals * accuracy[shortlist.row_truth]) / crowd.annotator_votes
     typical = typical[crowd.annotator]
     skill = np.bincount(crowd.annotator, hit)[crowd.annotator] - hit + _SKILL_PRIOR * typical
     skill = (skill / (crowd.annotator_votes[crowd.annotator] - 1 + _SKILL_PRIOR)).clip(1e-6, 1 - 1e-6)
-    odds = (accuracy / (1 - accuracy)).astype(np.float32)[candidates.truth].take(entry)
+    odds = (accuracy / (1 - accuracy)).astype(np.float32)[shortlist.truth].take(entry)
     odds *= (skill / (1 - skill) * (1 - typical) / typical).astype(np.float32)[:, None]
-    expected = np.where(candidates.right.take(entry), odds, errors.astype(np.float32).take(entry)) / (1 + odds)
-    return np.maximum(counts.take(entry) - own, 0), np.maximum(totals[candidates.row].take(entry) - own, 0), expected
+    expected = np.where(shortlist.right.take(entry), odds, errors.astype(np.float32).take(entry)) / (1 + odds)
+    return np.maximum(counts.take(entry) - own, 0), np.maximum(totals[shortlist.row].take(entry) - own, 0), expected

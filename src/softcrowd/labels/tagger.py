@@ -8,7 +8,7 @@ import scipy  # loads its slow optimiser only when that is used
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from softcrowd.labels.candidates import softmax
+from softcrowd.labels.shortlist import softmax
 
 _FOLDS = 4
 _PENALTY = 0.3  # on the squared weights, beside the summed loss

@@ -6,8 +6,8 @@ import numpy as np
 import scipy  # loads its slow optimiser only when that is used
 from scipy import special
 
-from softcrowd.labels.candidates import WIDTH, Candidates, softmax
 from softcrowd.labels.crowd import Crowd
+from softcrowd.labels.shortlist import WIDTH, Shortlist, softmax
 from softcrowd.labels.shrunk import other_votes
 
 _ROUNDS = 3
@@ -107,7 +107,7 @@ def normalised(weights: np.ndarray) -> np.ndarray:
 
 def weigh(crowd: Crowd, by_votes: np.ndarray, scores: np.ndarray) -> Weighed:
     """EM, from the soft labels ``by_votes``. An item's ``scores`` must not have seen its votes."""
-    candidates, likelihood = Candidates(crowd), _first_likelihood(crowd, by_votes, scores)
+    shortlist, likelihood = Shortlist(crowd), _first_likelihood(crowd, by_votes, scores)
     by_item = crowd.by_item(np.arange(len(crowd.item)), len(crowd.item), np.float32)
     votes = crowd.item_votes[:, None]
     discount, tether = votes**-DISCOUNT, _TETHER * (1 - 1 / votes)
@@ -115,12 +115,12 @@ def weigh(crowd: Crowd, by_votes: np.ndarray, scores: np.ndarray) -> Weighed:
     link = fit_link(scores, likelihood, steady=many)
     soft = start = crowd.anchor(normalised(likelihood * link(scores)))
     for _ in range(_ROUNDS):
-        seen, total, expected = other_votes(candidates, _narrowed(candidates, soft))
+        seen, total, expected = other_votes(shortlist, _narrowed(shortlist, soft))
         chance = (seen + _STRENGTH * expected) / (total + _STRENGTH)
         if many:  # most slips are then never seen twice, which must not make them seem impossible
             chance = np.maximum(chance, (1 - soft[crowd.item, crowd.label].mean()) / (len(crowd.classes) - 1))
         evidence = by_item @ np.log(chance)
-        likelihood = crowd.anchor(candidates.widen(softmax(discount * evidence) * candidates.weight))
+        likelihood = crowd.anchor(shortlist.widen(softmax(discount * evidence) * shortlist.weight))
         link = fit_link(scores, likelihood, link, steady=many)
         soft = (1 - tether) * crowd.anchor(normalised(likelihood * link(scores))) + tether * start
     return Weighed(likelihood, link)
@@ -176,10 +176,10 @@ def _relative_skill(crowd: Crowd, prior: np.ndarray) -> np.ndarray:
     return 1 + gap / usual * spread / (spread + noise / votes + _TINY)
 
 
-def _narrowed(candidates: Candidates, soft: np.ndarray) -> np.ndarray:
-    """Beliefs over the candidates. The model may favour another class, so the sampled ones share all the rest."""
-    chosen = np.take_along_axis(soft, candidates.classes, axis=1)
-    sampled = np.broadcast_to(candidates.weight > 1, chosen.shape)
+def _narrowed(shortlist: Shortlist, soft: np.ndarray) -> np.ndarray:
+    """Beliefs over the shortlist. The model may favour another class, so the sampled ones share all the rest."""
+    chosen = np.take_along_axis(soft, shortlist.classes, axis=1)
+    sampled = np.broadcast_to(shortlist.weight > 1, chosen.shape)
     rest = (1 - (chosen * ~sampled).sum(axis=1, keepdims=True)).clip(0)
     each = rest / np.maximum(sampled.sum(axis=1, keepdims=True), 1)
     return normalised(np.where(sampled, each, chosen)).astype(np.float32)

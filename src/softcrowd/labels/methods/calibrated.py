@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from softcrowd.labels.candidates import Candidates
 from softcrowd.labels.confusion import fit_confusion
 from softcrowd.labels.crowd import Crowd
 from softcrowd.labels.gold_start import find_start
 from softcrowd.labels.method import Method
 from softcrowd.labels.methods.wawa import wawa
 from softcrowd.labels.shared_errors import error_correlation
+from softcrowd.labels.shortlist import Shortlist
 
 # Errors are shared, so a model's log-probabilities for n votes are divided by a power of n. This is the power where
 # the votes look independent, and how fast it rises with the correlation of their errors.
@@ -17,17 +17,17 @@ _EXCESS = 1.05  # a class may get this many times the size that the models give 
 
 
 def calibrated(crowd: Crowd) -> np.ndarray:
-    candidates = Candidates(crowd)
-    start = find_start(candidates)
-    confusion = fit_confusion(candidates, start.soft, by_class=True)
+    shortlist = Shortlist(crowd)
+    start = find_start(shortlist)
+    confusion = fit_confusion(shortlist, start.soft, by_class=True)
     # Only the free models are not held near the vote shares, so only they can tell a class's size.
-    free, shares = [candidates.widen(confusion)], np.zeros(crowd.shape)
+    free, shares = [shortlist.widen(confusion)], np.zeros(crowd.shape)
     if not start.by_gold:  # these two believe the majority. Weighted shares never grow too sure, so need no discount.
-        free.append(candidates.widen(fit_confusion(candidates, start.soft, by_class=False)))
+        free.append(shortlist.widen(fit_confusion(shortlist, start.soft, by_class=False)))
         shares = wawa(crowd)
-    models = [*free, candidates.widen(start.shrunk)]
+    models = [*free, shortlist.widen(start.shrunk)]
 
-    discount = min(DISCOUNT + DISCOUNT_SLOPE * max(error_correlation(candidates, confusion), 0.0), 1.0)
+    discount = min(DISCOUNT + DISCOUNT_SLOPE * max(error_correlation(shortlist, confusion), 0.0), 1.0)
     power = crowd.item_votes[:, None] ** -discount
     soft = _normalised(shares + sum(_normalised(model**power) for model in models))
     # The discount sets how sure we are, and leaves the order of the classes alone.

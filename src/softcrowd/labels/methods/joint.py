@@ -4,9 +4,9 @@ import numpy as np
 from scipy import special
 
 from softcrowd.errors import warn
-from softcrowd.labels.candidates import softmax
 from softcrowd.labels.crowd import Crowd
 from softcrowd.labels.method import Method
+from softcrowd.labels.shortlist import softmax
 from softcrowd.labels.weighing import DISCOUNT, normalised, scores_of, usefulness, weigh
 from softcrowd.notes import Note
 

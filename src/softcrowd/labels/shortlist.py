@@ -11,7 +11,7 @@ from softcrowd.labels.crowd import Crowd
 WIDTH = 20  # up to this many classes, all are candidates for every item and nothing is approximated
 
 
-class Candidates:
+class Shortlist:
     """A fixed number of classes for each item, and the cells of confusion matrices that they bring into play.
 
     ``classes`` has shape (items, width). With too many classes it holds the item's gold, its most voted classes
