@@ -36,6 +36,7 @@ PLACES = {
     "load_study": "study.config:load_study",
     "Origin": "study.config:Origin",
     "migration": "study.migration",
+    "recorded_model": "training.hub:recorded_model",
     "Plan": "study.plan:Plan",
     "DATASETS": "datasets.registry:DATASETS",
     "KINDS": "items:KINDS",

@@ -208,6 +208,18 @@ def test_runs_that_the_first_release_got_wrong_are_set_aside(old_study, fault):
     assert read_about("results/raw/models/tiny.parquet")["folder"] == "faulty"
 
 
+def test_a_hub_model_is_found_without_a_stored_path(old_study, monkeypatch):
+    blame("kept the checkpoint's old head")
+    commit, record = "a" * 40, "results/raw/models/tiny.parquet"
+    snapshot = shutil.copytree("faulty", Path(f"cache/models--org--tiny/snapshots/{commit}").absolute())
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(snapshot.parents[2]))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    restamp(record, folder=str(Path("gone").absolute()), commit=commit, settings={"model": "org/tiny"})
+    assert "old head" in opened(old_study[1]).apply()[0]
+    assert read_about(record)["folder"] == ""
+    assert internals.recorded_model(record).folder == snapshot
+
+
 def test_the_second_release_had_mended_those_faults(tmp_path):
     config = yaml.safe_load((unpack("study-a2343c2", tmp_path) / "study.yaml").read_text())
     blame("kept the checkpoint's old head")

@@ -285,6 +285,7 @@ def test_a_misspelt_key_stops_before_any_job(tmp_path):
     printed = snakemake(tmp_path, {"methds": ["ds"]}, fails=True)
     assert re.search(r"study\.yaml, line 1: Unknown key 'methds'\. Did you mean 'methods'", printed)
     assert "Traceback" not in printed
+    assert 'File "' not in printed
     assert not (tmp_path / "results").exists()
 
 

@@ -146,7 +146,7 @@ wildcard_constraints:
 
 
 onstart:
-    with plain_errors():
+    with plain_errors(CONSOLE.release):
         CONSOLE.start()
 
 

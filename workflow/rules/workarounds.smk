@@ -97,12 +97,14 @@ def rerun_by_stored_keys(stored):
 
 
 @contextmanager
-def plain_errors():
-    """Snakemake prints a traceback for any other exception from a Snakefile."""
+def plain_errors(tidy=lambda: None):
+    """Snakemake prints the frames of any exception from a Snakefile, WorkflowError and SystemExit included."""
     try:
         yield
     except (InputError, OSError, MemoryError) as error:
-        raise WorkflowError(plain_cause(error) or str(error)) from None
+        tidy()
+        print(f"Error: {plain_cause(error) or error}", file=sys.stderr, flush=True)
+        os._exit(1)
 
 
 class Relay(logging.Handler):
