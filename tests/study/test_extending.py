@@ -77,7 +77,7 @@ def test_a_new_trainer_and_a_new_method_are_a_module_and_a_registry_line_each(co
     code = """import softcrowd
 kept = softcrowd.load("results/models/toy/centroids-features/sharpened/seed-1")
 new = softcrowd.fit("toy-votes.csv", "toy-items.parquet", trainer="centroids", method="sharpened")
-print(kept.sharpness, *(model.predict([[0] * 4, [2] * 4]).tolist() for model in (kept, new)))"""
+print(kept.trained.sharpness, *(model.predict([[0] * 4, [2] * 4]).tolist() for model in (kept, new)))"""
     assert python(copy, code, folder) == "0.5 ['cat', 'dog'] ['cat', 'dog']\n"
 
 
@@ -88,7 +88,7 @@ STUDY = {
     "tasks": ["rte", "pos"],
     "task_settings": {"rte": {"trainer": "finetune"}},
     "methods": ["standard", "glad"],
-    "extra_methods": ["calibrated"],
+    "extra_methods": ["joint"],
     "seeds": [0],
 }
 HEADS, TUNED = (
@@ -103,10 +103,10 @@ EDITS = {
     "a template": ("src/softcrowd/reporting/templates/study.html", "<", " <", set()),
     "a style": ("src/softcrowd/reporting/templates/styles/base.css", "{", " {", set()),
     "a revision of a method that another needs": (
-        "src/softcrowd/labels/methods/ebcc.py",
-        'Method(ebcc, "EBCC"',
-        'Method(ebcc, "EBCC", revision=2',
-        {"labels/pos/calibrated", HEADS, f"{TUNED}/calibrated/seed-0"},
+        "src/softcrowd/labels/methods/calibrated.py",
+        '"Calibrated", revision=',
+        '"Calibrated", revision=10',
+        {"labels/pos/joint", HEADS, f"{TUNED}/joint/seed-0"},
     ),
     "a new setting": (
         "src/softcrowd/training/schedule.py",
@@ -136,7 +136,7 @@ def test_what_an_edit_to_softcrowd_redoes(copy, before, name):
     edit(copy / file, old, new)
     after = json.loads(python(copy, KEYS % STUDY, copy))
     changed = {path.removeprefix("results/").removesuffix(".parquet") for path in before if before[path] != after[path]}
-    watched = {"labels/pos/agg", "labels/pos/glad", "labels/pos/calibrated"}
+    watched = {"labels/pos/agg", "labels/pos/glad", "labels/pos/joint"}
     assert {
         path for path in changed if path in watched or path.startswith(("runs/", "features/", "inputs/"))
     } == expected

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,13 @@ from softcrowd.errors import InputError
 from softcrowd.files import PathLike
 from softcrowd.ids import positions
 from softcrowd.labels.averages import mixtures, subsets
-from softcrowd.labels.estimate import Labels
 from softcrowd.question import Question
 from softcrowd.schemes.registry import SCHEMES
 from softcrowd.schemes.scheme import Scheme
 from softcrowd.tables import read_about, read_table, write_parts, write_table
+
+if TYPE_CHECKING:  # or an edit to any method would redo all that reads labels
+    from softcrowd.labels.estimate import Labels
 
 
 def read_soft(path: PathLike, items: Iterable[object], classes: Iterable[object]) -> np.ndarray:
@@ -38,7 +40,7 @@ def read_methods(paths: Iterable[PathLike], items: Iterable[object], classes: Se
     return {read_about(path)["settings"]["method"]: read_soft(path, items, classes) for path in paths}
 
 
-def write_labels(path: PathLike, labels: Labels, about: Mapping[str, Any]) -> None:
+def write_labels(path: PathLike, labels: "Labels", about: Mapping[str, Any]) -> None:
     question = labels.question
     about = {**about, "classes": question.classes, "scheme": question.scheme.name}
     write_table(path, _with_ids(labels.decoded(), question.rows), about)

@@ -47,7 +47,6 @@ _KEYED_DEFAULTS = {
     "ds": ("rounds", "tolerance"),
     "glad": ("rounds", "tolerance"),
     "mace": ("seed", "rounds", "starts"),
-    "calibrated": ("seed",),
     "pos": ("keep_traces",),
     "toxicity": ("pools",),
 }
@@ -201,7 +200,7 @@ class FormerKeys:
 
 
 def _with_defaults(owner: str, defaults: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    return {**{name: defaults[name] for name in _KEYED_DEFAULTS.get(owner, ())}, **given}
+    return {**{name: defaults[name] for name in _KEYED_DEFAULTS.get(owner, ()) if name in defaults}, **given}
 
 
 # Tasks and labels
