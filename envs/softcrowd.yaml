@@ -6,6 +6,8 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - chardet==7.8.0
+      - clevercsv==0.8.5
       - crowd-kit==1.4.2
       - filelock==4.7.0
       - huggingface-hub==2.8.0
@@ -29,3 +31,4 @@ dependencies:
       - torch==2.13.0
       - tqdm==4.70.2
       - transformers==5.27.1
+      - xopen==2.1.0

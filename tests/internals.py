@@ -7,11 +7,10 @@ from pkgutil import resolve_name
 
 PLACES = {
     # Each quick path beside the careful one, and limits that are too large to reach.
-    "decoding": "readers.formats.decoding",
     "frames": "readers.formats.frames",
     "records": "readers.formats.records",
-    "rows": "readers.formats.rows",
-    "sources": "readers.formats.sources",
+    "read_delimited": "readers.formats.delimited:read_delimited",
+    "whole_sheet": "readers.batches:whole_sheet",
     "sheet": "readers.sheet",
     "limits": "readers.limits",
     "class_shortlist": "labels.shortlist",
@@ -29,6 +28,8 @@ PLACES = {
     "rule_of": "reporting.audit.words:rule_of",
     # Parts of a study, which would take a whole study to reach.
     "ReadOptions": "readers.options:ReadOptions",
+    "Shell": "callers:Shell",
+    "called_from": "callers:called_from",
     "Layout": "readers.options:Layout",
     "read_soft": "labels.stored:read_soft",
     "audit_question": "curation.audit:audit_question",

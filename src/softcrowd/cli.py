@@ -17,7 +17,7 @@ from softcrowd.callers import Shell, called_from
 from softcrowd.commands.compare_flags import add_compare_flags
 from softcrowd.commands.model_flags import add_content_flags, add_fit_flags, add_predict_flags, add_table_flags
 from softcrowd.commands.next_flags import add_next_flags
-from softcrowd.commands.vote_flags import Once, add_vote_flags, name_list
+from softcrowd.commands.vote_flags import Once, add_reading_flags, add_vote_flags, name_list
 from softcrowd.errors import InputError
 from softcrowd.version import __version__
 
@@ -40,6 +40,9 @@ def parser() -> ArgumentParser:
         made.set_defaults(action=action)
         return made
 
+    read = command("read", "read.run", "show how votes are read, as flags and first votes")
+    read.add_argument("--out", action=Once, type=Path, metavar="FILE", help="gets the votes: item, annotator, label")
+    add_reading_flags(read)
     labels = command("labels", "labels.run", "turn votes into soft labels")
     labels.add_argument(
         "--method",

@@ -4,12 +4,12 @@ import html
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from softcrowd.callers import option
+from softcrowd.callers import Shell, option
 from softcrowd.errors import InputError, SoftcrowdWarning, held, quoted, warn
 from softcrowd.ids import among, distinct, encode, factorize
 from softcrowd.items import Content, Inputs
@@ -87,6 +87,8 @@ class Question:
     input columns. ``gold`` has item and gold. ``summary`` says how each of the files ``names`` was read. Votes are
     ``anonymous`` if the source does not say who cast them, and the annotators are then placeholders. ``replaced``
     holds those that a repeat overruled. The ``classes`` are ``declared`` if the user listed them.
+    ``reading`` has the keywords that read the source in this way, and ``flags`` the same for the shell.
+    The ``unread`` columns gave neither votes nor inputs.
 
     ``scheme`` is the form of an answer. A multi-label vote joins its classes with ``|``, and "" is a vote for none.
     For spans an item is a token, and its label a BIO tag. ``items`` then has every token in reading order, with its
@@ -111,12 +113,18 @@ class Question:
     inputs: Inputs | None = None
     content: Content | None = None
     probs: pd.DataFrame | None = None
+    reading: Mapping[str, Any] = field(default_factory=dict)
+    unread: Sequence[str] = ()
 
     def __repr__(self) -> str:
         return self.summary
 
     def _repr_html_(self) -> str:
         return preview(self.summary, self.votes)
+
+    @property
+    def flags(self) -> str:
+        return _flags(self.reading)
 
     @cached_property
     def coded(self) -> Coded:
@@ -260,12 +268,36 @@ class Questions(ByQuestion[Question]):
         return "\n".join(f"Question {name!r}. {one.summary}" for name, one in self.items())
 
     @property
+    def reading(self) -> dict[str, Any]:
+        """What the questions' readings share, and then what each has of its own."""
+        readings = {name: one.reading for name, one in self.items()}
+        first = next(iter(readings.values()))
+        shared = {key: value for key, value in first.items() if all(one.get(key) == value for one in readings.values())}
+        shared["where"] = [
+            rule for rule in first.get("where", ()) if all(rule in one.get("where", ()) for one in readings.values())
+        ]
+        shared["scheme"] = [f"{name}={one['scheme']}" for name, one in readings.items() if "scheme" in one]
+        listed = {name: one["classes"] for name, one in readings.items() if "classes" in one}
+        shared["classes"] = [entry for name, (lowest, *rest) in listed.items() for entry in (f"{name}={lowest}", *rest)]
+        return {key: value for key, value in shared.items() if key != "label" and value != []} | {
+            "questions": list(self)
+        }
+
+    @property
+    def flags(self) -> str:
+        return _flags(self.reading)
+
+    @property
     def votes(self) -> pd.DataFrame:
         return self.table("votes")
 
     @property
     def gold(self) -> pd.DataFrame:
         return self.table("gold")
+
+
+def _flags(keywords: Mapping[str, Any]) -> str:
+    return " ".join(Shell().spell(name, value) for name, value in keywords.items())
 
 
 def preview(summary: str, votes: pd.DataFrame) -> str:

@@ -74,7 +74,6 @@ def test_expected_reading(labels, case):
     ("file", "fails", "flag", "expected"),
     [
         ("counts.csv", True, "--layout", (62, 12, 3)),
-        ("counts_headerless.csv", True, "--layout", (54, 18, 3)),
         ("studio_installs", True, "--annotator-from-file", (12, 4, 2)),
         ("file_each", True, "--annotator-from-file", (90, 30, 3)),
         ("sheet_each.xlsx", True, "--annotator-from-file", (90, 30, 3)),
@@ -87,7 +86,7 @@ def test_expected_reading(labels, case):
 )
 def test_a_hint_works_when_pasted(labels, file, fails, flag, expected):
     said = labels(file, fails=fails)[1]
-    hint = re.search(rf"(?:pass|with) ({flag}(?![-\w]).*?)\.(\s|$)", said)[1]
+    hint = re.search(rf"(?:pass|with|:) ({flag}(?![-\w]).*?)(\.\s|\n)", said)[1]
     table, said = labels(file, *shlex.split(hint))
     assert shape(table) == expected
     assert not table["control"].any()

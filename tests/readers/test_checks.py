@@ -86,8 +86,12 @@ REFUSED = {
         records(lambda n: {f"{name}_votes": {"a": "x", "b": "x"} for name in ("tone", "topic")}),
         "several questions, 'tone_votes', 'topic_votes'",
     ),
-    "damaged xz": (lzma.compress(LONG.encode())[:-20], "damaged or unfinished xz"),
-    "damaged bz2": (bz2.compress(LONG.encode())[:-20], "damaged or unfinished bz2"),
+    "two questions": (
+        table("id,kiwi_rude,kiwi_true,plum_rude,plum_true", lambda n: f"{n},{n % 2},{n % 2},{n % 2},{n % 2}"),
+        "several questions for each annotator.*pattern='{annotator}_{question}'",
+    ),
+    "damaged xz": (lzma.compress(LONG.encode())[:-20], "damaged or unfinished compressed"),
+    "damaged bz2": (bz2.compress(LONG.encode())[:-20], "damaged or unfinished compressed"),
     "damaged zip": (zipped(a=LONG).replace(b"1,a,x", b"1,a,y"), "damaged zip"),
 }
 
@@ -98,7 +102,7 @@ def test_refused(read, name):
     if message.startswith("several questions, "):  # those are all read
         assert ", ".join(map(repr, read(content))) in message
         return
-    with pytest.raises(InputError, match=f"votes.*{message}"):
+    with pytest.raises(InputError, match=f"(?s)votes.*{message}"):
         read(content)
 
 
@@ -115,10 +119,6 @@ WARNED = {
         table("id,kiwi,plum,fig,shelf", lambda n: f"{n},{n % 3},{n % 3},{n % 3},{n // 10}"),
         "'shelf'.*chance",
     ),
-    "two questions": (
-        table("id,kiwi_rude,kiwi_true,plum_rude,plum_true", lambda n: f"{n},{n % 2},{n % 2},{n % 2},{n % 2}"),
-        "several questions for each annotator",
-    ),
     "items as columns": (table("id,Q1,Q2", lambda n: f"{n},c{n % 3},c{n % 3}"), "annotator-rows"),
     "a code for no vote": (table("id,a1,a2", lambda n: f"{n},{n % 3},{-99 if n == 4 else n % 3}"), "'-99'.*no vote"),
     "a score beside": (table("item,user,score,tone", lambda n: f"{n // 2},{n % 2},{n % 3},t{n % 4}"), "label='tone'"),
@@ -129,7 +129,7 @@ WARNED = {
 @pytest.mark.parametrize("name", WARNED)
 def test_warned(read, name):
     content, message = WARNED[name]
-    with pytest.warns(SoftcrowdWarning, match=f"votes.*{message}"):
+    with pytest.warns(SoftcrowdWarning, match=f"(?s)votes.*{message}"):
         read(content)
 
 

@@ -216,7 +216,6 @@ LAYOUTS = {
     "Label Studio": (studio, "csv", {}),
     "Argilla": (argilla, "parquet", {}),
 }
-UNREADABLE = {"long, two keys unnamed", "counts unnamed"}  # without the options that they need
 QUESTIONS = dict.fromkeys(["long, unusual name", "one-hot", "Appen", "Label Studio"], "tone") | {"one-hot, bare": "is"}
 
 
@@ -246,6 +245,9 @@ def compared(crowd, path, options):
         return "several questions"
     texts = found.items.set_index("item").filter(regex=r"^(Input\.)?text$")
     text = found.votes["item"].map(texts.iloc[:, 0]) if texts.shape[1] else found.votes["item"]
+    if "part" in found.items and not texts.shape[1]:
+        number = (4 * found.items["doc"].astype(int) + found.items["part"].astype(int)).set_axis(found.items["item"])
+        text = found.votes["item"].map(number).map(crowd.items["text"].rename(lambda item: int(item.lstrip("i"))))
     given = crowd.votes.join(crowd.items["text"], on="item")
     if essence(found.votes.assign(text=text), found.anonymous) == essence(given, found.anonymous):
         return "same"
@@ -258,9 +260,7 @@ def compared(crowd, path, options):
 def test_no_layout_differs_in_silence(layout, tmp_path):
     outcomes = {seed: outcome(layout, seed, tmp_path / str(seed)) for seed in SEEDS}
     assert "differs in silence" not in outcomes.values(), outcomes
-    if layout in UNREADABLE:
-        assert "same" not in outcomes.values()
-    elif layout in QUESTIONS:  # the other columns may be taken for more questions, and naming the right one settles it
+    if layout in QUESTIONS:  # the other columns may be taken for more questions, and naming the right one settles it
         for seed in (seed for seed, result in outcomes.items() if result != "same"):
             assert compared(simulate(seed), tmp_path / str(seed), {"label": QUESTIONS[layout]}) == "same"
     else:

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from softcrowd import InputError, SoftcrowdWarning, read_votes
 from softcrowd.cli import main
 
-LONG = "item,annotator,label\n007,a,café\n007,b,NA\n7,a,NA\n7,b,NA\n8,a,café\n8,c,café\n"
-WIDE = "id,a,b,c\n007,café,NA,\n7,NA,NA,\n8,café,,café\n"
+LONG = "item,annotator,label\n007,a,café\n007,b,N/A\n7,a,N/A\n7,b,N/A\n8,a,café\n8,c,café\n"
+WIDE = "id,a,b,c\n007,café,N/A,\n7,N/A,N/A,\n8,café,,café\n"
 VOTES = {tuple(line.split(",")) for line in LONG.splitlines()[1:]}
 pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning")
 
@@ -196,9 +196,13 @@ def test_case_is_merged_aloud_unless_kept(read, said):
 
 
 def test_missing_markers(read):
-    with pytest.warns(SoftcrowdWarning, match="'NA' is read as a class"):
-        assert "NA" in read(LONG).classes
-    assert read(LONG, missing=("NA",)).classes == ["café"]
+    with pytest.warns(SoftcrowdWarning, match="'N/A' is read as a class"):
+        assert "N/A" in read(LONG).classes
+    assert read(LONG, missing=("N/A",)).classes == ["café"]
+    for word in ("NA", "NaN", "null", "-99"):
+        with pytest.warns(SoftcrowdWarning, match=f"'{word}' is read as no vote"):
+            assert read(LONG.replace("N/A", word)).classes == ["café"]
+        assert len(read(LONG.replace("N/A", word), classes=["café", word]).votes) == 6
     from_r = "id,a,b,c\n1,1,NA,1\n2,2,2,NA\n3,NA,1,2\n"
     assert read(from_r).classes == ["1", "2"]
     assert len(read(from_r, classes=("1", "2", "NA")).votes) == 9
@@ -219,9 +223,10 @@ def test_wide_tables_carry_what_is_no_vote(read):
 def test_misleading_names_in_wide_tables(read, said):
     assert set(read("item,expert,student\n1,x,x\n2,y,x\n3,y,y\n").votes["annotator"]) == {"expert", "student"}
     assert list(read("item,label,a1,a2\n1,x,x,y\n2,y,y,x\n").items) == ["item", "label"]
-    assert re.search(
-        "hold different things.*--annotators", said("item,rater1,label1,rater2,label2\n1,a,x,b,y\n2,b,y,a,x\n")
-    )
+    slots = read("item,rater1,label1,rater2,label2\n1,a,x,b,y\n2,b,y,a,x\n")
+    assert triples(slots) == {("1", "a", "x"), ("1", "b", "y"), ("2", "b", "y"), ("2", "a", "x")}
+    two_kinds = "item,kiwi,plum,fig,yam\n" + "".join(f"{n},c{n % 2},c{n % 2},{n % 3},{n % 3}\n" for n in range(12))
+    assert re.search("(?s)hold different things.*--annotators kiwi,plum", said(two_kinds))
 
 
 def test_nested_json(read):
@@ -264,10 +269,10 @@ NUMBERED = "".join(f"{n // 3},{n % 5},{n % 2}\n" for n in range(90))
         ("," * 60_000 + "x", "limits are 50,000 columns"),
         (NUMBERED, "cannot tell where the votes are.*--item"),
         ("doc,who,said\n1,a,x\n1,b,y\n2,a,x\n2,b,x\n", "cannot tell where the votes are"),
-        ("item,cat,dog\n" + "".join(f"{n},{n % 4},{3 - n % 4}\n" for n in range(12)), "counts or shares"),
+        ("item,cat,dog\n" + "".join(f"{n},{n % 4},{3 - n % 4}\n" for n in range(6)), "counts or shares"),
         ("1,2,3\n3,1,2\n2,2,1\n1,3,3\n", "--header or --no-header"),
         (HEAD + "".join(f"{n},a,this is note number {n}\n" for n in range(30)), "free text"),
-        (gzip.compress(LONG.encode())[:-9], "damaged or unfinished gzip"),
+        (gzip.compress(LONG.encode())[:-9], "damaged or unfinished compressed"),
         (b"PAR1 nonsense", "damaged or unfinished Parquet"),
         (b"PK\x03\x04 nonsense", "not a readable xlsx"),
         (b"\xd0\xcf\x11\xe0", r"old \.xls"),
@@ -277,7 +282,7 @@ NUMBERED = "".join(f"{n // 3},{n % 5},{n % 2}\n" for n in range(90))
     ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "file",
 )
 def test_refusals_name_the_file_and_the_cause(said, content, message):
-    assert re.search(f"Error: .*votes0.*{message}", said(content))
+    assert re.search(f"(?s)Error: .*votes0.*{message}", said(content))
 
 
 def test_a_command_that_takes_one_question_asks_which(said):

@@ -116,8 +116,10 @@ def test_numbers(read):
     votes = read("id;r1;r2;age\nx;0,25;1e1;30\ny;-3,0;NA;41\n", scheme="numeric")
     assert (triples(votes), votes.classes) == (["x r1 0.25", "x r2 10", "y r1 -3"], [])
     assert triples(read(HEAD + '1,a,"1,200.5"\n1,b,7\n', scheme="numeric")) == ["1 a 1200.5", "1 b 7"]
-    read(HEAD + "1,a,4\n1,b,-999\n", scheme="numeric")
-    assert "missing=['-999']" in read.said
+    assert triples(read(HEAD + "1,a,4\n1,b,-999\n", scheme="numeric")) == ["1 a 4"]
+    assert "'-999' is read as no vote" in read.said
+    read(HEAD + "1,a,4\n1,b,999\n", scheme="numeric")
+    assert "missing=['999']" in read.said
     for word in ("lots", "inf", "1e999"):
         with pytest.raises(InputError, match=f"line 3.*'{word}', which is not a number"):
             read(HEAD + f"1,a,4\n1,b,{word}\n", scheme="numeric")

@@ -1,5 +1,6 @@
 """Each quick path beside the careful one, on seeded files whose faults show only after the first rows."""
 
+import csv
 import io
 import json
 import random
@@ -16,54 +17,21 @@ from pandas.testing import assert_frame_equal
 from softcrowd import InputError, ids, read_votes
 
 PLAIN = ["a", "b7", "007", "NA", "", "1.0", "é", "two words"]
-QUOTED = ['"a,b;c\td"', '"a\nb"', '"a\r\n\r\nb\r"', '"\n"', '""', '"say ""x"""', '" padded"']
-ODD = [" a", "a ", '5" nail', ' "a,b"', '"a" ', '"a"b', '"open', "\ufeffa", "\u00a0a", "a\x0bb\u2028", "\\", "  "]
+QUOTED = ['"a,b;c\td"', '"a\nb"', '"a\r\n\r\nb"', '""', '"say ""x"""', '" padded"', '5" nail']
 
 
-def small_blocks(monkeypatch, size):
-    monkeypatch.setattr(internals.rows, "_FIRST_BYTES", size)
-    monkeypatch.setattr(internals.rows, "_BLOCK_BYTES", size)
-    monkeypatch.setattr(internals.rows, "_BYTES_A_COLUMN", 0)
-
-
-def messy_text(rng, separator):
-    width, usual = rng.randint(1, 4), PLAIN + QUOTED * rng.randint(0, 1)
-    ends = rng.choice([["\n"], ["\r\n"], ["\r"], ["\r\r\n"], ["\n", "\r\n", "\r", "\n\n"]])
-    lines = []
-    for _ in range(rng.randint(1, 30)):
-        count = rng.randint(0, 6) if rng.random() < 0.03 else width
-        cells = [rng.choice(ODD if rng.random() < 0.02 else usual) for _ in range(count)]
-        lines.append(separator.join(cells) + rng.choice(ends))
-    return "".join(lines).removesuffix(rng.choice(["", "\n"]))
-
-
-def by_the_module(text, separator, quotes):
-    try:
-        found = dict(internals.rows.numbered_rows(io.StringIO(text, newline=""), separator, "f", quotes=quotes))
-    except InputError as error:
-        return str(error)
-    widths = set(map(len, found.values()))
-    return {line: row + [""] * (max(widths) - len(row)) for line, row in found.items()}, widths
-
-
-def in_blocks(text, separator, quotes):
-    try:
-        found = internals.rows.parse(memoryview(text.encode()), separator, "f", quotes=quotes)
-    except InputError as error:
-        return str(error)
-    table = found.as_table()
-    return dict(zip(table.index, table.to_numpy().tolist(), strict=True)), found.widths
-
-
-def test_blocks_give_the_cells_lines_and_errors_of_the_csv_module(monkeypatch):
-    rng, by_arrow, taken = random.Random(0), internals.rows._add_by_arrow, []
-    monkeypatch.setattr(internals.rows, "_add_by_arrow", lambda *given: taken.append(by_arrow(*given)) or taken[-1])
-    for _ in range(FILES := 400):
-        separator, quotes = rng.choice(",,\t;| §"), rng.random() < 0.9
-        text = messy_text(rng, separator)
-        small_blocks(monkeypatch, rng.choice([1, 10, 40, 150]))
-        assert in_blocks(text, separator, quotes) == by_the_module(text, separator, quotes), text
-    assert np.count_nonzero(taken) > 2 * FILES
+def test_cells_and_their_lines_are_those_of_the_csv_module():
+    rng = random.Random(0)
+    for _ in range(100):
+        separator, width, end = rng.choice(",;|§"), rng.randint(2, 4), rng.choice(["\n", "\r\n", "\n\n"])
+        widths = [rng.randint(1, 6) if rng.random() < 0.1 else width for _ in range(rng.randint(1, 30))]
+        text = "".join(separator.join(["x", *rng.choices(PLAIN + QUOTED, k=count)]) + end for count in widths)
+        reader, expected, line = csv.reader(io.StringIO(text, newline=""), delimiter=separator), {}, 1
+        for row in reader:
+            expected[line], line = [cell.strip() for cell in row if cell], reader.line_num + 1
+        table = internals.read_delimited(text.encode(), "f", "utf-8", separator).table
+        found = {line: [cell for cell in row if cell] for line, *row in table.itertuples()}
+        assert found == {line: row for line, row in expected.items() if row}, text
 
 
 def outcome(source):
@@ -95,22 +63,11 @@ LATE = {
 
 
 @pytest.mark.parametrize("late", LATE)
-def test_what_shows_only_late_is_read_or_refused_as_in_a_small_file(late, tmp_path, monkeypatch):
+def test_what_shows_only_late_is_read_or_refused_as_in_a_small_file(late, tmp_path):
     lines = [f'{n // 4},w{n % 4},{"cat" if n % 3 else "dog"},"Café {n // 4},\nand more"\n' for n in range(200)]
     path = tmp_path / "votes.csv"
     path.write_bytes(f"item,annotator,label,text\n{''.join(lines)}".encode() + late + b"\n")
-    careful = outcome(path)
-    small_blocks(monkeypatch, 300)
-    assert outcome(path) == careful
-    assert LATE[late] in str(careful)
-
-
-@pytest.mark.parametrize(
-    "data", [b"a", b"\xef\xbb\xbf\xef\xbb\xbf\xc3\xa9", b"\xe9", b"a\x1a", b"\xed\xa0\x80", "é,b".encode("utf-16"), b""]
-)
-def test_sound_utf8_is_told_from_the_rest_as_by_decoding(data):
-    text, encoding = internals.decoding.as_utf8(data, "f", None)
-    assert (str(text, "utf-8"), encoding) == internals.decoding.decode(data, "f", None)
+    assert LATE[late] in str(outcome(path))
 
 
 def test_only_columns_with_stray_spaces_are_trimmed():
@@ -122,14 +79,14 @@ def test_only_columns_with_stray_spaces_are_trimmed():
             ]
 
 
-def test_json_lines_are_read_alike_by_line_and_by_value(monkeypatch):
+def test_json_lines_are_read_alike_by_line_and_by_value():
     rng = random.Random(0)
     odd = ["", "{} {}", '{"a":', "[1]", "7", ' {"a": 1}', '{"a": "\\ud83d"}', '{" a": 1, "a": 2}', '{"a": {"b": true}}']
     odd += ['{"a": ' + "[" * 101 + "]" * 101 + "}", '{"c": 1.50, "a": NaN}\r', "{}", '{"a": 1}\ufeff', '{"a":\n2}']
 
-    def read(text):
+    def read(text, rows_of=None):
         try:
-            sheet = internals.records.flattened(internals.records.parse_json(text, "f", "utf-8"))
+            sheet = internals.records.flattened(internals.records.parse_json(text, "f", "utf-8"), rows_of)
         except InputError as error:
             return str(error)
         return sheet.table.to_csv(), sheet.padding, sheet.unit
@@ -140,9 +97,7 @@ def test_json_lines_are_read_alike_by_line_and_by_value(monkeypatch):
         lines.insert(rng.randint(2, 6), late)
         texts.append("\n".join(lines) + rng.choice(["", "\n"]))
     quick = list(map(read, texts))
-    monkeypatch.setattr(internals.records, "_a_value_a_line", lambda text: None)
-    monkeypatch.setattr(internals.records, "_already_flat", lambda found: None)
-    assert quick == list(map(read, texts))
+    assert quick == [read(text.replace("}\n", "} \n", 1), lambda record, _: [record]) for text in texts]
 
 
 def test_typed_columns_are_spelt_as_their_cells_would_be(monkeypatch):
@@ -159,8 +114,9 @@ def test_typed_columns_are_spelt_as_their_cells_would_be(monkeypatch):
             "nothing": [None] * 3,
         }
     )
-    for column in pa.Table.from_pandas(frame).columns:
-        assert internals.sources._spelt(column).tolist() == list(map(internals.sheet.cell_text, column.to_pylist()))
+    stored = internals.frames.read_parquet(frame.to_parquet(), "f").table
+    for name, column in zip(frame, pa.Table.from_pandas(frame).columns, strict=True):
+        assert stored[name].tolist() == [internals.sheet.cell_text(value).strip() for value in column.to_pylist()]
     quick = internals.frames.read_frame(frame)
     monkeypatch.setattr(internals.frames, "_as_whole", lambda cells: None)
     assert_frame_equal(quick.table, internals.frames.read_frame(frame).table)

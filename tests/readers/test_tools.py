@@ -173,7 +173,7 @@ def test_zooniverse(read):
 
     rows = [row("a", 1, "Yes", [{"choice": "FOX"}]), row("b", 1, "No", gold="true"), row("a", 2, [{"tool": 0, "x": 1}])]
     text = pd.DataFrame(rows).to_csv(index=False)
-    with pytest.raises(InputError, match=r"several workflows.*workflow_id=1"):
+    with pytest.raises(InputError, match=r"(?s)several workflows.*workflow_id=1"):
         read(text)
     assert list(read(text, where="workflow_id=1")) == ["T0", "T1"]
     found = read(text, where="workflow_id=1", label="T0")
@@ -227,7 +227,7 @@ def test_qualtrics(read):
 def test_google_forms(read):
     text = "Timestamp,Email Address,Is A rude?,How sure?,Is B rude?,How sure?\n"
     text += "1/2/2024 9:00:00,a@example.org,Yes,1,No,2\n1/2/2024 9:05:00,b@example.org,No,2,No,3\n"
-    with pytest.raises(InputError, match=r"several questions.*label='Is A rude\?'"):
+    with pytest.raises(InputError, match=r"(?s)several questions.*label='Is A rude\?'"):
         read(text)
     found = read(text, label="Is A rude?")
     assert triples(found)[:2] == ["Is A rude? a@example.org Yes", "Is B rude? a@example.org No"]
@@ -272,7 +272,7 @@ def test_a_survey_with_long_options_and_comments(read):
     text = f"Zeit,Is A fair?,Is B fair?\n1.2.2024 9:00,{agree},{neither}\n1.2.2024 9:05,{neither},{agree}\n"
     assert read(text).classes == [agree, neither]
     answers = pd.DataFrame({"Is A fair?": ["yes", "no"] * 3, "Is B fair?": "no", "More to say?": ["no", *"vwxyz"]})
-    with pytest.raises(InputError, match=r"named like items.*annotator-rows"):
+    with pytest.raises(InputError, match=r"(?s)named like items.*annotator-rows"):
         read_votes(answers.iloc[:, :2])
     with pytest.warns(SoftcrowdWarning, match="'More to say\\?' is left out"):
         assert read_votes(answers, layout="annotator-rows").classes == ["no", "yes"]

@@ -29,6 +29,22 @@ def _seed(text: str) -> int:
 
 
 def add_vote_flags(parser: ArgumentParser) -> None:
+    once = partial(parser.add_argument, action=Once)
+    once("--gold", metavar="FILE", help="known labels, in the columns item and gold")
+    once("--probs", metavar="FILE", help="a model's held-out probabilities: item, then a column a class")
+    parser.add_argument(
+        "--exclude",
+        type=name_list,
+        action="extend",
+        default=[],
+        metavar="A,B",
+        help="annotators whose votes are left out",
+    )
+    once("--seed", type=_seed, default=0, help="for random starts and resampling")
+    add_reading_flags(parser)
+
+
+def add_reading_flags(parser: ArgumentParser) -> None:
     listed: dict[str, Any] = {"type": name_list, "action": "extend", "default": [], "metavar": "A,B"}
     parser.add_argument(
         "votes",
@@ -36,15 +52,10 @@ def add_vote_flags(parser: ArgumentParser) -> None:
         metavar="VOTES",
         help="files, folders or zip archives of votes, or - for standard input; later files are later rounds",
     )
-    once = partial(parser.add_argument, action=Once)
-    once("--gold", metavar="FILE", help="known labels, in the columns item and gold")
-    once("--probs", metavar="FILE", help="a model's held-out probabilities: item, then a column a class")
-    parser.add_argument("--exclude", **listed, help="annotators whose votes are left out")
-    once("--seed", type=_seed, default=0, help="for random starts and resampling")
     add = parser.add_argument_group("how to read the votes (found from the content by default)").add_argument
     once = partial(add, action=Once)
     add("--item", action="append", metavar="COLUMN", help="by name, or by number from 1; A,B if several name an item")
-    once("--annotator", metavar="COLUMN", help="who cast each vote")
+    once("--annotator", metavar="COLUMN", help="who cast each vote, or none if no column says")
     once("--label", metavar="COLUMN", help="the votes; also picks one of several questions")
     add("--questions", **listed, help="the questions to read in one run; by default all, if there are several")
     add(
@@ -63,6 +74,8 @@ def add_vote_flags(parser: ArgumentParser) -> None:
         choices=["long", "wide", "counts", "lists", "annotator-rows"],
         help="a vote a row; a column an annotator; a column a class; an item's votes in one cell; a row an annotator",
     )
+    once("--records", metavar="PATH", help="the rows are the records at this path, such as instances.*.ratings.*")
+    once("--pattern", help="splits column names into roles, such as {annotator}.{question}; also item and class")
     add(
         "--where",
         type=name_list,
@@ -77,6 +90,7 @@ def add_vote_flags(parser: ArgumentParser) -> None:
     once("--sheet", metavar="NAME", help="of a workbook, or a file in an archive or folder")
     add("--missing", **listed, help="labels that mean no vote, such as NA")
     add("--classes", **listed, help="all classes, in order; ties go to the first; QUESTION=A,B for one of several")
+    add("--map", type=name_list, action="extend", default=[], metavar="OLD=NEW", help="merge or rename classes")
     add("--keep-case", action="store_true", help="treat Cat and cat as two classes")
     add("--keep-repeats", action="store_true", help="count all of an annotator's votes on an item, not the last")
     once("--join-on", metavar="COLUMN", help="match items by this input rather than by id")

@@ -23,6 +23,7 @@ from softcrowd.schemes.single import SINGLE
 
 _JOINERS = ("|", "\n", ";", ",")  # the later ones are likelier to be part of a class's name
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def parse(reading: Reading, options: ReadOptions) -> None:
@@ -57,7 +58,7 @@ def _drop_gold_that_is_everywhere(reading: Reading, options: ReadOptions) -> Non
     covers_all = len(votes) and votes["gold"].notna().groupby(votes["item"].to_numpy()).any().all()
     if reading.gold_is_a_vote and covers_all and not options.gold_column:
         votes["gold"] = votes["gold"].mask(votes["gold"].notna())
-        reading.columns = reading.columns.replace(f", gold={reading.roles['gold']!r}", "")
+        del reading.said["gold"]
         reading.notes.append(
             "every item has an annotation that is marked as ground truth. Those count as votes like the others. "
             f"To let them replace the votes, pass {option('gold_column', reading.roles.pop('gold'))}."
@@ -91,7 +92,7 @@ def labels_of(
     """The label that each cell spells. ``place`` words where a row is, and ``notes`` gains any warnings."""
     written = distinct(column).tolist()
     if not scheme.has_classes:
-        number = _number_reader(written, notes)
+        number = _number_reader(column, place, notes)
         return _mapped(column, lambda cell: scheme.parse([number(cell)]), place)
     if scheme.empty_is_vote and not scheme.of_tokens:
         split = _splitter(written, classes, notes)
@@ -99,42 +100,62 @@ def labels_of(
     return _mapped(column, lambda cell: scheme.parse([cell]), place)
 
 
-def _number_reader(written: list[str], notes: list[str]) -> Callable[[str], str]:
-    """A comma is the decimal sign, unless all commas group thousands."""
+def _number_reader(column: pd.Series, place: Callable[..., str], notes: list[str]) -> Callable[[str], str]:
+    """A comma is the decimal sign, unless all commas group thousands. The other numbers' size must bear that out."""
+    written = distinct(column).tolist()
     commas = [cell for cell in written if "," in cell]
     groups = bool(commas) and all(map(_GROUPED.fullmatch, commas))
+
+    def number(cell: str) -> str:
+        return tidy_label(cell.replace(",", "" if groups else "."))
+
+    if unclear := [cell for cell in written if _EITHER_WAY.fullmatch(cell)]:
+        clear = pd.to_numeric(pd.Series(map(number, set(written) - set(unclear)), dtype="str"), errors="coerce").abs()
+        low, high = clear[clear > 0].min() / 10, clear.max() * 10
+        for cell in unclear:
+            size = abs(float(number(cell)))
+            other = size / 1000 if groups and "," in cell else size * 1000
+            if low <= other <= high and not low <= size <= high:
+                raise InputError(
+                    f"{place((column == cell).idxmax())} is {cell!r}, which reads as {size:g}, but beside the other "
+                    f"numbers looks like {other:g}. Write the numbers without a sign between thousands, and with a "
+                    "point before their decimals."
+                )
     if groups and not any("." in cell or cell.count(",") > 1 for cell in written):
         notes.append(
             f"the comma in {commas[0]!r} is read as marking thousands. If it is the decimal sign, write a point."
         )
-    return lambda cell: tidy_label(cell.replace(",", "" if groups else "."))
+    return number
 
 
 def _splitter(written: list[str], classes: Sequence[str], notes: list[str]) -> Callable[[str], list[Any]]:
-    """How the cells list their ticks: in brackets, or with one sign between them."""
+    """How the cells list their ticks: in brackets, or with a sign between them."""
     plain = [cell for cell in written if isinstance(cells.nested(cell), str) and cell not in classes]
     has_lists = any(not isinstance(cells.nested(cell), str) for cell in written if cell != "[]")
-    joiner = next((sign for sign in _JOINERS if any(sign in cell for cell in plain)), None)
-    whole = [name for name in classes if joiner and joiner in name]
-    if joiner == "," and not classes:
-        whole = _never_apart(plain)
-        if whole:
-            notes.append(f"{quoted(whole)} is read as one class. If not, list all with {option('classes')}.")
+    signs = [sign for sign in _JOINERS if any(sign in cell for cell in plain) and not has_lists]
+    known = {*classes, *(part.strip() for cell in plain for part in (cell.split(signs[0]) if signs else [cell]))}
+
+    def joins(sign: str) -> bool:  # rather than standing inside a class's name
+        pieces = [piece.strip() for name in known if sign in name and name not in classes for piece in name.split(sign)]
+        return 2 * sum(piece in known for piece in pieces) > len(pieces)
+
+    signs = signs[:1] + list(filter(joins, signs[1:]))
+    whole = [name for name in classes if any(sign in name for sign in signs)]
+    if signs == [","] and not classes and (whole := _never_apart(plain)):
+        notes.append(f"{quoted(whole)} is read as one class. If not, list all with {option('classes')}.")
+    either = "".join(f"{re.escape(name)}|" for name in sorted(whole, key=len, reverse=True))
+    between = re.escape("".join(signs))
 
     def split(cell: str) -> list[Any]:
         if not isinstance(cells.nested(cell), str):
             return choices.picks(cell)
-        if joiner is None or has_lists:
-            return [cell]
-        either = "|".join(map(re.escape, sorted(whole, key=len, reverse=True)))
-        sign = re.escape(joiner)
-        return re.findall(rf"\s*({either + '|' if whole else ''}[^{sign}]+)\s*(?:{sign}|$)", cell)
+        return re.findall(rf"\s*({either}[^{between}]+)\s*(?:[{between}]|$)", cell) if signs else [cell]
 
     return split
 
 
 def _never_apart(written: list[str]) -> list[str]:
-    """Names such as "Threats, insults or slurs", whose parts only ever come together, the later ones in lower case."""
+    """Names such as "Threats, insults or slurs", whose parts only ever come together."""
     listed = [cell.split(", ") for cell in written]
     uses = Counter(part for parts in listed for part in parts)
     pairs = Counter(pair for parts in listed for pair in pairwise(parts))
@@ -142,7 +163,7 @@ def _never_apart(written: list[str]) -> list[str]:
     for parts in listed:
         names = parts[:1]
         for before, part in pairwise(parts):
-            is_phrase = part[:1].islower() and (names[-1][:1].isupper() or pairs[before, part] > 1)
+            is_phrase = (part[:1].islower() and names[-1][:1].isupper()) or pairs[before, part] > 1
             if is_phrase and uses[before] == uses[part] == pairs[before, part]:
                 names[-1] += f", {part}"
             else:

@@ -23,9 +23,10 @@ from softcrowd.items import Shown
 from softcrowd.question import COLUMNS, PAIR
 from softcrowd.readers.formats.sources import read_sheets
 from softcrowd.readers.headers import with_required_header
-from softcrowd.readers.keyed import numbers, unguarded
+from softcrowd.readers.keyed import numbers
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.sheet import Sheet
+from softcrowd.readers.tidy import unguarded
 from softcrowd.reporting.audit import candidates, changes
 from softcrowd.reporting.audit.files import VOTES_COLUMN
 from softcrowd.reporting.audit.folder import read_record

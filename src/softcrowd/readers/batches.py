@@ -20,11 +20,10 @@ import pyarrow.parquet as pq
 from softcrowd.errors import InputError
 from softcrowd.readers import names
 from softcrowd.readers.columns import GOLD_LIKE, guessed
-from softcrowd.readers.formats.delimited import SEPARATORS
-from softcrowd.readers.formats.frames import read_frame, with_index_as_column
+from softcrowd.readers.formats.delimited import numbered_rows, separator_of
+from softcrowd.readers.formats.frames import parquet_errors, read_frame, with_index_as_column
 from softcrowd.readers.formats.records import read_json
-from softcrowd.readers.formats.rows import numbered_rows
-from softcrowd.readers.formats.sources import Source, parquet_errors
+from softcrowd.readers.formats.sources import Source
 from softcrowd.readers.keyed import read_sheet
 from softcrowd.readers.sheet import SPACES, Sheet, distinct_names, trimmed
 
@@ -127,16 +126,11 @@ def _layout(path: Path) -> str | None:
         return "jsonl"
     if first.startswith(("{", "[")) or "\x00" in head:
         return None
-    widths = {}
-    for separator in SEPARATORS.keys() - {" "}:
-        try:
-            rows = [row for row in csv.reader(io.StringIO(head, newline=""), delimiter=separator) if row][:-1]
-        except csv.Error:
-            continue
-        if len({len(row) for row in rows}) == 1 and all(rows[0][1:]):
-            widths[separator] = len(rows[0])
-    widest = max(sorted(widths), key=widths.__getitem__, default=None)
-    return widest if widest and (widths[widest] > 1 or "," in widths) else None
+    separator = separator_of(head)
+    if separator in (None, " "):
+        return None
+    rows = [row for row in csv.reader(io.StringIO(head, newline=""), delimiter=separator or ",") if row][:-1]
+    return separator if len({len(row) for row in rows}) == 1 and all(rows[0][1:]) else None
 
 
 def _text_batches(path: Path, layout: str) -> Iterator[Batch]:

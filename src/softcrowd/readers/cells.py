@@ -8,6 +8,9 @@ from typing import Any
 
 import pandas as pd
 
+NO_VALUE = {"NA", "NaN", "nan", "NAN", "null", "NULL", "Null", "#N/A", "<NA>"}
+OFTEN_MISSING = {*map(str.casefold, NO_VALUE), "n/a", "none", "-", "--", "?", "skip", "skipped", "missing", "(blank)"}
+FILE = re.compile(r"(?i)\.(png|jpe?g|gif|webp|tiff?|wav|mp[34])$|^https?://")
 _SAMPLE = 300
 _TIME = re.compile(
     r"(\d{4}[-/.] ?\d\d?[-/.] ?\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T,].*)?"
@@ -58,9 +61,9 @@ def values_in(table: pd.DataFrame) -> set[str]:
     return {value for _, column in table.items() for value in column.unique().tolist()}
 
 
-def classes_in(cells: pd.Series) -> set[str]:
-    """The values, without the differences of case and number format that do not make a class."""
-    return {re.sub(r"\.0+$", "", value.casefold()) for value in cells.unique().tolist() if value}
+def folded(value: str) -> str:
+    """Without the differences of case and number format that do not make a class."""
+    return re.sub(r"\.0+$", "", value.casefold())
 
 
 def nested(cell: str) -> Any:

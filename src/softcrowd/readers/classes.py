@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from softcrowd.callers import option
-from softcrowd.errors import InputError, quoted
+from softcrowd.errors import InputError, quoted, unknown
 from softcrowd.ids import distinct
 from softcrowd.readers.limits import MAX_CLASSES
 from softcrowd.readers.options import ReadOptions
@@ -15,14 +15,17 @@ from softcrowd.readers.reading import Reading
 from softcrowd.readers.tidy import check_classes, respelt, spellings, tidy_label
 from softcrowd.schemes.scheme import Scheme
 
+_UNIT = re.compile(r"(?i)\d ?(sec|min|hour|day|week|month|year|(?:[mck]?[mgl]|[kmg]b|[hsd])\b)")
+
 
 def settle_classes(votes: pd.DataFrame, readings: Sequence[Reading], options: ReadOptions) -> list[str]:
     """The classes in order. The labels and the gold of ``votes`` get their spelling."""
     scheme = readings[0].scheme
     if not scheme.has_classes:
-        if options.classes:
+        if options.classes or options.map:
             raise InputError(
-                f"{scheme.name.capitalize()} votes have no classes. Drop {option('classes')}, or pass "
+                f"{scheme.name.capitalize()} votes have no classes. Drop "
+                f"{option('map' if options.map else 'classes')}, or pass "
                 f"{option('scheme', 'ordinal')} if they are steps of a scale."
             )
         return []
@@ -32,12 +35,28 @@ def settle_classes(votes: pd.DataFrame, readings: Sequence[Reading], options: Re
         for name in scheme.names(label):
             counts[name] += count
     declared = declared_names(scheme, options.classes)
-    spelling = spellings(counts, declared, options.keep_case)
+    new, merged = _new_names(list(counts), readings[0].sheet.name, options), Counter[str]()
+    for name, count in counts.items():
+        merged[new[name]] += count
+    spelt = spellings(merged, declared, options.keep_case)
+    spelling = {name: spelt[new[name]] for name in counts}
     classes = scheme.classes(_in_order(spelling, declared, readings, options))
     for column in ("label", "gold"):
         labels = [scheme.respelt(label, spelling, classes) for label in distinct(votes[column]).tolist()]
         votes[column] = respelt(votes[column], labels)
     return classes
+
+
+def _new_names(written: list[str], file: str, options: ReadOptions) -> dict[str, str]:
+    """What ``map`` makes of each name. Of several questions, each has only some of its classes."""
+
+    def form(name: str) -> str:
+        return tidy_label(name) if options.keep_case else tidy_label(name).casefold()
+
+    wanted, forms = {form(old): new for old, new in options.new_names.items()}, set(map(form, written))
+    if not options.questions and (strays := [old for old in options.new_names if form(old) not in forms]):
+        raise InputError(f"{file}: {option('map')}: {unknown('class', strays[0], written)}")
+    return {name: wanted.get(form(name), name) for name in written}
 
 
 def declared_names(scheme: Scheme, classes: Sequence[str]) -> list[str]:
@@ -74,6 +93,8 @@ def _in_order(
             f"{options.scheme_hint('multilabel')}. If it is one class, list all with {option('classes')}."
         )
     try:
+        if scheme.is_scale and len({unit[1].casefold() for name in found if (unit := _UNIT.search(name))}) > 1:
+            raise ValueError(f"{quoted(found)} have different units, so their numbers do not order them")
         ordered = scheme.in_order(found)
     except ValueError as reason:
         raise InputError(

@@ -12,16 +12,15 @@ from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted, unknown
 from softcrowd.ids import among, texts
 from softcrowd.question import Question
-from softcrowd.readers import choices, names, ticks, tokens
+from softcrowd.readers import choices, marks, names, ticks, token_rows, tokens
 from softcrowd.readers.answers import labels_of
 from softcrowd.readers.formats.sources import Source
-from softcrowd.readers.keyed import keyed, read_sheet, to_classes, unguarded
-from softcrowd.readers.layouts import marks, token_rows
+from softcrowd.readers.keyed import keyed, read_sheet, to_classes
 from softcrowd.readers.nesting import with_raw_as_text
 from softcrowd.readers.offsets import tags_on
-from softcrowd.readers.options import ReadOptions
+from softcrowd.readers.options import ReadOptions, from_keywords
 from softcrowd.readers.sheet import Sheet, cell_text
-from softcrowd.readers.tidy import tidy_ids
+from softcrowd.readers.tidy import tidy_ids, unguarded
 from softcrowd.schemes.multilabel import JOINER, MULTILABEL
 from softcrowd.schemes.spans import SPANS
 
@@ -99,7 +98,8 @@ def gold_labels(sheet: Sheet, cells: pd.Series, votes: Question) -> pd.Series:
     labels = labels_of(cells.map(unguarded), scheme, classes, lambda row: f"{sheet.place(row)}: the gold", [])
     voted = list(dict.fromkeys(name for one in classes for name in scheme.names(one)))
     written = list(dict.fromkeys(name for label in labels.unique() for name in scheme.names(label)))
-    spelling = dict(zip(written, to_classes(written, voted), strict=True))
+    renamed = from_keywords({"map": votes.reading.get("map")}).new_names
+    spelling = dict(zip(written, to_classes([renamed.get(name, name) for name in written], voted), strict=True))
     strays = [name for name in written if spelling[name] not in voted]
     if strays and (scheme.is_scale or not scheme.picks_one):
         raise InputError(
@@ -121,7 +121,7 @@ def _ticks(sheet: Sheet, votes: Question) -> pd.DataFrame:
     table = sheet.table
     item = names.first(table, names.ITEM) or table.columns[0]
     others = [column for column in table if column != item]
-    ids = tidy_ids(table[item]).map(unguarded)
+    ids = tidy_ids(table[item])
     of_class = _class_columns(table, others, votes.classes)
     columns = list(of_class)
     marks = [column for column in others if ticks.is_ticks(table[column])]
@@ -209,4 +209,4 @@ def _marked(sheet: Sheet) -> pd.DataFrame | None:
         spans = table[listing[0]].tolist()
     else:
         return None
-    return pd.DataFrame({"sentence": tidy_ids(table[sentence]).map(unguarded), "spans": spans})
+    return pd.DataFrame({"sentence": tidy_ids(table[sentence]), "spans": spans})

@@ -1,4 +1,4 @@
-"""Find the header of a text file or worksheet, below any title, or find that it has none."""
+"""What stands around a table: a title, a header or none, and last rows of totals."""
 
 import re
 from collections.abc import Sequence
@@ -10,13 +10,16 @@ import pandas as pd
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
 from softcrowd.readers import names
-from softcrowd.readers.cells import values_in
+from softcrowd.readers.cells import OFTEN_MISSING, are_numbers, values_in
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.sheet import Sheet, bare, distinct_names
 from softcrowd.readers.tidy import NUMBER
 
 _TOP_ROWS = 30
 _SIGNED_COLUMNS = 40
+_TOTALS = names.words("total totals grandtotal sum average mean all count n totalvotes gesamt summe totale")
+_FIGURE = re.compile(r"[-+$€£]?[\d.,]+ ?%?|")
+_MOST_TOTALS = 4  # rows
 _ROLES = (names.ITEM + names.TEXT + names.IMAGE, names.ANNOTATOR, names.LABEL + names.GOLD)
 
 
@@ -85,6 +88,16 @@ def _by_values(sheet: Sheet, options: ReadOptions) -> tuple[int, bool]:
         row[0]
     ):
         return start, True
+    ids = table.iloc[start + 1 :, 0]
+    lacks_an_id = not row[0] and ids.is_unique and (ids != "").all() and not is_vote(ids.iloc[-1])
+    words = [
+        place
+        for place, cell in enumerate(row[:_SIGNED_COLUMNS])
+        if cell[:1].isalpha() and cell.casefold() not in OFTEN_MISSING
+    ]
+    heads_numbers = any(are_numbers(table.iloc[start + 1 :, place]) for place in words)
+    if len(ids) > 2 and len(set(cells)) == len(row) - 1 and (lacks_an_id or heads_numbers):
+        return start, True
     if row[0] in cells and "" in row:  # names would not both repeat and leave a gap
         return start, False
     if len(set(cells)) < len(cells) and all(map(NUMBER.fullmatch, cells)):  # nor be one number twice
@@ -128,3 +141,20 @@ def _without_row(table: pd.DataFrame, row: pd.Series) -> pd.DataFrame:
         if not same.any():
             return table
     return table[~same]
+
+
+def without_totals(sheet: Sheet) -> tuple[Sheet, int]:
+    """The sheet without its last rows of totals, and their number."""
+    table = sheet.table
+    for _ in range(min(_MOST_TOTALS, len(table) - 1)):
+        row = table.iloc[-1].tolist()
+        words = [place for place, cell in enumerate(row) if not _FIGURE.fullmatch(cell)]
+        if len(words) != 1 or names.plain(row[words[0]]) not in _TOTALS or any(row[: words[0]]):
+            break
+        above = table.iloc[:-1]
+        is_new = [not (above.iloc[:, place] == cell).any() for place, cell in enumerate(row)]
+        # An item may be the word "mean". Then it has other rows, or its cells are votes like those above.
+        if not is_new[words[0]] or sum(is_new) < 2 or (words[0] and sum(map(bool, row)) < 2):
+            break
+        table = above
+    return replace(sheet, table=table), len(sheet.table) - len(table)

@@ -11,12 +11,11 @@ from softcrowd.callers import option
 from softcrowd.errors import InputError, warn
 from softcrowd.ids import among
 from softcrowd.question import Question
-from softcrowd.readers import names, tokens
+from softcrowd.readers import names, token_rows, tokens
 from softcrowd.readers.batches import whole_sheet
 from softcrowd.readers.gold import gold_labels
 from softcrowd.readers.inputs import ItemsSource, as_table, carried_sheet, training_items
 from softcrowd.readers.items import ItemTable, check_known, read_items
-from softcrowd.readers.layouts import token_rows
 from softcrowd.readers.sheet import Sheet, cell_text
 
 

@@ -1,6 +1,5 @@
 """Files with a row an item: gold labels, a model's probabilities, or a method's soft labels."""
 
-import re
 from collections.abc import Sequence
 
 import pandas as pd
@@ -12,8 +11,6 @@ from softcrowd.readers.headers import with_required_header
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.sheet import Sheet
 from softcrowd.readers.tidy import tidy_ids, tidy_label
-
-_GUARD = re.compile(r"^'(?=[=+\-@])")
 
 
 def read_sheet(path: Source, options: ReadOptions | None = None) -> Sheet:
@@ -58,15 +55,9 @@ def to_classes(written: Sequence[str], classes: Sequence[str]) -> list[str]:
 
     def spelt(name: str) -> str:
         tidy = tidy_label(name)
-        tidy = tidy if tidy in exact else unguarded(tidy)
         return exact.get(tidy) or loose.get(tidy.casefold(), tidy)
 
     return [spelt(name) for name in written]
-
-
-def unguarded(text: str) -> str:
-    """Without the quote that our own CSV files put before a formula sign."""
-    return _GUARD.sub("", text)
 
 
 def keyed(sheet: Sheet) -> tuple[pd.Index, list[str]]:
@@ -74,6 +65,4 @@ def keyed(sheet: Sheet) -> tuple[pd.Index, list[str]]:
     column = names.first(sheet.table, names.ITEM) or sheet.table.columns[0]
     sheet.table = sheet.table.drop_duplicates()
     ids = item_ids(sheet, column)
-    if ids.str.startswith("'").any():
-        ids = ids.map(unguarded)
     return pd.Index(ids), [name for name in sheet.table if name != column]

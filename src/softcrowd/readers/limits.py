@@ -1,5 +1,8 @@
 """Limits well above real use, so that a wrong or damaged file is refused quickly."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from softcrowd.errors import InputError
 
 MAX_BYTES = 2_000_000_000  # after decompression
@@ -33,3 +36,14 @@ def check_votes(votes: int, name: str) -> None:
 
 def too_deep(place: str) -> InputError:
     return InputError(f"{place} is nested deeper than the limit of {MAX_DEPTH} levels. Export a flat table.")
+
+
+@contextmanager
+def unpacking(problem: str) -> Iterator[None]:
+    """The libraries pass on whatever their codecs and parsers raise for a damaged file."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception:
+        raise InputError(f"{problem}. Copy or export it again.") from None

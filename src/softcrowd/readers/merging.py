@@ -5,11 +5,14 @@ from collections.abc import Sequence
 import pandas as pd
 
 from softcrowd.callers import option
-from softcrowd.errors import InputError, warn
+from softcrowd.errors import InputError, quoted, warn
 from softcrowd.ids import among, distinct
+from softcrowd.readers import cells, names
 from softcrowd.readers.names import IMAGE, TEXT, plain
-from softcrowd.readers.reading import Reading
+from softcrowd.readers.options import ReadOptions
+from softcrowd.readers.reading import FILE_NAME, Reading
 from softcrowd.readers.sheet import bare, find_column
+from softcrowd.readers.tidy import unguarded
 
 
 def match_items(readings: Sequence[Reading], join_on: str | None) -> None:
@@ -49,7 +52,7 @@ def _join(readings: Sequence[Reading], column: str) -> None:
         keys = reading.inputs[
             find_column(list(reading.inputs), column, f"{name}: {option('join_on')} takes an input column")
         ]
-        keys = keys[among(keys.index, reading.votes["item"])]
+        keys = keys[among(keys.index, reading.votes["item"])].map(unguarded)
         if (keys == "").any():
             raise InputError(f"{name}: item {(keys == '').idxmax()!r} has no {column!r} to be joined on. Fill it in.")
         for item, key in keys.items():
@@ -71,7 +74,7 @@ def _check_ids_agree(first: Reading, later: Reading) -> None:
     for column in one.columns.intersection(other.columns):
         if column not in TEXT + IMAGE and not (one[column].is_unique and other[column].is_unique):
             continue
-        mine, theirs = one[column][shared], other[column][shared]
+        mine, theirs = (inputs[column][shared].map(unguarded) for inputs in (one, other))
         if column in TEXT + IMAGE and (differs := (mine != theirs) & (mine != "") & (theirs != "")).any():
             raise InputError(
                 f"{files} give item {differs.idxmax()!r} different values of {column!r}, so their ids do not mean "
@@ -83,8 +86,54 @@ def _check_ids_agree(first: Reading, later: Reading) -> None:
                 f"{option('join_on', column)} joins them."
             )
             return
-    if not (first.has_ids and later.has_ids):
+    if not (first.has_ids or later.has_ids or one.shape[1]) and first.roles.get("annotator") == FILE_NAME:
+        if len(one) != len(other):
+            raise InputError(
+                f"{files} have no item ids, and {len(one):,} and {len(other):,} rows, so their rows cannot be "
+                "matched by number. Give each row the id of its item."
+            )
+    elif not (first.has_ids and later.has_ids):
         warn(
             f"{files} do not both have item ids, so rows are matched by number. "
             f"{option('join_on')} matches by an input."
         )
+
+
+def check_one_name(votes: pd.DataFrame, files: Sequence[str], options: ReadOptions, *, bundled: bool) -> None:
+    """People who each install a tool are all its first user. ``bundled`` files came in one folder or archive."""
+    if options.annotator_from_file or votes["file"].nunique() < 2 or votes["annotator"].nunique() > 1:
+        return
+    overwritten = votes.drop_duplicates(["item", "file"]).duplicated("item").sum()
+    if overwritten:
+        message = (
+            f"{quoted(files, 3)} all name the one annotator {votes['annotator'].iloc[0]!r}, so {overwritten:,} votes "
+            f"count as repeats. If each file is another person's, pass {option('annotator_from_file', True)}."
+        )
+        if bundled and not options.keep_repeats:
+            raise InputError(f"{message} If they are one person's rounds, give the files one by one.")
+        warn(message)
+
+
+def check_same_question(readings: Sequence[Reading], options: ReadOptions) -> None:
+    """One annotator's file cannot show which column holds the answers. Those are what differs between the files."""
+    if options.label or not options.annotator_from_file or len(readings) < 2 or any(one.tool for one in readings):
+        return
+    labels = pd.concat([one.votes.drop_duplicates("item", keep="last").set_index("item")["label"] for one in readings])
+    inputs = pd.concat([one.inputs for one in readings]).replace("", None)
+    differing = [
+        column
+        for column in inputs
+        if not names.is_metadata(column)
+        and cells.may_be_classes(inputs[column].fillna(""))
+        and (inputs[column].groupby(level=0).nunique() > 1).any()
+    ]
+    if differing:
+        used = readings[0].roles.get("label")
+        message = (
+            f"{readings[0].sheet.name}: the votes are taken from {used!r}, but {quoted(differing)} differs between the "
+            f"annotators. If that holds the votes, pass {option('label', differing[0])}. "
+            f"Else pass {option('label', used)}."
+        )
+        if (labels.groupby(level=0).nunique() == 1).all():
+            raise InputError(message)
+        warn(message)

@@ -5,57 +5,40 @@ import pandas as pd
 from softcrowd.callers import option
 from softcrowd.errors import quoted
 from softcrowd.ids import distinct
+from softcrowd.readers.cells import NO_VALUE, OFTEN_MISSING
 from softcrowd.readers.choices import NOTHING
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
-from softcrowd.readers.tidy import NUMBER, tidy_label
+from softcrowd.readers.tidy import tidy_label
 
-_NOT_A_NUMBER = {"na", "nan", "#n/a", "<na>"}
-OFTEN_MISSING = {*_NOT_A_NUMBER, "n/a", "null", "none", "-", "--", "?", "skip", "skipped", "missing", "(blank)"}
 _CODES = {"-9", "-99", "-999", "-9999", "99", "999", "9999"}
 _TOOL_WORDS = ("no annotation", "no label", "no answer", "not annotated", "none", "missing", "empty")
 
 
 def missing_labels(reading: Reading, options: ReadOptions) -> set[str]:
-    """A class may really be called NA, so that is believed only among numbers. Any other suspect is only named."""
-    written = set(distinct(reading.votes["label"]))
+    """NA, NaN, null and a -99 far from the scale are no vote, unless they are listed. Other suspects are named."""
+    scheme, written = reading.scheme, set(distinct(reading.votes["label"]))
     given = {tidy_label(label) for label in options.missing}
     missing = {"", *options.missing, *(label for label in written if given and tidy_label(label) in given)}
-    if reading.scheme.empty_is_vote and not reading.by_token and NOTHING not in options.missing:
+    if scheme.empty_is_vote and not reading.by_token and NOTHING not in options.missing:
         missing.remove("")
-    labels = written - missing - {""}
-    suspects = {label for label in labels if _is_suspect(label)} - set(options.classes)
-    if reading.scheme.empty_is_vote:  # there "none" is an answer
-        suspects = {label for label in suspects if label.casefold() != "none"}
-    if not reading.scheme.has_classes:
-        return _missing_numbers(reading, labels, suspects) | missing
-    if suspects and reading.rows is None:
-        numbers = [NUMBER.fullmatch(label) for label in labels - suspects]
-        if numbers and all(numbers) and {label.casefold() for label in suspects} <= _NOT_A_NUMBER:
-            reading.notes.append(
-                f"{quoted(suspects)} among numbers is read as no vote. {option('classes')} can list it."
-            )
-            return missing | suspects
-    if not options.classes:
-        suspects |= _odd_numbers(reading, labels - suspects)
-    if suspects:
+    labels = written - missing - {"", *options.classes, *options.new_names}
+    # Among ticks, "none" is an answer.
+    words = {
+        label for label in labels if _is_suspect(label) and not (scheme.empty_is_vote and label.casefold() == "none")
+    }
+    codes = _off_the_scale(reading, written - missing - words - {""}) & labels
+    sure = {label for label in words if label in NO_VALUE or not scheme.has_classes}
+    sure |= {label for label in codes if label.startswith("-9")}
+    if sure:
+        fix = f" If it is a class, list all with {option('classes')}." * scheme.has_classes
+        reading.notes.append(f"{quoted(sorted(sure))} is read as no vote.{fix}")
+    if suspects := sorted((words if options.classes else words | codes) - sure):
         reading.notes.append(
-            f"{quoted(sorted(suspects))} is read as a class, but looks like no vote. For no vote, pass "
-            f"{option('missing', [*options.missing, *sorted(suspects)])}."
+            f"{quoted(suspects)} is read as a {'class' if scheme.has_classes else 'number'}, but looks like no vote. "
+            f"For no vote, pass {option('missing', [*options.missing, *suspects])}."
         )
-    return missing
-
-
-def _missing_numbers(reading: Reading, labels: set[str], suspects: set[str]) -> set[str]:
-    if suspects:
-        reading.notes.append(f"{quoted(sorted(suspects))} among numbers is read as no vote.")
-    sizes = pd.to_numeric(pd.Series(list(labels - _CODES), dtype="str").str.replace(",", "."), errors="coerce").abs()
-    if codes := sorted(code for code in labels & _CODES if sizes.max() < abs(int(code)) / 2):
-        reading.notes.append(
-            f"{quoted(codes)} is read as a number, but looks like no vote. "
-            f"For no vote, pass {option('missing', codes)}."
-        )
-    return suspects
+    return missing | sure | (NO_VALUE - written - set(options.classes))
 
 
 def _is_suspect(label: str) -> bool:
@@ -63,21 +46,19 @@ def _is_suspect(label: str) -> bool:
     return folded in OFTEN_MISSING or (folded[:1] in "<[(" and folded[1:-1] in _TOOL_WORDS)
 
 
-def _odd_numbers(reading: Reading, labels: set[str]) -> set[str]:
-    """Codes such as -99, far from the scale, and a -1 that is no step of one like -1, 0, 1."""
-    if len(labels) > 1000:
+def _off_the_scale(reading: Reading, labels: set[str]) -> set[str]:
+    """Codes such as -99, far from the other numbers, and a -1 that is no step of a scale like -1, 0, 1."""
+    spelt = {label: label.removesuffix(".0") for label in labels}
+    if {*_CODES, "-1"}.isdisjoint(spelt.values()):
         return set()
-    spelt = {label: tidy_label(label) for label in labels}
-    whole = [int(name) for name in spelt.values() if name.removeprefix("-").isdecimal() and len(name) < 10]
-    others = [number for number in whole if number != -1 and str(number) not in _CODES]
-    odd = {
-        label for label, name in spelt.items() if name in _CODES and all(abs(n) < abs(int(name)) / 2 for n in others)
-    }
+    others = pd.Series([name for name in spelt.values() if name not in (*_CODES, "-1")], dtype="str")
+    numbers = pd.to_numeric(others.str.replace(",", "."), errors="coerce")
+    odd = {label for label, name in spelt.items() if name in _CODES and not (numbers.abs() >= abs(int(name)) / 2).any()}
+    if not reading.scheme.has_classes:  # a measurement may be -9
+        return {label for label in odd if len(spelt[label].lstrip("-")) > 1}
     minus_one = {label for label, name in spelt.items() if name == "-1"}
-    if minus_one and min(others, default=0) >= 0:
-        fills_the_gaps = (
-            reading.rows is None and reading.votes["label"].isin(minus_one).mean() > 0.5 and len(labels) > 2
-        )
-        if fills_the_gaps or max(others, default=0) > 1 or len(labels) - len(whole) > 1:
+    if minus_one and not (numbers < 0).any():
+        is_most = reading.rows is None and reading.votes["label"].isin(minus_one).mean() > 0.5 and len(labels) > 2
+        if is_most or (numbers > 1).any() or numbers.isna().sum() > 1:
             odd |= minus_one
     return odd

@@ -1,7 +1,8 @@
 """The usual names of columns, best first. They are compared without case, spaces or punctuation."""
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 
 def plain(name: str) -> str:
@@ -75,8 +76,20 @@ _DETAIL_WORDS = _words(
 )
 
 
-# These are surnames too, so in a name such as "Ann Gold" they say nothing.
-_PERSON = re.compile(r"(?!Total|Final|Word|Text|Source)[A-Z][a-z]+\.? (Gold|Golden|Page|Lang|Mean|Hard|Weight|Sum)")
+# What the last word of a name may say that a column identifies, once words such as "id" are taken off.
+_PEOPLE = {
+    *ANNOTATOR,
+    *_words("turker evaluator reader listener viewer taster panelist voter student teacher examiner marker scorer"),
+    *_words("physician doctor clinician nurse pathologist radiologist volunteer person"),
+}
+_THINGS = {
+    *TEXT,
+    *IMAGE,
+    *_words("item task unit example instance sample object patient case doc stimulus clip video audio segment seg"),
+    *_words("pair post message article story essay photo picture scan slide utterance sent conv vignette record"),
+}
+_ID_WORDS = _words("id ids name code no nr num number key idx index uid hash url")
+ROUNDS = _words("round trial attempt session repeat repetition rep pass wave occasion time version day order")
 
 
 def words(name: str) -> list[str]:
@@ -89,6 +102,10 @@ def stem(name: str) -> str:
     return re.sub(r"\d+", "", plain(name))
 
 
+def is_numbered(name: str) -> bool:
+    return stem(name) != plain(name)
+
+
 def leaf(name: str) -> str:
     """The last part of a nested field's name."""
     return name.rpartition(".")[2]
@@ -96,24 +113,37 @@ def leaf(name: str) -> str:
 
 def is_verdict(name: str) -> bool:
     """Whether the name is that of a result drawn from the votes, such as ``Final decision``."""
-    return not set(words(name)).isdisjoint(_VERDICT_WORDS) and not _PERSON.fullmatch(name)
+    return has_word(name, _VERDICT_WORDS)
 
 
 def is_metadata(name: str) -> bool:
     """Whether the name says that the column holds no votes."""
-    if "@" in name or _PERSON.fullmatch(name):
-        return False
-    return plain(name) in NOT_ANNOTATORS or is_verdict(name) or not set(words(name)).isdisjoint(_DETAIL_WORDS)
+    return "@" not in name and (plain(name) in NOT_ANNOTATORS or has_word(name, _VERDICT_WORDS + _DETAIL_WORDS))
+
+
+def is_generic(word: str) -> bool:
+    """Whether we know the word from the names of columns."""
+    return word in (*NOT_ANNOTATORS, *_VERDICT_WORDS, *_DETAIL_WORDS, *LABEL, "standard", "word")
+
+
+def has_word(name: str, usual: Iterable[str]) -> bool:
+    return not set(words(name)).isdisjoint(usual)
+
+
+def leaning(name: str) -> int:
+    """Above 0 for a name of items, such as ``segment_id``, and below for one of people, such as ``reviewer_code``."""
+    last = next((word for word in reversed(words(name)) if word not in _ID_WORDS), "")
+    return 2 if last == "item" else (last in _THINGS) - (last in _PEOPLE)
 
 
 def says_annotator(name: str) -> bool:
     """Whether the name can only be an annotator's, such as ``Coder B``."""
-    return not set(words(name)).isdisjoint(_SURE_ANNOTATOR) or stem(name).removesuffix("id") in _SURE_ANNOTATOR
+    return has_word(name, _SURE_ANNOTATOR) or stem(name).removesuffix("id") in _SURE_ANNOTATOR
 
 
 def says_item(name: str) -> bool:
     """Whether the name is that of one numbered item, such as ``Q7`` or ``image_12``."""
-    return stem(name) != plain(name) and stem(name) in ("q", *ITEM, *TEXT, *IMAGE, "stimulus", "clip", "video")
+    return is_numbered(name) and stem(name) in ("q", *ITEM, *_THINGS)
 
 
 def says_question(name: str) -> bool:
@@ -129,3 +159,41 @@ def matching(columns: Iterable[str], usual: Iterable[str]) -> list[str]:
 
 def first(columns: Iterable[str], usual: Iterable[str]) -> str | None:
     return next(iter(matching(columns, usual)), None)
+
+
+def numbered_families(columns: Iterable[str]) -> list[list[str]]:
+    """Columns whose names differ only in a number, the largest family first."""
+    families = defaultdict(list)
+    for column in columns:
+        if is_numbered(column):
+            families[stem(column)].append(column)
+    return sorted((family for family in families.values() if len(family) > 1), key=len, reverse=True)
+
+
+def nested_families(columns: Iterable[str]) -> dict[str, list[str]]:
+    """The fields of each nested object: ``votes.ann`` and ``votes.bob`` are those of ``votes``."""
+    families = defaultdict(list)
+    for column in columns:
+        prefix, dot, _ = column.partition(".")
+        if dot and "@" not in prefix:
+            families[prefix].append(column)
+    return {prefix: family for prefix, family in families.items() if len(family) > 1}
+
+
+def fields_of(columns: Iterable[str], label: str | None) -> list[str]:
+    """The fields of the object that the option ``label`` names, if it names one."""
+    columns = list(columns)
+    if not label or label in columns:
+        return []
+    return [column for column in columns if column.casefold().startswith(f"{label.casefold()}.")]
+
+
+def of_annotators(columns: Sequence[str]) -> list[str]:
+    """Those that are named as single annotators are: rater_a, a1, expert, or an e-mail address."""
+    short = ("a", "r", "c", "w", "j", "ann", "annot", *_PEOPLE, *LABEL[:9])
+    numbered = {column for family in numbered_families(columns) if stem(family[0]) in short for column in family}
+    return [name for name in columns if name in numbered or "@" in name or says_annotator(name) or leaning(name) < 0]
+
+
+def look_like_annotators(columns: Sequence[str]) -> bool:
+    return 2 * len(of_annotators(columns)) > len(columns)

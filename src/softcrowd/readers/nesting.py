@@ -15,20 +15,25 @@ from softcrowd.readers.sheet import Sheet, cell_text, trimmed
 _SHORTEST_VECTOR = 100
 
 
-def with_raw_as_text(sheet: Sheet) -> Sheet:
+def with_raw_as_text(sheet: Sheet, keeps_empty: bool = False) -> Sheet:
     """Lists and objects become JSON text. Bytes and long vectors of features are no votes, and are dropped."""
+    raw = {name: list(map(_with_empty_lists, values)) if keeps_empty else values for name, values in sheet.raw.items()}
     columns = {
         name: pd.Series([cell_text(_without_bytes(value)) for value in values], sheet.table.index, dtype="str")
-        for name, values in sheet.raw.items()
+        for name, values in raw.items()
         if not any(isinstance(value, bytes) or _is_vector(value) for value in values)
     }
     return replace(sheet, table=sheet.table.assign(**columns), raw={}) if sheet.raw else sheet
 
 
-def with_empty_lists_kept(value: Any) -> Any:
+def with_empties(records: Records, are_kept: bool) -> Records:
+    return replace(records, values=list(map(_with_empty_lists, records.values))) if are_kept else records
+
+
+def _with_empty_lists(value: Any) -> Any:
     """An empty list would become a blank cell. In a wide table that is no vote, while the list is a vote for none."""
     if isinstance(value, dict):
-        return {key: with_empty_lists_kept(inner) for key, inner in value.items()}
+        return {key: _with_empty_lists(inner) for key, inner in value.items()}
     return NOTHING if isinstance(value, list) and not value else value
 
 
@@ -60,10 +65,11 @@ def as_records(sheet: Sheet, rows: int | None = None) -> Records:
     return Records(sheet.name, sheet.form, sheet.unit, values, list(table.index), files, padding=sheet.padding)
 
 
-def with_objects_as_columns(sheet: Sheet, wanted: list[str]) -> Sheet:
-    """Each key of the objects in the columns ``wanted`` becomes a column with a dotted name."""
+def with_objects_as_columns(sheet: Sheet, nested: list[str], label: str | None) -> Sheet:
+    """Each key becomes a column with a dotted name: of ``nested`` columns, and of those named like votes or counts."""
     table = sheet.table
-    for column in wanted:
+    usual = () if names.matching(table, names.ANNOTATOR) else names.VOTE_LISTS + names.COUNTS + names.ANNOTATOR_LISTS
+    for column in [name for name in table if name in (*nested, label) or names.has_word(name, usual)]:
         if cells.holds(table[column], dict):
             rows = [flat({column: cells.nested(cell) or {}}) for cell in table[column]]
             check_shape(len(rows), len({key for row in rows for key in row}), sheet.name)
@@ -71,11 +77,3 @@ def with_objects_as_columns(sheet: Sheet, wanted: list[str]) -> Sheet:
             inner = inner.drop(columns=[name for name in inner if name != column and name in table])
             table = pd.concat([table.drop(columns=column), inner.set_axis(table.index)], axis=1)
     return replace(sheet, table=table)
-
-
-def vote_maps(sheet: Sheet, label: str | None) -> list[str]:
-    """The columns that, by their name, may map annotators to labels or classes to counts."""
-    if names.matching(sheet.table, names.ANNOTATOR):
-        return []
-    usual = {*names.VOTE_LISTS, *names.COUNTS, *names.ANNOTATOR_LISTS}
-    return [column for column in sheet.table if column == label or not usual.isdisjoint(names.words(column))]

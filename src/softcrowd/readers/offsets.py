@@ -97,6 +97,7 @@ def _expand(reading: Reading, counts: Counter[str]) -> None:
         if spans is None:
             return [None] * len(tokens[item][0])
         try:
+            spans = [_in_characters(span, texts[item]) for span in spans] if reading.in_utf16 else spans
             return [*_tags([_located(span, texts[item], tally) for span in spans], tokens[item], tally)]
         except ValueError as error:
             raise InputError(
@@ -118,7 +119,7 @@ def _expand(reading: Reading, counts: Counter[str]) -> None:
     reading.votes = by_token.assign(item=ids, label=labels, gold=pd.array(gold, "str"))
     reading.inputs = _token_table(texts, tokens, inputs.drop(columns=column))
     reading.texts, reading.by_token, reading.rows = pd.Series(texts, dtype="str"), True, None
-    reading.columns += f", text={bare(column)!r}"
+    reading.said["text"] = f"text={bare(column)!r}"
     reading.forget_repeats()
 
 
@@ -197,12 +198,21 @@ def _located(span: Span, text: str, counts: Counter[str]) -> Span:
     reach = _DRIFT + before.count("\r\n") + sum(ord(sign) > 0xFFFF for sign in before)
     words = (span.text or "").replace("\\n", " ").split()
     found = [match.span() for match in re.finditer(r"\s*".join(map(re.escape, words)), text)]
-    as_browsers_count = len(text.encode("utf-16-le")[: 2 * span.start].decode("utf-16-le", "ignore"))
+    as_browsers_count = _in_characters(span, text).start
     start, end = min(found, key=lambda edges: abs(edges[0] - as_browsers_count), default=(np.inf, np.inf))
     if abs(start - span.start) > reach:
         raise ValueError(f"the span {span.text!r} is not at characters {span.start} to {span.end}")
     counts["moved"] += 1
     return span._replace(start=int(start), end=int(end))
+
+
+def _in_characters(span: Span, text: str) -> Span:
+    """From offsets in UTF-16 units, of which an emoji has two."""
+    units = text.encode("utf-16-le")
+    start, end = (
+        edge - len(units[: 2 * edge]) // 2 + len(units[: 2 * edge].decode("utf-16-le", "ignore")) for edge in span[:2]
+    )
+    return span._replace(start=start, end=end)
 
 
 def _squeezed(text: str) -> str:

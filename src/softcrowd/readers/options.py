@@ -37,6 +37,26 @@ class ReadOptions:
     where: tuple[str, ...] = ()
     scheme: str | tuple[str, ...] | None = None
     questions: tuple[str, ...] = ()
+    records: str | None = None
+    pattern: str | None = None
+    map: tuple[str, ...] | dict[str, str] = ()
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """The options that are not at their defaults, as keywords."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values["map"] = tuple(f"{old}={new}" for old, new in self.new_names.items())
+        return {field.name: values[field.name] for field in fields(self) if values[field.name] != field.default}
+
+    @property
+    def new_names(self) -> dict[str, str]:
+        """What ``map`` makes of each class that it names."""
+        if isinstance(self.map, dict):
+            return self.map
+        pairs = [(old.strip(), new.strip()) for old, _, new in (entry.rpartition("=") for entry in self.map)]
+        if wrong := [entry for entry, pair in zip(self.map, pairs, strict=True) if not all(pair)]:
+            raise InputError(f"{option('map')} takes a class and its new name, as in OLD=NEW, not {wrong[0]!r}.")
+        return dict(pairs)
 
     @property
     def schemes(self) -> dict[str, Scheme]:
@@ -83,6 +103,8 @@ def from_keywords(keywords: Mapping[str, Any]) -> ReadOptions:
             value = value.name
         if isinstance(value, Mapping) and name in ("scheme", "classes"):
             value = _by_question(value)
+        if isinstance(value, Mapping) and name == "map":
+            value = [f"{as_text(old)}={as_text(new)}" for old, new in value.items()]
         several = isinstance(value, Iterable) and not isinstance(value, str)
         if isinstance(defaults[name], tuple):
             options[name] = tuple(texts(value if several else [value]))

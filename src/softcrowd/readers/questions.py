@@ -12,7 +12,7 @@ from softcrowd.readers.formats.sources import Source
 from softcrowd.readers.names import plain
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.parts import Part, parts_of
-from softcrowd.readers.reading import SeveralQuestions, Ways, by_label
+from softcrowd.readers.reading import SeveralQuestions, Ways
 from softcrowd.readers.single_file import read_part
 from softcrowd.readers.tidy import tidy_label
 from softcrowd.readers.votes import for_one_question, readings_of, votes_of
@@ -69,7 +69,7 @@ def _offered(parts: list[Part], options: ReadOptions) -> Ways:
         except InputError:
             continue
         else:
-            ways |= by_label(reading.roles["label"] for reading in readings if "label" in reading.roles)
+            ways |= {one.question: {"label": one.question} for one in readings if "label" in one.roles}
     return ways
 
 

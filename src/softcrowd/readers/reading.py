@@ -1,7 +1,7 @@
 """What one file gave, before its labels are tidied and it is merged with others."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,47 +11,52 @@ import pandas as pd
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
 from softcrowd.ids import factorize
-from softcrowd.readers import choices, names
+from softcrowd.readers import names
 from softcrowd.readers.cells import sample
-from softcrowd.readers.sheet import Sheet, bare
+from softcrowd.readers.sheet import ROW, Sheet, bare
 from softcrowd.schemes.scheme import Scheme
 from softcrowd.schemes.single import SINGLE
 
 _SHOWN_VOTES = 3
-_ROWS_FOR_SLIPS = 2_000
-_ROWS_AT_ONCE = 100_000  # a column that varies shows it early, and long texts are not copied all at once
+_MOST_OFFERS = 8
+FILE_NAME = "the file's name"  # the column that `annotator_from_file` adds
 Ways = dict[str, dict[str, Any]]  # by question, the reading options that pick it
 
 
 @dataclass(frozen=True)
 class Doubt:
-    """A sign of a misreading. A ``grave`` one is an error, unless the user has named the layout.
-
-    If the doubt is that the file has several ``questions``, it says how each is read.
-    """
+    """A sign of a misreading. A ``grave`` one is an error, unless the user has named the layout."""
 
     message: str
     grave: bool = False
-    questions: Ways = field(default_factory=dict)
 
 
 class SeveralQuestions(InputError):
     """An error only for those who need one question."""
 
-    def __init__(self, message: str, questions: Ways | None = None) -> None:
-        super().__init__(message)
-        self.questions = questions or {}
+    def __init__(self, sheet: Sheet, questions: Ways) -> None:
+        first = spelt(next(iter(questions.values())))
+        super().__init__(f"{sheet.name} has several questions, {quoted(questions)}. Pick one, as with {first}.")
+        self.questions = questions
 
 
-def by_label(columns: Iterable[str]) -> Ways:
-    return {bare(column): {"label": bare(column)} for column in columns}
+def spelt(options: Mapping[str, Any]) -> str:
+    """As the caller would write them. A column is named alone, not in a list of one."""
+    alone = {name: value[0] for name, value in options.items() if name == "item" and len(value) == 1}
+    return " ".join(option(name, value) for name, value in {**options, **alone}.items())
+
+
+def unsure(sheet: Sheet, why: str, offers: Ways) -> InputError:
+    """A refusal with a line for each reading that fits: when it is the right one, and the options that give it."""
+    lines = [f"\n  If {when}: {spelt(options)}" for when, options in list(offers.items())[:_MOST_OFFERS]]
+    return InputError(f"{sheet.name}: {why}{''.join(lines)}")
 
 
 @dataclass
 class Reading:
     """``votes`` has item, annotator and label, and perhaps gold and seconds, indexed by place in the file.
 
-    ``inputs`` is indexed by item. ``columns`` says in words where the votes came from. ``rows`` names
+    ``inputs`` is indexed by item. ``said`` has the words for each role's columns. ``rows`` names
     the columns of the sheet that describe single votes, where a row is one. ``roles`` gives the columns of the item
     and the rest. ``classes`` are known even if nobody chose them. ``tool`` is set if a signature was recognised.
     ``notes`` are warnings that wait until it is sure that this sheet is the one to read.
@@ -59,11 +64,13 @@ class Reading:
     ``scheme`` is the one that the file states, until the answers are parsed. A reading is ``by_token`` once its items
     are tokens, and no longer whole texts. ``tokens`` has the tool's own tokens of each text, and ``texts`` the
     texts that the tokens came from. With ``gold_is_a_vote``, the gold is one of the item's votes.
+    Offsets may be ``in_utf16`` units. ``keywords`` are the options that were inferred, and
+    the ``unread`` columns gave neither votes nor inputs.
     """
 
     sheet: Sheet
     layout: str
-    columns: str
+    said: dict[str, str]
     votes: pd.DataFrame
     inputs: pd.DataFrame
     left_out: Counter[str] = field(default_factory=Counter)
@@ -81,7 +88,14 @@ class Reading:
     tokens: pd.Series | None = None
     texts: pd.Series | None = None
     gold_is_a_vote: bool = False
+    in_utf16: bool = False
+    unread: list[str] = field(default_factory=list)
+    keywords: dict[str, Any] = field(default_factory=dict)
     _repeated: np.ndarray | None = None
+
+    @property
+    def columns(self) -> str:
+        return ", ".join(self.said.values())
 
     @property
     def question(self) -> str:
@@ -95,13 +109,6 @@ class Reading:
 
     def forget_repeats(self) -> None:
         self._repeated = None
-
-    def vote_rows(self, chosen: np.ndarray) -> pd.DataFrame | None:
-        """The sheet's row for each of the ``chosen`` votes, where rows are votes or items."""
-        if self.rows is not None:
-            return self.rows[chosen]
-        by_item = "item" in self.roles and self.sheet.table.index.is_unique
-        return self.sheet.table.loc[self.votes.index[chosen]] if by_item else None
 
     def doubt(self, message: str, *, grave: bool = False) -> None:
         self.doubts.append(Doubt(message, grave))
@@ -145,15 +152,25 @@ def repeats_in(votes: pd.DataFrame) -> np.ndarray:
 def from_rows(sheet: Sheet, layout: str, roles: dict[str, str | None], inputs: Sequence[str]) -> Reading:
     """The reading of a table with a vote a row. ``roles`` maps item, annotator, label and the rest to columns."""
     table, found = sheet.table, {role: column for role, column in roles.items() if column}
-    core = [found[role] for role in ("item", "annotator", "label")]
-    if len(set(core)) < 3:
+    core = [found[role] for role in ("item", "annotator", "label") if role in found]
+    if len(set(core)) < len(core):
         raise InputError(
             f"{sheet.name}: {option('item')}, {option('annotator')} and {option('label')} must be three columns, not "
             f"{quoted(core)}."
         )
     votes = pd.DataFrame({role: table[column] for role, column in found.items()}, copy=False)
-    words = ", ".join(f"{role}={column!r}" for role, column in found.items() if role != "seconds")
-    return Reading(sheet, layout, words, votes, per_item(table, found["item"], inputs), rows=table, roles=found)
+    said = {role: said_of(role, column) for role, column in found.items() if role != "seconds"}
+    reading = Reading(sheet, layout, said, votes, per_item(table, found["item"], inputs), rows=table, roles=found)
+    reading.has_ids, reading.anonymous = found["item"] != ROW, "annotator" not in found
+    used = {*found.values(), *inputs, ROW}
+    reading.unread = [name for name in table if name not in used]
+    if reading.anonymous:
+        votes.insert(1, "annotator", "?")
+    return reading
+
+
+def said_of(role: str, column: str) -> str:
+    return "items numbered by row" if column == ROW else f"{role}={column if column == FILE_NAME else repr(column)}"
 
 
 def item_as_input(item: str | None) -> list[str]:
@@ -166,51 +183,10 @@ def per_item(table: pd.DataFrame, item: str, columns: Sequence[str]) -> pd.DataF
     codes, items = factorize(table[item])
     firsts = {}
     for column in columns:
-        rows = _first_rows(codes, len(items), _filled(table[column]))
-        firsts[column] = table[column].array.take(rows, allow_fill=True, fill_value="")
+        rows, first = np.flatnonzero((table[column] != "") & table[column].notna())[::-1], np.full(len(items), -1)
+        first[codes[rows]] = rows
+        firsts[column] = table[column].array.take(first, allow_fill=True, fill_value="")
     return pd.DataFrame(firsts, items, pd.Index(list(firsts), dtype="str"))
-
-
-def _filled(cells: pd.Series) -> np.ndarray:
-    return np.flatnonzero((cells != "") & cells.notna())
-
-
-def _first_rows(codes: np.ndarray, count: int, rows: np.ndarray) -> np.ndarray:
-    """For each of ``count`` codes, the first of the ``rows`` that has it, or -1."""
-    first = np.full(count, len(codes))
-    np.minimum.at(first, codes[rows], rows)
-    return np.where(first < len(codes), first, -1)
-
-
-def varying(table: pd.DataFrame, item: str, columns: Sequence[str]) -> list[str]:
-    """The ``columns`` that hold different values for one item: they describe votes, not items."""
-
-    def varies(column: str) -> bool:
-        (codes, items), rows, cells = factorize(table[item]), _filled(table[column]), table[column].array
-        first = _first_rows(codes, len(items), rows)
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            some = rows[start : start + _ROWS_AT_ONCE]
-            if (cells.take(some) != cells.take(first[codes[some]])).any():
-                return True
-        return False
-
-    return [column for column in columns if column != item and varies(column)]
-
-
-def per_vote(table: pd.DataFrame, item: str, columns: Sequence[str]) -> list[str]:
-    """The same, without inputs that differ by a slip: in those, nearly every item has one value, and its own."""
-    top = table.iloc[:_ROWS_FOR_SLIPS]
-
-    def is_input(column: str) -> bool:
-        filled = top.loc[top[column] != "", [item, column]]
-        pairs = filled.drop_duplicates()
-        several = filled[item][filled[item].duplicated()].nunique()
-        is_text = bool(item_as_input(column))
-        is_own = pairs[column].nunique() >= 0.8 * len(pairs) and (several >= 5 or is_text)
-        return is_own and pairs[item].duplicated().sum() <= max(1, 0.2 * several) < several
-
-    found = varying(table, item, columns)
-    return [column for column in found if names.matching([column], names.LABEL) or not is_input(column)]
 
 
 def one_question(sheet: Sheet, questions: Sequence[str], *, sure: bool = True) -> str:
@@ -220,20 +196,14 @@ def one_question(sheet: Sheet, questions: Sequence[str], *, sure: bool = True) -
             f"{sheet.name} has no column of answers that we know. Pick one with {option('label')}. "
             f"Its columns are {quoted(sheet.table, 40)}."
         )
-    if len(questions) > 1:
-        examples = "".join(
-            f"\n  {bare(name)!r}: {quoted(dict.fromkeys(map(_unlisted, sample(sheet.table[name]))), 4)}"
-            for name in questions[:8]
-        )
-        listed = [bare(name) for name in questions]
-        together = "" if sure else f" To read several, list them with {option('questions')}."
-        message = (
-            f"{sheet.name} has several questions, {quoted(listed)}. Pick one, as with "
-            f"{option('label', listed[0])}.{together} Some of their answers:{examples}"
-        )
-        raise SeveralQuestions(message, by_label(questions)) if sure else InputError(message)
-    return questions[0]
-
-
-def _unlisted(cell: str) -> str:
-    return " + ".join(map(str, choices.picks(cell)))
+    if len(questions) == 1:
+        return questions[0]
+    if sure:
+        raise SeveralQuestions(sheet, {bare(column): {"label": bare(column)} for column in questions})
+    offers = {
+        f"{bare(name)!r} holds the votes ({quoted(dict.fromkeys(sample(sheet.table[name])), 3)})": {"label": bare(name)}
+        for name in questions
+    }
+    raise unsure(
+        sheet, f"it may have several questions. To read several, list them with {option('questions')}.", offers
+    )

@@ -10,7 +10,8 @@ import pandas as pd
 from softcrowd.callers import option
 from softcrowd.curation.audit import Audit
 from softcrowd.errors import InputError
-from softcrowd.readers.keyed import to_classes, unguarded
+from softcrowd.readers.keyed import to_classes
+from softcrowd.readers.tidy import unguarded
 from softcrowd.schemes.scheme import Scheme
 
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d{1,3})?", re.ASCII)

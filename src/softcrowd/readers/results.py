@@ -11,9 +11,10 @@ from softcrowd.files import is_path, source_name
 from softcrowd.ids import texts
 from softcrowd.readers import names
 from softcrowd.readers.columns import numeric_columns
-from softcrowd.readers.keyed import read_sheet, unguarded
+from softcrowd.readers.keyed import read_sheet
 from softcrowd.readers.nesting import with_raw_as_text
 from softcrowd.readers.probabilities import ROUNDING, read_probabilities
+from softcrowd.readers.tidy import unguarded
 from softcrowd.schemes.multilabel import MULTILABEL
 from softcrowd.schemes.numeric import NUMERIC
 from softcrowd.schemes.ordinal import ORDINAL

@@ -8,8 +8,9 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, unknown
+from softcrowd.readers import names
 from softcrowd.readers.options import ReadOptions
-from softcrowd.readers.sheet import Sheet
+from softcrowd.readers.sheet import ROW, Sheet
 from softcrowd.readers.tidy import tidy_ids
 
 _LISTED_IN_A_HINT = 40
@@ -26,15 +27,26 @@ def listed_columns(sheet: Sheet, wanted: str | Sequence[str], name: str) -> list
     return list(dict.fromkeys(found))
 
 
-def with_item_key(sheet: Sheet, wanted: str | Sequence[str] | None) -> tuple[Sheet, str | None, list[str]]:
-    """The sheet, the column of item ids, and the columns that it was made of, if several name an item together."""
-    if not wanted:
-        return sheet, None, []
-    parts = listed_columns(sheet, wanted, "item")
-    if len(parts) == 1:
-        return sheet, parts[0], []
-    name, table = " + ".join(parts), sheet.table
-    return replace(sheet, table=table.assign(**{name: joined_key(table, parts)})), name, parts
+def item_key(sheet: Sheet, wanted: str | Sequence[str] | None) -> list[str]:
+    """The columns that the option ``item`` names."""
+    if wanted in (ROW, (ROW,), [ROW]):
+        return [ROW]
+    return listed_columns(sheet, wanted, "item") if wanted else []
+
+
+def with_item_key(sheet: Sheet, key: Sequence[str]) -> tuple[Sheet, str]:
+    """The sheet with a column of the ids that the columns ``key`` give together, and that column."""
+    name = " + ".join(key)
+    if name in sheet.table:
+        return sheet, name
+    ids = joined_key(sheet.table, key) if len(key) > 1 else sheet.cells(name)
+    return replace(sheet, table=sheet.table.assign(**{name: ids})), name
+
+
+def gold_column(sheet: Sheet, options: ReadOptions) -> str | None:
+    if options.gold_column:
+        return sheet.find(options.gold_column, option("gold_column"))
+    return names.first(sheet.table, names.GOLD)
 
 
 def joined_key(table: pd.DataFrame, columns: Sequence[str]) -> pd.Series:

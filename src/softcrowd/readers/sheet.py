@@ -20,6 +20,8 @@ _OPENS_A_SPACE = np.isin(np.arange(256), [space.encode()[0] for space in SPACES]
 _CLOSES_A_SPACE = np.isin(np.arange(256), [space.encode()[-1] for space in SPACES])
 _TOOL_PREFIX = re.compile(r"^(Input\.|Answer\.|INPUT:|OUTPUT:|GOLDEN:)")
 Padding = dict[tuple[Any, str], str]
+ROW = "row number"  # as the item: every table has this column
+NOBODY = "none"  # as the annotator: the votes do not say who cast them
 
 
 class UnknownColumn(InputError):
@@ -37,7 +39,8 @@ class Sheet:
     ``headed`` is False until the header of a text file or worksheet is found; the columns are then "1",
     "2" and so on. ``raw`` holds the columns that are not text: bytes and lists from Parquet. ``padding``
     has the spaces that a cell began with, by its place and text, since the offsets of spans count them. ``options``
-    has all the classes of each question that had a column a class.
+    has all the classes of each question that had a column a class. ``title`` is a worksheet's. Where the rows came out
+    of lists, the ``inherited`` columns are those of what held them.
     """
 
     name: str
@@ -48,6 +51,8 @@ class Sheet:
     raw: dict[str, list[Any]] = field(default_factory=dict)
     padding: Padding = field(default_factory=dict)
     options: dict[str, list[str]] = field(default_factory=dict)
+    title: str = ""
+    inherited: frozenset[str] = frozenset()
 
     def place(self, row: object) -> str:
         return f"{self.name}, {self.unit} {row}"
@@ -55,6 +60,11 @@ class Sheet:
     def find(self, wanted: str, flag: str) -> str:
         """The column that the user means, by its name or its number from 1."""
         return find_column([*self.table.columns, *self.raw], wanted, f"{self.name}: {flag}")
+
+    def cells(self, column: str) -> pd.Series:
+        if column == ROW and ROW not in self.table:
+            return pd.Series(np.arange(1, len(self.table) + 1), self.table.index).astype("str")
+        return self.table[column]
 
 
 def find_column(columns: Sequence[str], wanted: str, place: str) -> str:

@@ -1,4 +1,4 @@
-"""From one file's tables to its readings: find the tool or the layout, read it, and check the result."""
+"""From one file's tables to its readings: find the tool or infer a spec, apply it, and check the result."""
 
 from dataclasses import replace
 
@@ -6,28 +6,25 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, warn
-from softcrowd.readers import answers, nesting
-from softcrowd.readers.checks.registry import check
+from softcrowd.readers import answers, names, nesting, reshape, token_rows
+from softcrowd.readers.apply import apply
+from softcrowd.readers.check import check
 from softcrowd.readers.choices import NOTHING
 from softcrowd.readers.formats.records import Records, flattened
 from softcrowd.readers.formats.sources import empty
-from softcrowd.readers.formats.workbooks import sheet_title
-from softcrowd.readers.headers import with_header
-from softcrowd.readers.layouts import token_rows
-from softcrowd.readers.layouts.registry import read_plain
+from softcrowd.readers.headers import with_header, without_totals
+from softcrowd.readers.infer import paths
+from softcrowd.readers.infer.layouts import infer
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.parts import Part
-from softcrowd.readers.reading import Reading, SeveralQuestions
+from softcrowd.readers.reading import FILE_NAME, Reading, SeveralQuestions, unsure
 from softcrowd.readers.selection import wanted_rows
 from softcrowd.readers.sheet import Sheet
 from softcrowd.readers.tidy import tidy_ids
 from softcrowd.readers.tools import registry as tools
 from softcrowd.readers.tools.tool import Tool
-from softcrowd.readers.totals import without_totals
 from softcrowd.schemes.spans import SPANS
 
-_FILE_NAME = "the file's name"
-_SHEET_NAME = "the sheet's name"
 _ROWS_TRIED = 200
 
 
@@ -38,10 +35,9 @@ class NoVotes(InputError):
 def read_part(part: Part, options: ReadOptions, pool: str | None) -> list[Reading]:
     """Of a workbook's sheets, the one that holds votes, or all that do if each is an annotator's."""
     readings, errors = [], []
-    by_sheet = options.annotator_from_file and len(part.tables) > 1
     for table in part.tables:
         try:
-            readings.append(_read_table(table, options, pool, part.owner))
+            readings.append(_with_pool(_read_table(table, options, part.owner), pool))
         except InputError as error:
             errors.append((table, error))
     if not readings:
@@ -49,24 +45,21 @@ def read_part(part: Part, options: ReadOptions, pool: str | None) -> list[Readin
         several = next((error for _, error in errors if isinstance(error, SeveralQuestions)), None)
         if several or len(errors) == 1:
             raise several or first
-        raise InputError(f"{first} (That is its first sheet; see {option('sheet')}.)")
-    if by_sheet:
+        raise InputError(f"{first}\nThat is its first sheet; see {option('sheet')}.")
+    if options.annotator_from_file and len(part.tables) > 1:
         for table, problem in errors:
             if any(_same_header(table, reading.sheet) for reading in readings) and not isinstance(problem, NoVotes):
-                raise InputError(f"{problem} (That is its {table.form}.)")
+                raise InputError(f"{problem}\nThat is its {table.form}.")
             warn(f"{table.name}: the {table.form} has no votes that we can read, and is left out.")
-        if len(readings) > 1:
-            for reading in readings:
-                reading.votes["annotator"] = sheet_title(reading.sheet)
-                reading.columns = reading.columns.replace(_FILE_NAME, _SHEET_NAME)
+        for reading in readings if len(readings) > 1 else ():
+            reading.votes["annotator"], reading.said["annotator"] = reading.sheet.title, "annotator=the sheet's name"
     elif len(readings) > 1:
         # A summary of the votes is often on a sheet beside them.
         readings = [one for one in readings if not one.anonymous and one.roles] or readings
         if len(readings) > 1:
-            raise InputError(
-                f"{readings[0].sheet.name} has votes in {' and '.join(one.sheet.form for one in readings)}. Pick one "
-                f"with {option('sheet')}. If each is one annotator's, pass {option('annotator_from_file', True)}."
-            )
+            offers = {f"they are in {one.sheet.title!r}": {"sheet": one.sheet.title} for one in readings}
+            by_sheet = {"each sheet is one annotator's": {"annotator_from_file": True}}
+            raise unsure(readings[0].sheet, "several of its sheets hold votes.", {**by_sheet, **offers})
     return readings
 
 
@@ -74,14 +67,90 @@ def _same_header(table: Sheet | Records, sheet: Sheet) -> bool:
     return isinstance(table, Sheet) and len(set(table.table.iloc[0]) & set(sheet.table.columns)) > 1
 
 
-def _read_table(table: Sheet | Records, options: ReadOptions, pool: str | None, owner: str) -> Reading:
-    sheet, tool = _flat(table, options)
+def _with_pool(reading: Reading, pool: str | None) -> Reading:
+    if pool:
+        if reading.rows is None:
+            raise InputError(
+                f"{reading.sheet.name} is a {reading.layout}, so no column names a vote's pool. "
+                f"List {option('test.annotators')}."
+            )
+        reading.votes["pool"] = reading.rows[reading.sheet.find(pool, "test.column")].to_numpy()
+    return reading
+
+
+def _read_table(table: Sheet | Records, options: ReadOptions, owner: str) -> Reading:
+    """Lists and objects in the cells of a table are read as those of JSON are."""
+    raw: list[str] = []
+    if isinstance(table, Records) and not table.headed and not options.records:
+        table = flattened(table)
+    if isinstance(table, Sheet):
+        raw = list(table.raw)
+        table = with_header(nesting.with_raw_as_text(table, _keeps_empty(options)), options, tools.HEADERS)
+        if table.table.empty:
+            raise NoVotes(f"{table.name} has a header and no votes. Check that the export finished.")
+
+    def records(rows: int | None = None) -> Records:
+        return table if isinstance(table, Records) else nesting.as_records(table, rows)
+
+    def at(path: str, given: ReadOptions) -> Reading:
+        reading = _read_sheet(
+            reshape.at_path(nesting.with_empties(records(), _keeps_empty(options)), path), None, given, owner
+        )
+        reading.keywords["records"] = path
+        return reading
+
+    if options.records:
+        return at(options.records, options)
+    is_nested = isinstance(table, Records) or nesting.has_nested_cells(table, _ROWS_TRIED)
+    if (
+        is_nested
+        and options.layout in (None, "long")
+        and not options.annotators
+        and (tool := tools.owner(records(_ROWS_TRIED)))
+    ):
+        return _read_sheet(flattened(records(), tool.rows_of), tool, options, owner)
+    if isinstance(table, Records):
+        sheet = flattened(nesting.with_empties(table, _keeps_empty(options)))
+    else:
+        sheet = nesting.with_objects_as_columns(table, raw, options.label)
+    found, is_sure = list[paths.Path](), False
+    if (
+        is_nested
+        and options.layout in (None, "long", "lists")
+        and not (options.annotators or options.pattern or tools.author(sheet, options))
+    ):
+        found, is_sure = paths.vote_paths(records(_ROWS_TRIED), options)
+    ways = {paths.title(path): reshape.path_of([*records(1).root, *path]) for path in found}
+    question, _, field = (options.label or "").partition(".")
+    if picked := [way for title, way in ways.items() if question and names.plain(title) == names.plain(question)]:
+        return at(picked[0], replace(options, label=field or None))
+    if not is_sure:
+        try:
+            return _read_sheet(sheet, None, options, owner)
+        except InputError as error:
+            if not ways or isinstance(error, SeveralQuestions):
+                raise
+    if len(ways) == 1:
+        return at(next(iter(ways.values())), options)
+    if is_sure and not options.label:
+        raise SeveralQuestions(sheet, {title: {"label": title} for title in ways})
+    raise unsure(
+        sheet,
+        "several of its lists may hold the votes.",
+        {f"{title!r} does": {"records": way} for title, way in ways.items()},
+    )
+
+
+def _read_sheet(sheet: Sheet, tool: Tool | None, options: ReadOptions, owner: str) -> Reading:
+    if sheet.table.empty:
+        raise empty(sheet.name)
     sheet, totals = without_totals(sheet)
     if options.where:
         sheet = wanted_rows(sheet, options)
     # A tool's export has a row for each answer, so there a blank says as much as an empty list.
-    blanked = replace(sheet, table=sheet.table.replace(NOTHING, "")) if _keeps_empty(options) else sheet
-    tool = None if options.layout or options.annotators else tool or tools.author(blanked, options)
+    blanked = replace(sheet, table=sheet.table.replace(NOTHING, "")) if _keeps_empty(options) and not tool else sheet
+    is_told = options.layout or options.annotators or options.pattern or sheet.inherited
+    tool = None if is_told else tool or tools.author(blanked, options)
     sheet = blanked if tool else sheet
     if options.annotator_from_file or (tool and tool.a_file_an_annotator):
         if options.annotator or options.annotators or options.layout not in (None, "long"):
@@ -89,8 +158,8 @@ def _read_table(table: Sheet | Records, options: ReadOptions, pool: str | None, 
                 f"{sheet.name}: {option('annotator_from_file', True)} reads a vote a row, all by one annotator. "
                 f"Drop it, or drop {option('annotator')}, {option('annotators')} and {option('layout')}."
             )
-        sheet = replace(sheet, table=sheet.table.assign(**{_FILE_NAME: owner}))
-        options = replace(options, annotator=_FILE_NAME, annotator_from_file=True)
+        sheet = replace(sheet, table=sheet.table.assign(**{FILE_NAME: owner}))
+        options = replace(options, annotator=FILE_NAME, annotator_from_file=True)
     if not tool and token_rows.can_only_be_spans(sheet, options):
         options = replace(options, scheme=SPANS.name)
     try:
@@ -100,19 +169,16 @@ def _read_table(table: Sheet | Records, options: ReadOptions, pool: str | None, 
             raise
         reading = _checked(sheet, tool, replace(options, scheme=SPANS.name))
     reading.left_out["of totals"] += totals
-    if pool:
-        if reading.rows is None:
-            raise InputError(
-                f"{sheet.name} is a {reading.layout}, so no column names a vote's pool. "
-                f"List {option('test.annotators')}."
-            )
-        reading.votes["pool"] = reading.rows[reading.sheet.find(pool, "test.column")].to_numpy()
     return reading
 
 
 def _checked(sheet: Sheet, tool: Tool | None, options: ReadOptions) -> Reading:
-    reading = tool.read(sheet, options) if tool else read_plain(sheet, options)
-    reading.columns = reading.columns.replace(repr(_FILE_NAME), _FILE_NAME)
+    if tool:
+        reading = tool.read(sheet, options)
+    elif options.named_scheme is SPANS and token_rows.fits(sheet):
+        reading = token_rows.read(sheet, options)
+    else:
+        reading = apply(infer(sheet, options))
     reading.tool = bool(tool)
     _tidy(reading, options)
     check(reading, options)
@@ -121,36 +187,6 @@ def _checked(sheet: Sheet, tool: Tool | None, options: ReadOptions) -> Reading:
 
 def _keeps_empty(options: ReadOptions) -> bool:
     return options.named_scheme is not None and options.named_scheme.empty_is_vote
-
-
-def _flat(table: Sheet | Records, options: ReadOptions) -> tuple[Sheet, Tool | None]:
-    """A table with a header, and the tool whose nested records it was made from."""
-    by_tool = options.layout in (None, "long") and not options.annotators
-    keeps_empty = _keeps_empty(options)
-    if isinstance(table, Sheet) and keeps_empty:
-        raw = {name: list(map(nesting.with_empty_lists_kept, values)) for name, values in table.raw.items()}
-        table = replace(table, raw=raw)
-    if isinstance(table, Records):
-        tool = tools.owner(table) if by_tool else None
-        if keeps_empty and not tool:
-            table = replace(table, values=list(map(nesting.with_empty_lists_kept, table.values)))
-        sheet = flattened(table, tool.rows_of if tool else None)
-        if sheet.table.empty:
-            raise empty(sheet.name)
-        if sheet.headed:
-            return sheet, tool
-        table = sheet
-    sheet = with_header(nesting.with_raw_as_text(table), options, tools.HEADERS)
-    if sheet.table.empty:
-        raise NoVotes(f"{sheet.name} has a header and no votes. Check that the export finished.")
-    if (
-        by_tool
-        and nesting.has_nested_cells(sheet, _ROWS_TRIED)
-        and (tool := tools.owner(nesting.as_records(sheet, _ROWS_TRIED)))
-    ):
-        return flattened(nesting.as_records(sheet), tool.rows_of), tool
-    objects = [name for name in table.raw if name in sheet.table] + nesting.vote_maps(sheet, options.label)
-    return nesting.with_objects_as_columns(sheet, list(dict.fromkeys(objects))), None
 
 
 def _tidy(reading: Reading, options: ReadOptions) -> None:

@@ -2,16 +2,22 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from softcrowd.callers import option
+from softcrowd.errors import InputError, quoted
+from softcrowd.readers import names
 from softcrowd.readers.cells import sample
-from softcrowd.readers.sheet import cell_text
+from softcrowd.readers.selection import listed_columns
+from softcrowd.readers.sheet import Sheet, cell_text
 
 _ON = {"1", "1.0", "true", "x"}
 _OFF = {"0", "0.0", "false", ""}
 _FEWEST_ROWS = 4
+_NAMELESS = " / "  # joins the columns of a question that has no name of its own
 ANSWERED = 0.9  # of the rows, in a run of columns that have nothing else to show that they are one question
 
 
@@ -57,3 +63,38 @@ def one_hot_runs(table: pd.DataFrame, columns: Sequence[str]) -> list[list[str]]
         else:
             start += 1
     return runs
+
+
+def as_one_question(sheet: Sheet, columns: list[str]) -> tuple[Sheet, str | None]:
+    """The sheet with these columns joined, and the name under which ``with_question`` joins them again."""
+    if len(columns) < 2:
+        return sheet, None
+    question, classes = split_names(columns)
+    question = question if question and question not in sheet.table else _NAMELESS.join(columns)
+    return _with_joined(sheet, question, classes), question
+
+
+def with_question(sheet: Sheet, label: str) -> tuple[Sheet, str]:
+    """The column that the option ``label`` names. It may be made of 0/1 columns, by their prefix or as a list."""
+    table, start = sheet.table, len(label)
+    if label in table or names.matching(table, [names.plain(label)]) or label.isdecimal():
+        return sheet, sheet.find(label, option("label"))
+    columns = [name for name in table if name.casefold().startswith(label.casefold()) and name[start] in "._:= "]
+    classes = {name: name[start + 1 :] for name in columns if is_ticks(table[name])}
+    if len(classes) < 2:
+        parts = label.split(_NAMELESS)
+        columns = parts if set(parts) <= set(table) else listed_columns(sheet, label, "label")
+        if len(columns) == 1:
+            return sheet, columns[0]
+        if not all(is_ticks(table[name]) for name in columns):
+            raise InputError(
+                f"{sheet.name}: {option('label')} takes one question, or the 0/1 columns of its options, not "
+                f"{quoted(columns)}. For several questions, pass {option('questions', columns)}."
+            )
+        classes = split_names(columns)[1]
+    return _with_joined(sheet, label, classes), label
+
+
+def _with_joined(sheet: Sheet, question: str, classes: dict[str, str]) -> Sheet:
+    options = sheet.options | {question: list(classes.values())}
+    return replace(sheet, table=joined(sheet.table, question, classes), options=options)

@@ -18,8 +18,13 @@ _TO_ASCII = {0xFF01 + n: 0x21 + n for n in range(94)} | {0x2212: ord("-"), 0: No
 NUMBER = re.compile(r"[-+]?[\d.,]+")
 
 
+def unguarded(text: str) -> str:
+    """Without the quote that our own CSV files put before a formula sign."""
+    return text[1:] if text[:1] == "'" and text[1:2] in ("=", "+", "-", "@") else text
+
+
 def tidy_label(label: str) -> str:
-    label = unicodedata.normalize("NFC", " ".join(label.translate(_TO_ASCII).split()))
+    label = unicodedata.normalize("NFC", " ".join(unguarded(label).translate(_TO_ASCII).split()))
     label = str(float(label)) if _EXPONENT.fullmatch(label) else label
     return whole[1] if (whole := _WHOLE.fullmatch(label)) else label
 
@@ -56,7 +61,8 @@ def spellings(counts: Mapping[str, int], preferred: Iterable[str], keep_case: bo
 
 def tidy_ids(ids: pd.Series) -> pd.Series:
     """Ids stay text. Only a spreadsheet's ``7.0`` becomes ``7``, and only where no id is like ``7.1``."""
-    found = distinct(ids)
+    if (found := distinct(ids)).str.startswith("'").any():
+        found = distinct(ids := respelt(ids, found.map(unguarded)))
     dotted = _matching(found, ".", r"\d+\.\d+")
     if len(dotted) and dotted.str.endswith(".0").all():
         return respelt(ids, found.str.replace(r"^(\d+)\.0$", r"\1", regex=True))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -10,11 +11,10 @@ from softcrowd.errors import InputError, quoted, warn
 from softcrowd.ids import distinct
 from softcrowd.question import Question
 from softcrowd.readers import tokens
-from softcrowd.readers.checks.registry import warn_of_doubts
-from softcrowd.readers.checks.rounds import check_one_name, check_same_question
+from softcrowd.readers.check import warn_of_doubts
 from softcrowd.readers.classes import settle_classes
 from softcrowd.readers.formats.sources import Source
-from softcrowd.readers.merging import match_items, merge
+from softcrowd.readers.merging import check_one_name, check_same_question, match_items, merge
 from softcrowd.readers.names import plain
 from softcrowd.readers.offsets import to_tokens
 from softcrowd.readers.options import ReadOptions
@@ -105,7 +105,19 @@ def votes_of(parts: list[Part], readings: list[Reading], options: ReadOptions) -
         declared=bool(options.classes),
         replaced=replaced,
         sentences=sentences,
+        reading=_keywords(readings, options),
+        unread=list(dict.fromkeys(name for reading in readings for name in reading.unread)),
     )
+
+
+def _keywords(readings: list[Reading], options: ReadOptions) -> dict[str, Any]:
+    """The options that give these votes: those inferred alike for every file, and those that were given."""
+    first, scheme = readings[0].keywords, readings[0].scheme
+    inferred = first if all(reading.keywords == first for reading in readings) else {}
+    given = {name: value for name, value in options.given.items() if name not in (*inferred, "questions", "scheme")}
+    if "records" in inferred and "label" not in inferred:
+        given.pop("label", None)
+    return inferred | given | ({"scheme": scheme.name} if scheme is not SINGLE or options.scheme else {})
 
 
 def readings_of(parts: list[Part], options: ReadOptions, pool: str | None = None) -> list[Reading]:

@@ -9,70 +9,54 @@ from softcrowd.callers import option
 from softcrowd.errors import InputError
 from softcrowd.readers.formats.workbooks import FORMATS
 
-_BOMS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-_LONGEST_CHARACTER = 4  # bytes
+UTF8 = "utf-8"
+# A few accents fit many code pages, so the commonest one gets a head start.
+_PRIOR = {"cp1252": 4.0}
+_ENCODINGS = (
+    "utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp874 "
+    "cp932 cp949 gb18030 big5 euc-jp koi8-r cp866 cp850 mac-roman"
+)
 
 
-def as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[memoryview, str]:
-    """The text without a byte order mark, and the name of the encoding that it had. Sound UTF-8 is not copied."""
-    if encoding in (None, "utf-8") and b"\x00" not in data and not data.endswith(b"\x1a") and _is_utf8(data):
-        start = 0
-        while data.startswith(codecs.BOM_UTF8, start):
-            start += len(codecs.BOM_UTF8)
-        return memoryview(data)[start:], "utf-8"
-    text, found = decode(data, name, encoding)
-    return memoryview(text.encode(errors="replace")), found
+def as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, str]:
+    """The text without a byte order mark, and the name of the encoding that it had."""
+    if not encoding and _is_utf8(data := data.removesuffix(b"\x1a")) and b"\x00" not in data:
+        return data.removeprefix(codecs.BOM_UTF8), UTF8
+    used = encoding or _detected(data)
+    try:
+        text = data.decode(used).lstrip("\ufeff").rstrip("\x00")
+    except LookupError:
+        raise InputError(f"Unknown {option('encoding')} {used!r}. Try utf-8, cp1252, cp1251 or shift_jis.") from None
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(f"{name}, line {line}: not {used} text. Give its {option('encoding')}. {FORMATS}") from None
+    if "\x00\x00" in text[:1000] or text.count("\x00") > len(text) / 100:
+        raise InputError(f"{name} is not a text file. {FORMATS}")
+    is_guess = not (encoding or used.startswith("utf"))
+    return text.replace("\x00", "").encode(errors="replace"), used + f" (a guess: see {option('encoding')})" * is_guess
 
 
-def start_of(data: memoryview, characters: int) -> str:
-    return str(data[: characters * _LONGEST_CHARACTER], "utf-8", "ignore")[:characters]
-
-
-def as_one_cell(data: bytes, kind: pa.DataType) -> pa.Array:
-    """An Arrow array of large strings or large binaries that holds ``data``, without a copy."""
-    return pa.Array.from_buffers(kind, 1, [None, pa.py_buffer(np.array([0, len(data)], np.int64)), pa.py_buffer(data)])
+def as_one_cell(data: bytes) -> pa.Array:
+    """An Arrow array that holds ``data`` as one text, without a copy."""
+    edges = pa.py_buffer(np.array([0, len(data)], np.int64))
+    return pa.Array.from_buffers(pa.large_string(), 1, [None, edges, pa.py_buffer(data)])
 
 
 def _is_utf8(data: bytes) -> bool:
     try:
-        as_one_cell(data, pa.large_string()).validate(full=True)
+        as_one_cell(data).validate(full=True)
     except pa.ArrowInvalid:
         return False
     return True
 
 
-def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, str]:
-    head = data[:2000]
-    if encoding:
-        candidates = [encoding]
-    elif marked := [found for mark, found in _BOMS.items() if data.startswith(mark)]:
-        candidates = marked[:1]
-    elif head.count(0) > len(head) / 4:
-        candidates = ["utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"]
-    else:
-        # A file that is UTF-8 but for a few bytes is damaged. Read as cp1252, its good letters would turn bad.
-        mostly_utf8 = data.startswith(codecs.BOM_UTF8) or not data.decode("utf-8", "ignore").isascii()
-        candidates = ["utf-8"] if mostly_utf8 else ["utf-8", "cp1252"]
-    for candidate in candidates:
-        try:
-            text = data.decode(candidate).lstrip("\ufeff").rstrip("\x1a\x00")
-        except LookupError:
-            raise InputError(
-                f"Unknown {option('encoding')} {encoding!r}. Try utf-8, cp1252, cp1251 or shift_jis."
-            ) from None
-        except UnicodeError as error:
-            line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-            continue
-        if "\x00\x00" in text[:1000] or text.count("\x00") > len(text) / 100:
-            raise InputError(f"{name} is not a text file. {FORMATS}")
-        if candidate == "cp1252" and not encoding:
-            candidate += f" (a guess: see {option('encoding')})"
-        return text.replace("\x00", ""), candidate
-    raise InputError(
-        f"{name}, line {line}: not {' or '.join(candidates)} text. Give its {option('encoding')}. {FORMATS}"
-    )
+def _detected(data: bytes) -> str:
+    """UTF-8 with a few bad bytes is damaged. Read as anything else, its good letters would turn bad."""
+    import chardet
+
+    sound = data.decode(UTF8, "ignore")
+    if len(sound.encode()) - len(sound) >= len(data) - len(sound.encode()) > 0:
+        return UTF8
+    found = chardet.detect_all(data, True, max_bytes=len(data), include_encodings=_ENCODINGS.split())
+    merits = {codecs.lookup(one["encoding"] or UTF8).name: one["confidence"] for one in reversed(found)}
+    return max(merits, key=lambda name: merits[name] * _PRIOR.get(name, 1))

@@ -1,70 +1,131 @@
-"""CSV and its kin, with the separator found from the content."""
+"""CSV and its kin. CleverCSV finds the separator, and Arrow reads the cells."""
 
 import csv
 import io
 import re
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from itertools import islice
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError
-from softcrowd.readers.formats.decoding import start_of
-from softcrowd.readers.formats.rows import Rows, parse
+from softcrowd.readers import names
+from softcrowd.readers.formats.decoding import as_one_cell
 from softcrowd.readers.limits import MAX_BYTES, check_shape
 from softcrowd.readers.sheet import Sheet, unheaded
 
 SEPARATORS = {",": "comma", "\t": "tab", ";": "semicolon", "|": "pipe", " ": "space"}
-_SAMPLE_CHARACTERS, _SAMPLE_ROWS = 1_000_000, 200
+_SAMPLE_BYTES, _SAMPLE_ROWS = 200_000, 50
 
 
-def read_delimited(data: memoryview, name: str, encoding: str, separator: str | None) -> Sheet:
+def read_delimited(data: bytes, name: str, encoding: str, separator: str | None) -> Sheet:
     """``data`` is in UTF-8, whatever ``encoding`` the file had."""
     csv.field_size_limit(MAX_BYTES)
-    sample = start_of(data, _SAMPLE_CHARACTERS)
-    if hint := re.match(r'"?sep=(.)"?[^\r\n]*', sample):  # Excel's way to name the separator
-        separator, data = separator or hint[1], data[len(hint[0].encode()) :]
+    if hint := re.match(rb'"?sep=([ -~\t])"?[^\r\n]*', data):  # Excel's way to name the separator
+        separator, data = separator or hint[1].decode(), data[hint.end() :]
+    sample = data[:_SAMPLE_BYTES].decode(errors="ignore")
     by_name = {"\\t": "\t"} | {word: sign for sign, word in SEPARATORS.items()}
-    separator = by_name.get(separator, separator) if separator else _sniff(sample, name)
+    separator = by_name.get(separator, separator) if separator else separator_of(sample)
+    if separator is None:
+        lines = numbered_rows(io.StringIO(data.decode(), newline=""), "\x1f", name, strict=False)
+        cells = pd.DataFrame.from_dict(dict(lines), orient="index", dtype=object)
+        return unheaded(name, f"one column in {encoding}", cells, "line")
     if len(separator) != 1 or separator in '"\r\n':
         raise InputError(f"{option('separator')} must be one character or a word such as tab, not {separator!r}.")
     form = f"{SEPARATORS.get(separator, repr(separator))}-separated {encoding}"
-    rows = _rows(data, separator, name)
-    check_shape(len(rows), max(rows.widths, default=0), name)
-    return unheaded(name, form, rows.as_table(), "line")
+    if not separator.isascii():
+        data, separator = data.replace(separator.encode(), b"\x1f"), "\x1f"
+    return unheaded(name, form, _cells(data, sample, separator, name), "line")
 
 
-def _sniff(sample: str, name: str) -> str:
-    """The separator that gives most rows one width, and then the greatest width."""
-    scores: dict[str, tuple[float, ...]] = {}
-    for separator in SEPARATORS:
-        widths: Counter[int] = Counter()
-        with suppress(csv.Error):
-            rows = csv.reader(io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True)
-            widths.update(len(row) for row in islice((row for row in rows if "".join(row).strip()), _SAMPLE_ROWS))
-        split = [(round(count / widths.total(), 3), width) for width, count in widths.items() if width > 1]
-        # Text is full of spaces, so they separate only where nothing else splits most rows.
-        if split and (separator != " " or all(score[0] < 0.5 for score in scores.values())):
-            scores[separator] = (round(1 - widths[1] / widths.total(), 1), *max(split))
-    ranked = sorted(scores, key=scores.__getitem__, reverse=True)
-    if len(ranked) > 1 and scores[ranked[0]] == scores[ranked[1]] and "\t" not in ranked[:2]:
-        one, other = (SEPARATORS[sign] for sign in ranked[:2])
-        raise InputError(
-            f"{name} could be {one}-separated or {other}-separated. Say which: {option('separator', one)}."
-        )
-    return max(ranked, key=lambda sign: (scores[sign], sign == "\t"), default=",")
+def separator_of(sample: str) -> str | None:
+    """None for one column. Under the lone heading ``text``, commas belong to the texts."""
+    import clevercsv
+
+    lines = list(islice(filter(str.strip, io.StringIO(sample, newline=None)), _SAMPLE_ROWS))
+    present = [sign for sign in SEPARATORS if sign != " " and 2 * sum(sign in line for line in lines) >= len(lines)]
+    if not lines or (re.fullmatch(r'"?\w+"?\s*', lines[0]) and names.matching(lines[:1], names.TEXT + names.LABEL)):
+        return None
+    if len(present) == 1:
+        return present[0]
+    dialect = clevercsv.Sniffer().sniff("".join(lines), delimiters=present or list(SEPARATORS))
+    return (dialect and dialect.delimiter) or (present[0] if present else None)
 
 
-def _rows(data: memoryview, separator: str, name: str) -> Rows:
+def _cells(data: bytes, sample: str, separator: str, name: str) -> pd.DataFrame:
+    """Indexed by line. A quote that is not closed would swallow the rows after it, and many a TSV never quotes."""
+    if b'"' not in data:
+        return _parsed(data, sample, separator, name, quotes=False)
+    sign = rf"\x{ord(separator):02x}"
+    field = rf' *(?:"(?:[^"]|"")*" *|[^ "{sign}\r\n][^{sign}\r\n]*)?'
+    if pc.match_substring_regex(as_one_cell(data), rf"\A{field}(?:[{sign}\r\n]{field})*\z")[0].as_py():
+        cells = _parsed(data, sample, separator, name, quotes=True)
+        if separator != "\t" or not any(column.str.contains(r"(?s)\t.*\n|\n.*\t").any() for _, column in cells.items()):
+            return cells
+    if separator == "\t" and len({line.count(b"\t") for line in data.splitlines()} - {0}) == 1:
+        return _parsed(data, sample, separator, name, quotes=False)
+    for _ in numbered_rows(io.StringIO(data.decode(), newline=""), separator, name):  # to name a bad quote's line
+        pass
+    return _parsed(data, sample, separator, name, quotes=True)
+
+
+def _parsed(data: bytes, sample: str, separator: str, name: str, *, quotes: bool) -> pd.DataFrame:
+    def rows(text: str) -> Iterator[list[str]]:
+        lines, quote = io.StringIO(text, newline=""), '"' if quotes else None
+        return csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)
+
+    def set_aside(row: arrow_csv.InvalidRow) -> str:
+        ragged[row.number] = next(rows(row.text), [])
+        return "skip"
+
+    ragged: dict[int, list[str]] = {}
+    width = max(Counter(map(len, filter(None, islice(rows(sample), _SAMPLE_ROWS)))).most_common(1), default=[1])[0]
+    check_shape(1, width, name)
+    titles = [str(number) for number in range(width)]
+    table = arrow_csv.read_csv(
+        pa.BufferReader(data),
+        arrow_csv.ReadOptions(use_threads=False, block_size=min(len(data) + 2, 1 << 27), column_names=titles),
+        arrow_csv.ParseOptions(
+            delimiter=separator,
+            quote_char='"' if quotes else False,
+            newlines_in_values=quotes,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        arrow_csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(titles, pa.large_string())),
+    )
+    cells = table.to_pandas().set_axis(range(width), axis=1)
+    if quotes and re.search(re.escape(separator) + ' +"', sample):  # as people type it: a, "b"
+        cells = cells.apply(lambda column: column.str.replace(r'^ +"(.*)" *$', r"\1", regex=True))
+    numbers = pd.RangeIndex(1, len(cells) + len(ragged) + 1)
+    check_shape(len(numbers), max(map(len, ragged.values()), default=width), name)
+    if ragged:
+        others = pd.DataFrame([dict(enumerate(row)) for row in ragged.values()], list(ragged), dtype="str")
+        cells = pd.concat([cells.set_axis(numbers.difference(others.index)), others]).sort_index().fillna("")
+    if quotes and data.count(b"\n") > len(cells):
+        breaks = sum(column.str.count("\n").to_numpy() for _, column in cells.items())
+        return cells.set_axis(numbers + np.cumsum(breaks) - breaks)
+    return cells.set_axis(numbers)
+
+
+def numbered_rows(
+    lines: Iterable[str], separator: str, name: str, *, strict: bool = True
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is not empty, after the line that it starts in."""
+    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict), 1
     try:
-        return parse(data, separator, name)
-    except InputError:
-        # Two harmless causes: spaces after a closing quote, and a TSV that never quotes.
-        with suppress(InputError):
-            tight = re.sub(rb'" +(?=%s|\r|\n|$)' % re.escape(separator.encode()), b'"', data)
-            return parse(memoryview(tight), separator, name)
-        if separator == "\t":
-            rows = parse(data, separator, name, quotes=False)
-            if len(rows.widths - {1}) == 1:
-                return rows
-        raise
+        for row in reader:
+            if row:
+                yield line, row
+            line = reader.line_num + 1
+    except csv.Error:
+        raise InputError(
+            f"{name}, line {line}: a quote opens a field and is not closed at the field's end. "
+            'Put the field in quotes, and write a quote inside it as "".'
+        ) from None

@@ -1,16 +1,15 @@
-"""JSON and JSON Lines as flat records. Numbers stay as they were written."""
+"""JSON and JSON Lines as records, and records as a table. Numbers stay as they were written."""
 
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
-from operator import add, methodcaller
 from types import NoneType
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
 from softcrowd.errors import InputError
 from softcrowd.readers import names
@@ -18,11 +17,11 @@ from softcrowd.readers.formats import studio_json
 from softcrowd.readers.limits import MAX_DEPTH, check_shape, too_deep
 from softcrowd.readers.sheet import SPACES, Padding, Sheet, cell_text, trimmed
 
+KEY = "key 1"  # the column of the keys that records stand under
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 _GAP = re.compile(r"[\s\ufeff]*")
-_TWO_OBJECTS = re.compile(r"\{[^\n]*\}\r?\n\{")
-_LINES_AT_ONCE = 300  # so few that they hardly ever set off the garbage collector
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_ONE_RECORD = {"data_row", "humanAnswers", "_task_hash", "datasetObjectId", "instance_id_to_label_to_value"}
 Record = dict[str, Any]
 RowsOf = Callable[[Record, str], Iterable[Record]]  # from a record and the name of its file
 
@@ -33,7 +32,10 @@ class Malformed(ValueError):
 
 @dataclass
 class Records:
-    """Objects that are still nested. ``places`` says where each is, in ``unit``s, and ``files`` in which file."""
+    """Objects that are still nested. ``places`` says where each is, in ``unit``s, and ``files`` in which file.
+
+    They stand at the path ``root`` of the ``document``, if the file is one.
+    """
 
     name: str
     form: str
@@ -43,6 +45,8 @@ class Records:
     files: list[str]
     headed: bool = True
     padding: Padding = field(default_factory=dict)
+    root: tuple[str, ...] = ("*",)
+    document: Any = None
 
 
 def read_json(text: str, name: str, encoding: str) -> Sheet:
@@ -50,19 +54,18 @@ def read_json(text: str, name: str, encoding: str) -> Sheet:
 
 
 def parse_json(text: str, name: str, encoding: str) -> Records:
-    values, lines = _values(text, name)
-    if len(set(lines)) < len(lines):
-        form, unit, places = "JSON Lines", "record", list(range(1, len(values) + 1))
-    elif len(values) > 1:
-        form, unit, places = "JSON Lines", "line", lines
-    else:
-        form, unit, values = "JSON", "record", _records_of(values[0])
-        places = list(range(1, len(values) + 1))
-    records = values
-    if set(map(type, values)) != {dict}:
-        records = [_as_record(value, f"{name}, {unit} {place}") for place, value in zip(places, values, strict=True)]
+    values, places = _values(text, name)
+    form, unit, root, document = "JSON Lines", "line", ["*"], None
+    if len(values) == 1:
+        form, document = "JSON", values[0]
+        root, values = _records_of(document)
+    if document is not None or len(set(places)) < len(values):
+        unit, places = "record", list(range(1, len(values) + 1))
     headed = not (values and isinstance(values[0], list))
-    return Records(name, f"{form} in {encoding}", unit, records, places, [name] * len(records), headed)
+    if set(map(type, values)) != {dict}:
+        values = [_as_record(value, f"{name}, {unit} {place}") for place, value in zip(places, values, strict=True)]
+    files = [name] * len(values)
+    return Records(name, f"{form} in {encoding}", unit, values, places, files, headed, {}, tuple(root), document)
 
 
 def _as_record(value: Any, place: str) -> Record:
@@ -74,30 +77,24 @@ def _as_record(value: Any, place: str) -> Record:
 
 
 def as_sheet(records: Records) -> Sheet:
-    """A row a record, or a row a vote where records list their votes."""
-    return flattened(records, lambda one, _: studio_json.rows_of(one) if studio_json.is_task(one) else _exploded(one))
+    """For items and gold: a row a record, or a row a vote where records list their votes."""
+    sheet = flattened(records, lambda one, _: studio_json.rows_of(one) if studio_json.is_task(one) else _exploded(one))
+    if KEY in sheet.table and "item" not in sheet.table:
+        sheet.table = sheet.table.rename(columns={KEY: "item"})
+    return sheet
 
 
 def flattened(records: Records, rows_of: RowsOf | None = None) -> Sheet:
     """Nested objects become columns with dotted names, and lists become JSON text."""
-    cells = None if rows_of else _already_flat(records)
-    padding = dict(records.padding)
+    cells, padding = None, dict(records.padding)
+    if not rows_of and set(map(type, chain.from_iterable(map(dict.values, records.values)))) <= {str, NoneType}:
+        keys = dict.fromkeys(chain.from_iterable(records.values))
+        check_shape(len(records.values), len(keys), records.name)
+        with suppress(UnicodeEncodeError):  # flat already, so a column at a time
+            columns = {key.strip(SPACES): pd.array([one.get(key) for one in records.values], "str") for key in keys}
+            cells = pd.DataFrame(columns, records.places) if list(flat(keys)) == list(keys) else None
     table = trimmed(_flat_rows(records, rows_of) if cells is None else cells, padding)
     return Sheet(records.name, records.form, table, records.unit, headed=records.headed, padding=padding)
-
-
-def _already_flat(records: Records) -> pd.DataFrame | None:
-    """The cells, a column at a time, if every value is a text, a number or null under a key that needs no tidying."""
-    keys = dict.fromkeys(chain.from_iterable(records.values))
-    kinds = set(map(type, chain.from_iterable(map(dict.values, records.values))))
-    if not keys or not kinds <= {str, NoneType} or list(flat(keys)) != list(keys):
-        return None
-    check_shape(len(records.values), len(keys), records.name)
-    try:
-        columns = {key: pa.array([one.get(key) for one in records.values], pa.large_string()) for key in keys}
-    except UnicodeEncodeError:
-        return None
-    return pd.DataFrame({key: pd.array(cells, "str") for key, cells in columns.items()}, records.places)
 
 
 def _flat_rows(records: Records, rows_of: RowsOf | None) -> pd.DataFrame:
@@ -124,8 +121,10 @@ def flat(record: Record) -> dict[str, str]:
 
 def _values(text: str, name: str) -> tuple[list[Any], list[int]]:
     """Every top-level value, and the line that it starts on."""
-    if (by_line := _a_value_a_line(text)) is not None:
-        return by_line, list(range(1, len(by_line) + 1))
+    count = text.rstrip().count("\n") + 1
+    if count > 1 and text.count("{") == count == text.count("}\n{") + text.count("}\r\n{") + 1 and "[" not in text:
+        with suppress(json.JSONDecodeError):  # a flat object a line, all in one call
+            return _DECODER.decode("[" + text.rstrip().replace("\n", ",") + "]"), list(range(1, count + 1))
     values, lines, line, last, at = [], [], 1, 0, 0
     while (at := _GAP.match(text, at).end()) < len(text):  # type: ignore[union-attr]
         line, last = line + text.count("\n", last, at), at
@@ -145,27 +144,6 @@ def _values(text: str, name: str) -> tuple[list[Any], list[int]]:
     return values, lines
 
 
-def _a_value_a_line(text: str) -> list[Any] | None:
-    """The quick way through JSON Lines. None if any line is not just one value, or might be nested too deep."""
-    if not _TWO_OBJECTS.match(text):
-        return None
-    lines = list(map(str.rstrip, text.rstrip().split("\n")))
-    brackets = map(add, map(methodcaller("count", "{"), lines), map(methodcaller("count", "["), lines))
-    if max(map(len, lines)) > 2 * MAX_DEPTH and max(brackets) > MAX_DEPTH:
-        return None
-    values: list[Any] = []
-    for start in range(0, len(lines), _LINES_AT_ONCE):
-        some = lines[start : start + _LINES_AT_ONCE]
-        try:
-            found, ends = zip(*map(_DECODER.raw_decode, some), strict=True)
-        except (json.JSONDecodeError, RecursionError):
-            return None
-        if list(ends) != list(map(len, some)):
-            return None
-        values += found
-    return values
-
-
 def _depth(value: Any) -> int:
     depth, level = 0, [value]
     while level := [v for v in level if isinstance(v, list | dict)]:
@@ -173,42 +151,46 @@ def _depth(value: Any) -> int:
     return depth
 
 
-def _records_of(document: Any) -> list[Any]:
-    """The records of one document: a list, a list under a key, pandas' layouts, or objects by item id."""
+def _records_of(document: Any) -> tuple[list[str], list[Any]]:
+    """The path and the records of one document: a list, its longest list, pandas' layouts, or objects by key.
+
+    Tools that write a file a task must not be taken apart like a table.
+    """
     if not isinstance(document, dict):
-        return document if isinstance(document, list) else [document]
-    if _is_one_record(document):
-        return [document]
+        return ["*"], document if isinstance(document, list) else [document]
     values = list(document.values())
-    if isinstance(document.get("columns"), list) and _all(document.get("data"), list):
-        return [dict(zip(map(str, document["columns"]), row, strict=False)) for row in document["data"]]
-    if _all(values, dict):
-        if names.matching(document, names.ITEM + names.ANNOTATOR + names.LABEL):
-            rows = dict.fromkeys(key for column in values for key in column)
-            return [{name: column.get(row) for name, column in document.items()} for row in rows]
-        return [{"item": item, **fields} for item, fields in document.items()]
-    lists = [value for value in values if _all(value, dict)]
-    if len(lists) == 1 and not names.matching(document, names.ITEM):
-        return lists[0]
-    if _all(values, list) and len(set(map(len, values))) == 1 and not lists:
-        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
-    return [document]
+    if studio_json.is_task(document) or document.keys() & _ONE_RECORD:
+        return [], [document]
+    if isinstance(document.get("columns"), list) and all_of(document.get("data"), list):
+        return ["*"], [dict(zip(map(str, document["columns"]), row, strict=False)) for row in document["data"]]
+    are_columns = bool(names.matching(document, names.ITEM + names.ANNOTATOR + names.LABEL))
+    if all_of(values, dict) and are_columns:
+        rows = dict.fromkeys(key for column in values for key in column)
+        return ["*"], [{name: column.get(row) for name, column in document.items()} for row in rows]
+    if all_of(values, dict):
+        return ["*"], [{KEY: key, **fields} for key, fields in document.items()]
+    lists = [key for key, value in document.items() if all_of(value, dict)]
+    if all_of(values, list) and len(values) > 1 and not are_columns:  # lists of one kind, so their keys are data
+        if len(lists) == len(values) and len({frozenset(value[0]) for value in values}) == 1:
+            return ["*", "*"], [{KEY: key} | one for key, value in document.items() for one in value]
+        if not lists and len(values) > max(map(len, values)):
+            return ["*"], [{KEY: key, "value": value} for key, value in document.items()]
+    if lists and not names.matching(document, names.ITEM):
+        longest = max(lists, key=lambda key: len(document[key]))
+        return [longest, "*"], document[longest]
+    if all_of(values, list) and len(set(map(len, values))) == 1:
+        return ["*"], [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+    return [], [document]
 
 
-def _is_one_record(document: Record) -> bool:
-    """Tools that write a file a task, or an export of one line, must not be taken apart like a table."""
-    keys = document.keys()
-    return studio_json.is_task(document) or bool(keys & {"data_row", "humanAnswers", "_task_hash", "datasetObjectId"})
-
-
-def _all(values: Any, kind: type) -> bool:
+def all_of(values: Any, kind: type) -> bool:
     return isinstance(values, list) and bool(values) and all(isinstance(value, kind) for value in values)
 
 
 def _exploded(record: Record) -> list[Record]:
     """An item that lists its votes becomes a record a vote."""
     for key, value in record.items():
-        if type(value) is list and _all(value, dict) and names.matching(value[0], names.ANNOTATOR):
+        if all_of(value, dict) and names.matching(value[0], names.ANNOTATOR):
             rest = {name: other for name, other in record.items() if name != key}
             return [{f"{key}.{k}" if k in rest else k: v for k, v in vote.items()} | rest for vote in value]
     return [record]

@@ -4,7 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 ANSWER = "Answer."
-OWN_COLUMNS = ("id", "annotator", "annotation_id", "lead_time", "was_cancelled", "ground_truth", "updated_at")
+OWN_COLUMNS = (
+    "id",
+    "annotator",
+    "annotation_id",
+    "lead_time",
+    "was_cancelled",
+    "was_rejected",
+    "ground_truth",
+    "updated_at",
+)
 
 
 def is_task(record: dict[str, Any]) -> bool:
@@ -39,20 +48,29 @@ def rows_of(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
         row |= {"id": task.get("id"), "annotation_id": annotation.get("id")}
         row["updated_at"] = annotation.get("updated_at") or annotation.get("created_at")
         row["annotator"] = (who.get("email") or who.get("id")) if isinstance(who, dict) else who
+        row["was_rejected"] = (annotation.get("reviews") or [{}])[-1].get("accepted") is False
+        rows: dict[Any, dict[str, Any]] = {}
         for result in annotation["result"]:
             value = result.get("value") if isinstance(result, dict) else None
             if isinstance(value, dict) and result.get("type") != "textarea":
                 picks = [value] if value.keys() in ({"rating"}, {"number"}) else chosen(value)  # those name a scheme
-                row.setdefault(f"{ANSWER}{result.get('from_name')}", []).extend(picks)
-        yield row
+                rows.setdefault(result.get("item_index"), {}).setdefault(
+                    f"{ANSWER}{result.get('from_name')}", []
+                ).extend(picks)
+        for page, answers in (rows or {None: {}}).items():
+            yield (row if page is None else _of_page(row, int(page))) | answers
+
+
+def _of_page(row: dict[str, Any], page: int) -> dict[str, Any]:
+    """With perItem, each member of a task's list is an item of its own."""
+    members = {key: value[page] for key, value in row.items() if isinstance(value, list) and page < len(value)}
+    return row | members | {"id": f"{row['id']}-{page}"}
 
 
 def chosen(value: dict[str, Any]) -> list[Any]:
     """The classes that a result picks. A span or a region stays a dict."""
     if {"start", "x", "points"} & value.keys():
         return [value]
-    if isinstance(paths := value.get("taxonomy"), list):
+    if isinstance(paths := value.get("taxonomy", value.get("choices")), list):  # nested choices are paths too
         return [" > ".join(map(str, path)) if isinstance(path, list) else path for path in paths]
-    if isinstance(value.get("choices"), list):
-        return value["choices"]
     return [next((value[key] for key in ("rating", "number", "selected") if key in value), value)]

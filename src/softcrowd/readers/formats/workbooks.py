@@ -15,7 +15,6 @@ from softcrowd.readers import limits
 from softcrowd.readers.sheet import Sheet, cell_text, grid
 
 FORMATS = "Save it as CSV, TSV, xlsx, Parquet, JSON or JSON Lines."
-_SHEET_FORM = "xlsx sheet "
 _MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 _NEARBY_ROWS = 200
 
@@ -36,16 +35,13 @@ def read_workbook(data: bytes, name: str, wanted: str | None) -> list[Sheet]:
                     # openpyxl lists merged cells only in its slow mode, which keeps an object for every cell.
                     merged = _MERGED.findall(archive.read(page._worksheet_path))
                     _fill_merged(rows, (range_boundaries(span.decode()) for span in merged))
-                    sheets.append(grid(name, f"{_SHEET_FORM}{page.title!r}", list(rows.values()), rows, "row"))
+                    sheets.append(grid(name, f"xlsx sheet {page.title!r}", list(rows.values()), rows, "row"))
+                    sheets[-1].title = page.title
                 return sheets
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
         raise InputError(f"{name} is not a readable xlsx workbook or zip archive ({error}). {FORMATS}") from None
-
-
-def sheet_title(sheet: Sheet) -> str:
-    return sheet.form.removeprefix(_SHEET_FORM)[1:-1]
 
 
 def _filled_rows(page: Any, name: str) -> dict[int, list[str]]:

@@ -10,9 +10,17 @@ from softcrowd.errors import InputError
 from softcrowd.readers import cells, choices, names
 from softcrowd.readers.formats.records import Record
 from softcrowd.readers.options import ReadOptions
-from softcrowd.readers.reading import Reading, per_vote
+from softcrowd.readers.reading import Reading
 from softcrowd.readers.sheet import Sheet
-from softcrowd.readers.tools.common import REMARKS, as_lists, folded_cells, question_column, read_rows, with_columns
+from softcrowd.readers.tools.common import (
+    REMARKS,
+    as_lists,
+    folded_cells,
+    per_vote,
+    question_column,
+    read_rows,
+    with_columns,
+)
 from softcrowd.readers.tools.tool import Tool
 
 _SAMPLE_ROWS = 5_000
@@ -49,7 +57,7 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     free = [column for name, column in folded.items() if not _OWN.search(name)]
     with_gold = [column for column in free if f"{column.casefold()}_gold" in folded]
     # The report does not say which columns are answers. Each question has a column for gold, and an input has none.
-    answers = per_vote(table, own["unitid"], free) or with_gold or names.matching(free, names.LABEL)
+    answers = per_vote(sheet, own["unitid"], free) or with_gold or names.matching(free, names.LABEL)
     ticks = {name: as_lists(table[name], "\n") for name in answers if not _is_prose(table[name])}
     sheet = with_columns(sheet, ticks)
     label = question_column(sheet, options, answers, REMARKS)

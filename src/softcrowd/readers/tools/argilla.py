@@ -14,6 +14,7 @@ from softcrowd.readers.tools.common import beside, folded_cells, read_answers, w
 from softcrowd.readers.tools.tool import Tool
 from softcrowd.schemes.multilabel import MULTILABEL
 
+_UNKNOWN = "unknown"
 _USERS = ".responses.users"
 _OWN = ("id", "external_id", "_server_id", "status", "inserted_at", "updated_at", "metadata", "vectors")
 _Response = tuple[str, Any, Any, Any]  # question, user, value, status
@@ -78,6 +79,7 @@ def rows_of(record: Record, _: str) -> Iterator[Record]:
     """A row for each user who responded."""
     answers: dict[tuple[Any, Any], Record] = defaultdict(dict)
     for question, user, value, status in _responses(record):
+        status = status or (_UNKNOWN if record.get("status") == "pending" else None)
         answers[user, status][ANSWER + question] = [value] if isinstance(value, dict) else value
     item = next((record[key] for key in ("id", "external_id") if record.get(key) not in (None, "")), None)
     inputs = _inputs(record)
@@ -96,6 +98,11 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
         reading.scheme = MULTILABEL
     status = folded_cells(sheet, "status").str.removeprefix("responsestatus.")
     reading.leave_out(status.isin(["draft", "discarded", "pending", "unanswered"]), "drafts, discarded or unanswered")
+    if (table["status"] == _UNKNOWN).any():
+        reading.notes.append(
+            "this export does not say which responses are drafts or were discarded, so all count, and some records "
+            "are not completed. The flattened export, records.to_list(flatten=True), has each response's status."
+        )
     return reading
 
 

@@ -9,11 +9,15 @@ import pandas as pd
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
 from softcrowd.readers import cells, choices, names
+from softcrowd.readers.apply import apply
 from softcrowd.readers.formats.studio_json import ANSWER
+from softcrowd.readers.infer.matrix import survey
 from softcrowd.readers.options import ReadOptions
-from softcrowd.readers.reading import Reading, from_rows, item_as_input, one_question
-from softcrowd.readers.selection import with_item_key
+from softcrowd.readers.profile import Profile
+from softcrowd.readers.reading import Reading, from_rows, item_as_input, one_question, unsure
+from softcrowd.readers.selection import item_key, with_item_key
 from softcrowd.readers.sheet import Sheet, bare, cell_text
+from softcrowd.schemes.multilabel import MULTILABEL
 
 REMARKS = ("comment", "comments", "feedback", "notes", "submit")
 
@@ -66,6 +70,10 @@ def question_column(sheet: Sheet, options: ReadOptions, answers: Sequence[str], 
     return one_question(sheet, stated or (single if len(single) == 1 else used))
 
 
+def per_vote(sheet: Sheet, item: str, columns: Sequence[str]) -> list[str]:
+    return Profile(sheet).per_vote([item], columns)
+
+
 def is_note(name: str, column: pd.Series) -> bool:
     """Prose, or a field named as a remark that most leave empty."""
     is_remark = not {*REMARKS, "note", "why", "reason", "remarks"}.isdisjoint(names.words(name))
@@ -86,8 +94,8 @@ def read_rows(
     **roles: str | None,
 ) -> Reading:
     """The flags override what the tool's layout says. ``answers`` are all the questions' columns."""
-    sheet, item, key = with_item_key(sheet, options.item)
-    roles["item"] = item or roles.get("item")
+    if key := item_key(sheet, options.item):
+        sheet, roles["item"] = with_item_key(sheet, key)
     for role, flag in (("annotator", "annotator"), ("gold", "gold_column")):
         if name := getattr(options, flag):
             roles[role] = sheet.find(name, option(flag))
@@ -99,12 +107,15 @@ def read_rows(
                 f"{sheet.name}: this {tool} export does not name the {role}s. Give a column with {option(role)}."
                 f"{by_file if role == 'annotator' else ''}"
             )
-    inputs = [name for name in (*inputs, *key, *item_as_input(roles["item"])) if name != roles["annotator"]]
+    inputs = [
+        name for name in (*inputs, *key * (len(key) > 1), *item_as_input(roles["item"])) if name != roles["annotator"]
+    ]
     reading = from_rows(sheet, f"{tool} export", roles, inputs)
+    reading.keywords = {"label": reading.question}
     others = [name for name in answers if name != roles["label"] and (sheet.table[name] != "").any()]
     others = [name for name in others if bare(name) not in options.questions]
     if others:
-        reading.columns += f", answers not read={quoted(map(bare, others))}"
+        reading.said["others"] = f"answers not read={quoted(map(bare, others))}"
     several = [name for name in others if choices.problem(sheet.table[name])]
     if several and not options.label:
         readable = [bare(name) for name in several if not choices.unreadable(sheet.table[name])]
@@ -123,6 +134,22 @@ def read_answers(sheet: Sheet, tool: str, options: ReadOptions, own: Sequence[st
     found["label"] = roles.get("label") or question_column(sheet, options, answers)
     inputs = [column for column in sheet.table if column not in (*answers, *own, *roles.values())]
     return read_rows(sheet, tool, options, inputs, answers=answers, **found)
+
+
+def read_survey(
+    sheet: Sheet, options: ReadOptions, layout: str, who: str | None, columns: Sequence[str], texts: Mapping[str, str]
+) -> Reading:
+    """For a row a respondent. The items are among ``columns``, and may have ``texts``."""
+    spec = survey(Profile(sheet, has_ticks=options.named_scheme is MULTILABEL), options, who, columns, texts)
+    reading = apply(replace(spec, scheme=options.named_scheme))
+    reading.layout, reading.keywords = layout, {}
+    return reading
+
+
+def pick_one(sheet: Sheet, column: str, why: str) -> InputError:
+    """For rows that must not be pooled, with the option that reads those of each value of the ``column``."""
+    values = [value for value in sheet.table[column].unique() if value]
+    return unsure(sheet, why, {f"you want {value!r}": {"where": [f"{column}={value}"]} for value in values})
 
 
 def beside(inputs: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,8 +6,8 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.readers import cells, choices, names
-from softcrowd.readers.layouts import sharing
 from softcrowd.readers.options import ReadOptions
+from softcrowd.readers.profile import Profile
 from softcrowd.readers.reading import Reading
 from softcrowd.readers.sheet import Sheet
 from softcrowd.readers.tools.common import as_lists, question_column, read_rows
@@ -24,7 +24,7 @@ def recognises(sheet: Sheet, options: ReadOptions) -> bool:
         return False
     if "Comments" not in table and not ("data" in table and cells.holds(table.get("label", table["data"]), list)):
         return False
-    return len(sharing.annotator_columns(table, [column for column in table if column != "id"])) < 2
+    return len(Profile(sheet).sharing(column for column in table if column != "id")) < 2
 
 
 def read(sheet: Sheet, options: ReadOptions) -> Reading:
@@ -37,6 +37,7 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     inputs = [column for column in table if column not in ("id", "Comments", *answers)]
     item = names.first(table, ["id"])
     reading = read_rows(sheet, "doccano", options, inputs, answers=answers, item=item, label=label)
+    reading.in_utf16 = True
     scheme = options.named_scheme or choices.stated_scheme(table[label])
     if scheme and scheme.empty_is_vote:
         is_marked = (table[answers] != "").any(axis=1)

@@ -1,16 +1,18 @@
 """The responses to a Google Form: a row a respondent, and a column a question, after the time of the response."""
 
 import re
+from dataclasses import replace
 
 from softcrowd.callers import option
 from softcrowd.errors import quoted
 from softcrowd.readers import cells, names
-from softcrowd.readers.layouts import sharing
-from softcrowd.readers.layouts.annotator_rows import read_survey
 from softcrowd.readers.options import ReadOptions
+from softcrowd.readers.profile import Profile
 from softcrowd.readers.reading import Reading
 from softcrowd.readers.sheet import Sheet
+from softcrowd.readers.tools.common import read_survey
 from softcrowd.readers.tools.tool import Tool
+from softcrowd.schemes.multilabel import MULTILABEL
 
 # The first column's title, which is in the language of the form's owner.
 _TIMESTAMP = (
@@ -40,14 +42,16 @@ def recognises(sheet: Sheet, options: ReadOptions) -> bool:
     named = names.matching(rest, names.ITEM + names.TEXT + names.IMAGE)
     if any(names.stem(column) == names.plain(column) not in ("comment", "question") for column in named):
         return False
-    answers = sharing.annotator_columns(table, rest)
-    return len(answers) > 1 and not sharing.look_like_annotators(answers)
+    answers = Profile(sheet, has_ticks=True).sharing(rest)
+    return len(answers) > 1 and not names.look_like_annotators(answers)
 
 
 def read(sheet: Sheet, options: ReadOptions) -> Reading:
     table = sheet.table
     who = next((column for column in names.matching(table, _PERSON) if (table[column] != "").all()), None)
     columns = [column for column in table.columns[1:] if not _QUIZ.search(column)]
+    if not options.scheme and 2 * sum(table[name].str.contains(r"[^;];[^; ]").any() for name in columns) > len(columns):
+        options = replace(options, scheme=MULTILABEL.name)  # the CSV puts a bare semicolon between ticks
     reading = read_survey(sheet, options, "Google Forms export", who, columns, {column: column for column in columns})
     items = reading.inputs.index
     if not options.item and not any(

@@ -8,12 +8,13 @@ import pandas as pd
 from softcrowd.readers import cells, choices, names
 from softcrowd.readers.formats import studio_json
 from softcrowd.readers.options import ReadOptions
-from softcrowd.readers.reading import Reading, per_vote
-from softcrowd.readers.selection import with_item_key
+from softcrowd.readers.reading import Reading
+from softcrowd.readers.selection import item_key, with_item_key
 from softcrowd.readers.sheet import Sheet
 from softcrowd.readers.tools.common import (
     folded_cells,
     is_note,
+    per_vote,
     prefixed,
     question_column,
     read_rows,
@@ -37,7 +38,8 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     item = "id" if "id" in sheet.table else usual_column(sheet, "id")
     if not item or not (sheet.table[item] != "").any():  # the input is then the item
         shown = names.matching(others, names.ITEM)[:1] or names.matching(others, names.TEXT + names.IMAGE)
-        sheet, item, _ = with_item_key(sheet, options.item or shown + names.matching(others, names.TEXT_PAIR))
+        key = item_key(sheet, options.item or shown + names.matching(others, names.TEXT_PAIR))
+        sheet, item = with_item_key(sheet, key) if key else (sheet, None)
     table = sheet.table
     if item and not answers:
         answers = _answers(sheet, item, [column for column in others if column != item])
@@ -63,6 +65,8 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     )
     reading.gold_is_a_vote = has_truth
     reading.leave_out(folded_cells(sheet, "wascancelled") == "true", "skipped")
+    if "was_rejected" in table and reading.rows is not None:
+        reading.leave_out(reading.rows["was_rejected"] == "True", "rejected in review")
     if reading.rows is not None and (time := usual_column(sheet, "updatedat", "createdat")):
         reading.order_by(cells.as_times(reading.rows[time]))
     return reading
@@ -97,7 +101,7 @@ def _answers(sheet: Sheet, item: str, others: list[str]) -> list[str]:
     """The CSV does not say which columns are answers: those that differ within a task, or else recur across tasks."""
     table = sheet.table
     marked = [column for column in others if _is_marked(table[column])]
-    varied = per_vote(table, item, others)
+    varied = per_vote(sheet, item, others)
     differing = [column for column in others if column in (*marked, *varied)]
     if any(not is_note(column, table[column]) for column in differing):
         return differing

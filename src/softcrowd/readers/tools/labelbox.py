@@ -10,8 +10,10 @@ from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
 from softcrowd.readers.sheet import Sheet
 from softcrowd.readers.tidy import tidy_label
-from softcrowd.readers.tools.common import folded_cells, read_answers, text_or_image
+from softcrowd.readers.tools.common import folded_cells, pick_one, prefixed, read_answers, text_or_image
 from softcrowd.readers.tools.tool import Tool
+
+_PROJECT = "project"
 
 
 def owns(record: Record) -> bool:
@@ -25,14 +27,18 @@ def rows_of(record: Record, _: str) -> Iterator[Record]:
     data_row = record["data_row"]
     item = {"data_row.id": data_row["id"], **text_or_image(data_row.get("row_data"))}
     item |= {key: data_row[key] for key in ("external_id", "global_key") if data_row.get(key)}
-    labels = [label for project in record["projects"].values() for label in project.get("labels") or ()]
-    for label in labels:
+    projects = [project | {"name": project.get("name") or key} for key, project in record["projects"].items()]
+    labels = [(project["name"], label) for project in projects for label in project.get("labels") or ()]
+    for project, label in labels:
         details, performance = label.get("label_details"), label.get("performance_details") or {}
         if not details:
             raise Malformed("this Labelbox export does not say who made each label. Export it with label details.")
         own = {"created_by": details.get("created_by"), "seconds": performance.get("seconds_to_create")}
         own |= {"updated_at": details.get("updated_at"), "skipped": performance.get("skipped")}
-        yield item | own | _answers(label.get("annotations") or {})
+        answers = _answers(label.get("annotations") or {})
+        if not (answers or performance):  # only the performance details tell a skip from an empty answer
+            own["skipped"] = True
+        yield item | own | {_PROJECT: project} | answers
     if not labels:
         yield item | {"skipped": True}
 
@@ -52,12 +58,14 @@ def _older_row(record: Record) -> Record:
 def _answers(annotations: Record) -> Record:
     """Free text is no question. Drawn objects are kept, so that the message can say why they are not read."""
     answers: dict[str, list[Any]] = {}
-    for question in annotations.get("classifications") or ():
+    questions = list(annotations.get("classifications") or ())
+    for question in questions:
         keys = ("radio_answer", "checklist_answers", "answer", "answers")
         given = next((question[key] for key in keys if question.get(key)), None)
         if isinstance(given, dict | list):
-            picks = [_name(pick) for pick in (given if isinstance(given, list) else [given])]
-            answers.setdefault(ANSWER + _name(question), []).extend(picks)
+            picks = given if isinstance(given, list) else [given]
+            answers.setdefault(ANSWER + _name(question), []).extend(map(_name, picks))
+            questions += [nested for pick in picks for nested in pick.get("classifications") or ()]
     if annotations.get("objects"):
         answers[ANSWER + "objects"] = [{"start": _name(drawn)} for drawn in annotations["objects"]]
     return answers
@@ -69,7 +77,13 @@ def _name(node: Record) -> str:
 
 def read(sheet: Sheet, options: ReadOptions) -> Reading:
     roles = {"item": "data_row.id", "annotator": "created_by", "seconds": "seconds"}
-    reading = read_answers(sheet, "Labelbox", options, ["skipped", "updated_at"], **roles)
+    if _PROJECT in sheet.table:
+        asked = [
+            sheet.table[sheet.table[name] != ""].groupby(_PROJECT)[name].agg(set) for name in prefixed(sheet, ANSWER)
+        ]
+        if any(len(answers) > 1 and not set.intersection(*answers) for answers in asked):
+            raise pick_one(sheet, _PROJECT, "its projects have questions of one name, but with other classes.")
+    reading = read_answers(sheet, "Labelbox", options, ["skipped", "updated_at", _PROJECT], **roles)
     reading.leave_out(folded_cells(sheet, "skipped") == "true", "skipped or not labelled")
     if reading.rows is not None and "updated_at" in reading.rows:
         reading.order_by(cells.as_times(reading.rows["updated_at"]))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from softcrowd.readers import names
-from softcrowd.readers.formats.records import Malformed, Record
+from softcrowd.readers.formats.records import KEY, Malformed, Record
 from softcrowd.readers.formats.studio_json import ANSWER
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
@@ -40,8 +40,9 @@ def rows_of(record: Record, _: str) -> Iterator[Record]:
     more = record["other_info"] if isinstance(record.get("other_info"), dict) else {}
     others = {ANSWER + name: value for name, value in (more.get("other annotations") or {}).items()}
     parallel = {name: _listed(value) for name, value in (others | {_GROUP: more.get(_GROUP)}).items()}
-    row = {"item": record.get("item", record.get("id")), **_texts(record.get("text"))}
+    row = {"item": record.get("item", record.get(KEY, record.get("id"))), **_texts(record.get("text"))}
     row |= {key: record[key] for key in ("split", "lang") if key in record}
+    row |= {key: value for key, value in more.items() if key == "domain"}
     for place, (who, label) in enumerate(votes):
         extra = {name: values[place] for name, values in parallel.items() if len(values) == len(votes)}
         yield row | {"annotators": who, _MAIN: label} | extra

@@ -46,7 +46,8 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     rejected = (folded_cells(sheet, "assignmentstatus") == "rejected") | (folded_cells(sheet, "reject") != "")
     reading.leave_out(rejected, "rejected")
     if slots:
-        reading.columns += f", {len(slots)} items a HIT"
+        reading.keywords = {}
+        reading.said["slots"] = f"{len(slots)} items a HIT"
     if len(slots) == 2:
         reading.doubt(
             f"{quoted(map(bare, slots))} are read as one question on two items. If they are two questions on one item, "
@@ -110,7 +111,7 @@ def _a_row_an_item(sheet: Sheet, options: ReadOptions) -> tuple[Sheet, list[str]
 
 def _one_scale(table: pd.DataFrame, slots: dict[int, str]) -> bool:
     """Two numbered columns with no answer in common are two questions."""
-    used = [cells.classes_in(table[column]) for column in slots.values()]
+    used = [set(map(cells.folded, table[column].unique())) - {""} for column in slots.values()]
     return len(used) > 2 or len(table) < 6 or not used[0].isdisjoint(used[1])
 
 

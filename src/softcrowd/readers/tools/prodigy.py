@@ -8,7 +8,8 @@ from softcrowd.callers import option
 from softcrowd.readers import choices, names
 from softcrowd.readers.formats.records import Record
 from softcrowd.readers.options import ReadOptions
-from softcrowd.readers.reading import Reading, varying
+from softcrowd.readers.profile import Profile
+from softcrowd.readers.reading import Reading
 from softcrowd.readers.sheet import Sheet
 from softcrowd.readers.tools.common import folded_cells, read_rows, usual_column, with_columns
 from softcrowd.readers.tools.tool import Tool
@@ -63,8 +64,11 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     label = sheet.find(options.label, option("label")) if options.label else choice or usual_column(sheet, "answer")
     binary = label == usual_column(sheet, "answer")
     hashed = usual_column(sheet, "taskhash" if binary else "inputhash", "taskhash") or ""
+    profile = Profile(sheet)
+    if "label" in table and label != "label" and profile.conflicts([hashed], "label"):  # one text, asked about twice
+        hashed = usual_column(sheet, "taskhash") or hashed
     own_id = names.first(table, ["id"])
-    usable = own_id and (table[own_id] != "").all() and not varying(table, own_id, [hashed])
+    usable = own_id and (table[own_id] != "").all() and profile.determines([own_id], [hashed])
     inputs = [column for column in table if not column.startswith(_OWN) and column not in (own_id, label)]
     reviewed = _REVIEWED if _REVIEWED in table and label == (choice or usual_column(sheet, "answer")) else None
     if label == "spans":

@@ -6,11 +6,10 @@ from dataclasses import replace
 from softcrowd.callers import option
 from softcrowd.errors import InputError
 from softcrowd.readers import cells, names
-from softcrowd.readers.layouts.annotator_rows import read_survey
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
 from softcrowd.readers.sheet import Sheet
-from softcrowd.readers.tools.common import folded_cells, usual_column
+from softcrowd.readers.tools.common import folded_cells, read_survey, usual_column
 from softcrowd.readers.tools.tool import Tool
 
 _OWN = set(
@@ -22,7 +21,7 @@ _OWN = set(
 )
 _NO_ANSWER = re.compile(r"(First Click|Last Click|Page Submit|Click Count|_TEXT)$|_DO(_|$)|^Q_[A-Z][a-z]|^SC\d+$")
 # A response's status, as text and as a number.
-_NO_RESPONSE = ["survey preview", "1", "survey test", "2", "spam", "8", "9", "12", "offline survey preview", "17"]
+_NO_RESPONSE = r".*(?:preview|test|spam).*|1|2|8|9|12|17"
 
 
 def recognises(sheet: Sheet, options: ReadOptions) -> bool:
@@ -44,7 +43,7 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     columns = [column for column in table if names.plain(column) not in _OWN and not _NO_ANSWER.search(column)]
     # Questions have ids such as QID3. The other columns are data that the survey's author attached.
     asked = [column for column in columns if "QID" in import_ids.get(column, "")]
-    unwanted = folded_cells(replace(sheet, table=table), "status").isin(_NO_RESPONSE)
+    unwanted = folded_cells(replace(sheet, table=table), "status").str.fullmatch(_NO_RESPONSE)
     if unwanted.all():
         raise InputError(f"{sheet.name} has no responses but previews, tests and spam. Export it again when it has.")
     sheet = replace(sheet, table=table[~unwanted])

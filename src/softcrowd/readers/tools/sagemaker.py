@@ -68,10 +68,10 @@ def _parts(record: Record, file: str) -> tuple[Any, Record, list[Record]]:
 
 
 def _chosen(value: Any) -> Any:
-    """A classifier gives a label or labels, and buttons give true or false each. Any other object is a drawing."""
+    """A classifier gives labels, a tagger entities, and buttons true or false each. Any other object is a drawing."""
     if not isinstance(value, dict) or all(isinstance(inner, bool) for inner in value.values()):
         return value
-    return value.get("label", value.get("labels", [value]))
+    return value.get("entities", value.get("label", value.get("labels", [value])))
 
 
 def read(sheet: Sheet, options: ReadOptions) -> Reading:

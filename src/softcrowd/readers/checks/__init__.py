@@ -1,1 +1,0 @@
-"""Signs that a file was misread, whatever its layout. Each check adds its doubts to the reading."""

@@ -1,1 +1,0 @@
-"""Tables that bear no tool's signature, a module a layout."""

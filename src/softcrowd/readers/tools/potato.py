@@ -1,0 +1,31 @@
+"""Potato's output folder, with a user_state.json for each annotator."""
+
+from collections.abc import Iterator
+
+from softcrowd.readers.formats.records import Record
+from softcrowd.readers.formats.studio_json import ANSWER
+from softcrowd.readers.options import ReadOptions
+from softcrowd.readers.reading import Reading
+from softcrowd.readers.sheet import Sheet
+from softcrowd.readers.tools.common import read_answers
+from softcrowd.readers.tools.tool import Tool
+
+_LABELS = "instance_id_to_label_to_value"
+_TYPED = ("text_box", "slider", "number")  # such a field's name is no class, and its value is the answer
+
+
+def rows_of(record: Record, _: str) -> Iterator[Record]:
+    """An answer's schema is its question, and its name the class."""
+    for item, answers in record[_LABELS].items():
+        row: Record = {"instance_id": item, "user_id": record["user_id"]}
+        for label, value in answers:
+            if value not in (None, False, ""):
+                row.setdefault(ANSWER + label["schema"], []).append(value if label["name"] in _TYPED else label["name"])
+        yield row
+
+
+def read(sheet: Sheet, options: ReadOptions) -> Reading:
+    return read_answers(sheet, "Potato", options, item="instance_id", annotator="user_id")
+
+
+TOOL = Tool(read, owns=lambda record: _LABELS in record, rows_of=rows_of, in_pieces=True)
