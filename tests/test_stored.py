@@ -22,6 +22,7 @@ AUDITS = {
     "candidates": "--candidates model",
 }
 RUNS = ["majority", "ds", "agg", "crowdlab", "calibrated", "mine"]
+REVISED = "calibrated"  # its labels have changed since
 
 
 @pytest.fixture(autouse=True)
@@ -49,22 +50,23 @@ def fine_tuning(folder, config):
 
 
 @pytest.mark.slow
-def test_a_study_goes_on_and_redoes_no_fine_tuned_run(study):
+def test_a_study_goes_on_and_redoes_no_sound_fine_tuned_run(study):
     folder, config = study
     runs, before = (
         contents(folder, "results/runs/tuned/**/*.parquet"),
         pd.read_parquet("study/results/tables/runs.parquet"),
     )
     assert len(runs) == len(RUNS)
-    assert fine_tuning(folder, config) == set()
+    assert fine_tuning(folder, config) == {f"{REVISED}/seed-0"}
     snakemake(folder, config)
-    assert contents(folder, "results/runs/tuned/**/*.parquet") == runs
-    assert not (folder / "results/logs/finetune_model").exists()
+    assert {path.parent.name for path, content in runs.items() if path.read_bytes() != content} == {REVISED}
+    assert [log.parent.name for log in folder.glob("results/logs/finetune_model/**/*.log")] == [REVISED]
     assert (folder / "results/report.html").exists()
 
     after = pd.read_parquet("study/results/tables/runs.parquet")
     pd.testing.assert_frame_equal(
-        *(table.query("task == 'tuned'")[list(before)] for table in (after, before)), atol=1e-3
+        *(table.query(f"task == 'tuned' and method != {REVISED!r}")[list(before)] for table in (after, before)),
+        atol=1e-3,
     )
     heads = after.query("task == 'heads'")
     assert (set(heads["method"]), set(heads["status"])) == (set(RUNS), {"ok"})
@@ -83,7 +85,8 @@ def test_a_study_goes_on_and_redoes_no_fine_tuned_run(study):
 def test_a_study_fine_tunes_only_what_is_new_or_changed(study):
     folder, config = study
     (folder / "smoothing.py").write_text("EXTRA_VOTES = 2\n")
-    assert fine_tuning(folder, config | {"seeds": [0, 1]}) == {"mine/seed-0", *(f"{name}/seed-1" for name in RUNS)}
+    new = {f"{name}/seed-1" for name in RUNS}
+    assert fine_tuning(folder, config | {"seeds": [0, 1]}) == {"mine/seed-0", f"{REVISED}/seed-0", *new}
 
 
 @pytest.mark.slow
