@@ -60,4 +60,4 @@ def _evening(shares: np.ndarray, error_rate: float) -> np.ndarray:
     return -skew * min(1.0, error_rate**2 / max(np.square(skew).mean(), 1e-12))
 
 
-METHOD = Method(joint, "Joint", revision=2, needs=("calibrated",), needs_features=True)
+METHOD = Method(joint, "Joint", revision=3, needs=("calibrated",), needs_features=True)
