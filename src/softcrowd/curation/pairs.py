@@ -20,6 +20,15 @@ class Pairs:
     shared: np.ndarray
     agreed: np.ndarray
 
+    @staticmethod
+    def added(parts: list["Pairs"], annotators: int) -> "Pairs":
+        """From the pairs of separate items."""
+        one, other, shared, agreed = map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True))
+        keys, pair = np.unique(one.astype(np.int64) * annotators + other, return_inverse=True)
+        return Pairs(
+            keys // annotators, keys % annotators, *(np.bincount(pair, v).astype(int) for v in (shared, agreed))
+        )
+
     def where(self, kept: np.ndarray) -> "Pairs":
         return Pairs(self.one[kept], self.other[kept], self.shared[kept], self.agreed[kept])
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from softcrowd.curation.groups import compare, habits
-from softcrowd.curation.pairs import count_pairs
+from softcrowd.curation.pairs import Pairs, count_pairs
 from softcrowd.labels.crowd import Crowd
 
 _SURE = 3.0  # standard errors
@@ -31,11 +31,12 @@ def find_schools(crowd: Crowd, examined: np.ndarray, seed: int) -> Schools | Non
         return None
     rng, votes = np.random.default_rng(seed), examined[crowd.annotator]
     fold = rng.permutation(len(crowd.items))[crowd.item] % _FOLDS
-    side, skill = _split(crowd, votes, rng)
+    by_fold = [count_pairs(crowd, votes & (fold == number)) for number in range(_FOLDS)]
+    side, skill = _split(crowd, votes, by_fold, rng)
     # Each vote goes by the split that the other folds suggest, turned to match the one from all items.
     held_out = np.zeros(len(votes))
     for number in range(_FOLDS):
-        guess = _split(crowd, votes & (fold != number), rng)[0]
+        guess = _split(crowd, votes & (fold != number), by_fold[:number] + by_fold[number + 1 :], rng)[0]
         guess *= 1 if (guess * side) @ crowd.annotator_votes >= 0 else -1
         held_out[fold == number] = guess[crowd.annotator[fold == number]]
     found = compare(crowd, held_out > 0, held_out < 0, skill)
@@ -56,9 +57,14 @@ def described(crowd: Crowd, side: np.ndarray) -> Schools:
     return Schools(side, within, across)
 
 
-def _split(crowd: Crowd, votes: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The signs of the strongest pattern in the agreement that one skill an annotator leaves open, and those skills."""
-    people, pairs = len(crowd.annotators), count_pairs(crowd, votes)
+def _split(
+    crowd: Crowd, votes: np.ndarray, parts: list[Pairs], rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The signs of the strongest pattern in the agreement that one skill an annotator leaves open, and those skills.
+
+    The pairs of the ``votes`` are counted in ``parts``.
+    """
+    people, pairs = len(crowd.annotators), Pairs.added(parts, len(crowd.annotators))
     shared = pairs.matrix(pairs.shared.astype(float), people)
     met = shared.sum(axis=1)
     if not met.any():

@@ -14,6 +14,7 @@ from softcrowd.labels.shortlist import Shortlist
 
 # Small crowds need the most draws, since their posterior is widest. A draw costs about its overhead plus its cells.
 _FEWEST_DRAWS, _MOST_DRAWS, _WORK, _OVERHEAD = 100, 1000, 12_000_000, 10_000
+_HUGE, _HUGE_DRAWS = 2_000_000, 40  # with so many cells, the intervals come from the spread of a few draws
 _WARM_UP = 0.2
 # Left free, the classes of a real crowd drift away from what the annotators meant. But a small panel's draws must
 # roam, to show that the votes fit several ways. So it is tethered only when its votes are seen to be correlated.
@@ -76,8 +77,9 @@ def fit_skill(crowd: Crowd, seed: int) -> Skill:
     tether = _TETHER if len(crowd.annotators) > _SMALL_PANEL else _TETHER * (1 - trust)
     if start.by_gold:  # the start is rough, and the gold holds the classes in place
         tether = 0.0
-    draws = int(np.clip(_WORK / (_OVERHEAD + shortlist.entry.size), _FEWEST_DRAWS, _MOST_DRAWS))
-    first = trust * free + (1 - trust) * shortlist.anchor(start.shrunk)
+    cells = len(crowd.item) * free.shape[1]
+    draws = int(np.clip(_WORK / (_OVERHEAD + cells), _FEWEST_DRAWS, _MOST_DRAWS)) if cells < _HUGE else _HUGE_DRAWS
+    first = free if trust == 1 else trust * free + (1 - trust) * shortlist.anchor(start.shrunk)
     chain = sample(shortlist, first, tether, np.random.default_rng(seed))
 
     class_votes = np.bincount(crowd.label, minlength=k) + np.bincount(crowd.gold_labels, minlength=k)
@@ -121,5 +123,8 @@ def fit_skill(crowd: Crowd, seed: int) -> Skill:
 
 def _estimate(draws: np.ndarray, misfit: np.ndarray) -> Estimate:
     mean = draws.mean(axis=0, dtype=float)
-    below, above = np.hypot(np.quantile(draws, [0.025, 0.975], axis=0) - mean, _Z * misfit)
+    ends = np.quantile(draws, [0.025, 0.975], axis=0) - mean
+    if len(draws) < _HUGE_DRAWS:  # too few to reach the tails
+        ends = np.tile(_Z * draws.std(axis=0, ddof=1), (2, 1))
+    below, above = np.hypot(ends, _Z * misfit)
     return Estimate(mean, np.hypot(draws.std(axis=0), misfit), (mean - below).clip(0, 1), (mean + above).clip(0, 1))

@@ -7,7 +7,7 @@ from softcrowd.labels.shortlist import Shortlist, softmax
 
 # How many votes the crowd's accuracy is worth for an annotator's, and their accuracy for a row of their matrix.
 PRIOR_VOTES = 4.0
-ABILITY_ROUNDS = 10  # with more, one ability explains a crowd's bias by a class that grows and grows
+ABILITY_ROUNDS = 5  # with more, one ability explains a crowd's bias by a class that grows and grows
 _MOST_ROUNDS = 100
 _TOLERANCE = 1e-3  # the fit ends when under this share of each class's probability still moves
 

@@ -1,6 +1,7 @@
 """Where a fit starts: from the vote shares, unless the gold shows that most annotators mix the classes up."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -14,11 +15,16 @@ _FEWEST_MISSES, _MISSED_SHARE = 3, 1 / 3
 
 @dataclass(frozen=True)
 class Start:
-    """The beliefs to start from, and the ``shrunk`` model's from there. If ``by_gold``, the majority is misled."""
+    """``soft`` holds the beliefs to start from. If ``by_gold``, the majority is not to be believed."""
 
+    shortlist: Shortlist
     soft: np.ndarray
-    shrunk: np.ndarray
     by_gold: bool
+
+    @cached_property
+    def shrunk(self) -> np.ndarray:
+        """That model's beliefs from here."""
+        return fit_shrunk(self.shortlist, self.soft)
 
 
 def find_start(shortlist: Shortlist) -> Start:
@@ -26,14 +32,16 @@ def find_start(shortlist: Shortlist) -> Start:
     crowd, k = shortlist.crowd, shortlist.crowd.shape[1]
     usual = (np.bincount(crowd.label, minlength=k) + 1 / k) / (len(crowd.label) + 1)
     soft = shortlist.anchor(shortlist.narrow(crowd.counts + _DOUBT * usual))
-    by_votes = Start(soft, fit_shrunk(shortlist, soft), by_gold=False)
+    by_votes = Start(shortlist, soft, by_gold=False)
+    if not len(crowd.gold_items):
+        return by_votes
     missed = _missed_gold(shortlist, by_votes)
     misses, sizes = np.bincount(crowd.gold_labels[missed], minlength=k), np.bincount(crowd.gold_labels, minlength=k)
     if not (misses >= np.maximum(_FEWEST_MISSES, _MISSED_SHARE * sizes)).any():
         return by_votes
     # A little gold makes a rough start, so a first fit only provides a better one.
     soft = shortlist.anchor(fit_shrunk(shortlist, _from_gold(shortlist)))
-    by_gold = Start(soft, fit_shrunk(shortlist, soft), by_gold=True)
+    by_gold = Start(shortlist, soft, by_gold=True)
     return by_gold if 2 * _missed_gold(shortlist, by_gold).sum() < missed.sum() else by_votes
 
 

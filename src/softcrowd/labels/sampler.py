@@ -48,13 +48,13 @@ def sample(shortlist: Shortlist, start: np.ndarray, tether: float, rng: np.rando
     crowd, soft = shortlist.crowd, start
     (n, k), rows = crowd.shape, len(shortlist.row_who)
     skills, errors = _Skills(shortlist, start), _Errors(shortlist)
-    items, first_entry = np.arange(n), np.arange(len(crowd.item)) * soft.shape[1]
+    items = np.arange(n)
     # How far an item's batch departs from the whole crowd's class shares. Votes cannot move it, so it is held fixed.
     batch = np.log(local_shares(shortlist, start, shortlist.count(start)))
     batch -= shortlist.log_prior(shortlist.class_sizes(start) + _CLASS_PRIOR)
     while True:
         place = _choose(soft, rng)
-        entry = shortlist.entry.ravel()[first_entry + place[crowd.item]]
+        entry = shortlist.entries(place)
         counts = np.bincount(entry, minlength=len(shortlist.who))
         met, hits = (np.bincount(shortlist.row, values, rows) for values in (counts, counts * shortlist.right))
         recall = skills.draw(hits, met - hits, rng)
@@ -176,6 +176,7 @@ class _Errors:
             usual = crowds(at, own) * (given[answer] - own) / due[answer] / totals[shortlist.row[at]]
             return (counts[at] - own + _EVEN_ERRORS * usual) / (misses[shortlist.row[at]] - own + _EVEN_ERRORS)
 
-        spread, wrong = np.where(shortlist.right, 1, share(slice(None), 0)), ~shortlist.right[entry]
-        loss = np.log(share(entry[wrong], 1) / spread[entry[wrong]])
-        return spread, np.bincount(crowd.item[wrong], loss, len(crowd.items))
+        spread, given_wrongly = np.where(shortlist.right, 1, share(slice(None), 0)), (counts > 0) & ~shortlist.right
+        loss = np.zeros(len(spread))
+        loss[given_wrongly] = np.log(share(given_wrongly, 1) / spread[given_wrongly])
+        return spread, np.bincount(crowd.item, loss.take(entry))

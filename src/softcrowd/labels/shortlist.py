@@ -48,13 +48,18 @@ class Shortlist:
         self.row_who, self.row_truth = np.divmod(rows, k)
         self._gold = self.classes[crowd.gold_items] == crowd.gold_labels[:, None]
 
-    @cached_property
-    def entry(self) -> np.ndarray:
-        """Of shape (votes, width): the entry that a vote counts in, if its item is that candidate."""
+    def by_vote(self, values: np.ndarray) -> np.ndarray:
+        """From a value for each entry to shape (votes, width): that of a vote's, if its item is that candidate."""
         if self._complete:
-            k = self.crowd.shape[1]
-            return self.crowd.answers[0][:, None].astype(np.intp) * k + np.arange(k)
-        return self._entry
+            return values.reshape(-1, self.crowd.shape[1]).take(self.crowd.answers[0], axis=0)
+        return values.take(self._entry)
+
+    def entries(self, place: np.ndarray) -> np.ndarray:
+        """The entry that each vote counts in, if each item is the candidate in its ``place``."""
+        place = place.take(self.crowd.item)
+        if self._complete:
+            return np.add(place, self.crowd.answers[0] * self.crowd.shape[1], out=place)
+        return self._entry[np.arange(len(place)), place]
 
     @cached_property
     def pairs(self) -> tuple[np.ndarray, np.ndarray]:

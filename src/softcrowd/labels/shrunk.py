@@ -37,7 +37,7 @@ def other_votes(shortlist: Shortlist, soft: np.ndarray) -> tuple[np.ndarray, np.
     how many of the annotator's other votes on that class gave this label, out of how many, and the chance of this
     label by the crowd's matrix at the annotator's level of skill.
     """
-    crowd, k, entry = shortlist.crowd, shortlist.crowd.shape[1], shortlist.entry
+    crowd, k = shortlist.crowd, shortlist.crowd.shape[1]
     counts, own = shortlist.count(soft), soft.take(crowd.item, axis=0)
     totals = np.bincount(shortlist.row, counts).astype(np.float32)
     met, hits = (np.bincount(shortlist.truth, values, k) for values in (counts, counts * shortlist.right))
@@ -47,12 +47,23 @@ def other_votes(shortlist: Shortlist, soft: np.ndarray) -> tuple[np.ndarray, np.
     errors = (np.bincount(pair, counts)[pair] + 1 / (k - 1)) / (met - hits + 1)[shortlist.truth]
 
     # Each annotator scales the crowd's odds of being right by one factor, from their other votes.
-    hit = np.einsum("vk,vk->v", own, shortlist.right.take(entry))
+    right = shortlist.by_vote(shortlist.right)
+    hit = np.einsum("vk,vk->v", own, right)
     typical = np.bincount(shortlist.row_who, totals * accuracy[shortlist.row_truth]) / crowd.annotator_votes
-    typical = typical[crowd.annotator]
-    skill = np.bincount(crowd.annotator, hit)[crowd.annotator] - hit + _SKILL_PRIOR * typical
-    skill = (skill / (crowd.annotator_votes[crowd.annotator] - 1 + _SKILL_PRIOR)).clip(1e-6, 1 - 1e-6)
-    odds = (accuracy / (1 - accuracy)).astype(np.float32)[shortlist.truth].take(entry)
-    odds *= (skill / (1 - skill) * (1 - typical) / typical).astype(np.float32)[:, None]
-    expected = np.where(shortlist.right.take(entry), odds, errors.astype(np.float32).take(entry)) / (1 + odds)
-    return np.maximum(counts.take(entry) - own, 0), np.maximum(totals[shortlist.row].take(entry) - own, 0), expected
+    earned = (np.bincount(crowd.annotator, hit) + _SKILL_PRIOR * typical).astype(np.float32).take(crowd.annotator) - hit
+    skill = earned / (crowd.annotator_votes - 1 + _SKILL_PRIOR).astype(np.float32).take(crowd.annotator)
+    skill = skill.clip(1e-6, 1 - 1e-6)
+    odds = (accuracy / (1 - accuracy))[shortlist.truth] * ((1 - typical) / typical)[shortlist.who]
+    odds = shortlist.by_vote(odds.astype(np.float32))
+    odds *= (skill / (1 - skill))[:, None]
+    expected = shortlist.by_vote(errors.astype(np.float32))
+    np.copyto(expected, odds, where=right)
+    odds += 1
+    expected /= odds
+
+    def without_own(values: np.ndarray) -> np.ndarray:
+        values = shortlist.by_vote(values)
+        values -= own
+        return np.maximum(values, 0, out=values)
+
+    return without_own(counts), without_own(totals[shortlist.row]), expected

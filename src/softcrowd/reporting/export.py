@@ -44,7 +44,7 @@ def input_titles(inputs: pd.DataFrame, table: pd.DataFrame) -> list[str]:
 def _inert(cells: pd.Series) -> pd.Series:
     """A quote before text that a spreadsheet would run as a formula. Numbers such as -1 stay as they are."""
     # Arrow finds the suspects at once. For Unicode's spaces and digits, pandas would go through every cell in Python.
-    formula = cells.str.match("[^0-9A-Za-z]", na=False).to_numpy(copy=True)
+    formula = cells.str.match("[^0-9A-Za-z{]", na=False).to_numpy(copy=True)
     suspects = cells[formula]
     formula[formula] = suspects.str.match(r"\s*[=+\-@]|[\t\r]") & ~suspects.str.fullmatch(_NUMBER)
     return cells.mask(formula, "'" + cells) if formula.any() else cells

@@ -10,6 +10,8 @@ from softcrowd.curation.buying.thinning import FEWEST_ITEMS, caps, draws, turns,
 from softcrowd.errors import counted
 from softcrowd.evaluation.ties import top_class
 
+_MOST_THINNED = 200_000  # votes. Of a larger crowd, a sample of the items shows the same.
+
 
 def outlook(choices: Choices, bought: np.ndarray) -> Outlook:
     """``bought`` counts the votes for each of the items."""
@@ -51,15 +53,18 @@ def _fewer_votes(choices: Choices) -> Outlook:
     crowd, rng = replace(choices.crowd, probs=None, has_content=False), np.random.default_rng(choices.seed)
     rows = []
     if most := caps(crowd.item_votes):
-        soft, everyone = choices.soft, np.arange(len(crowd.items))
-        label = top_class(soft if choices.crowd.probs is None else beliefs(crowd, choices.seed))
-        orders = [turns(crowd.item, rng) for _ in range(draws(len(crowd.item)))]
+        soft, is_sample = choices.soft, len(crowd.item) > _MOST_THINNED
+        if is_sample:
+            crowd, items, _ = crowd.only((rng.random(len(soft)) < _MOST_THINNED / len(crowd.item))[crowd.item])
+            soft = soft[items]
+        label = top_class(beliefs(crowd, choices.seed) if is_sample or choices.crowd.probs is not None else soft)
+        everyone, orders = np.arange(len(soft)), [turns(crowd.item, rng) for _ in range(draws(len(crowd.item)))]
         for cap in most:
             thinned = np.array([top_class(beliefs(crowd.only(turn < cap)[0], choices.seed)) for turn in orders])
             rows.append(
                 {
                     "votes_an_item": cap,
-                    "votes_saved": int((orders[0] >= cap).sum()),
+                    "votes_saved": int((choices.crowd.item_votes - cap).clip(0).sum()),
                     "labels_changed": float((thinned != label).mean()),
                     "accuracy_lost": max(0.0, float((soft[everyone, label] - soft[everyone, thinned]).mean())),
                 }

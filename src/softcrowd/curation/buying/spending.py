@@ -31,4 +31,6 @@ def spend(worth: np.ndarray, free: np.ndarray, budget: int, rng: np.random.Gener
         ranked = waiting[np.lexsort((lot[waiting], -priority.round(9)))]
         room = min(budget, math.ceil(length * len(worth))) - len(listed)
         listed, waiting = np.append(listed, ranked[:room]), ranked[room:]
+        if len(listed) == budget:
+            break
     return item[listed]

@@ -1,9 +1,11 @@
 """The tables of an audit's folder."""
 
 import json
-from collections import defaultdict
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from softcrowd.curation.audit import Audit
 from softcrowd.ids import texts
@@ -38,15 +40,37 @@ def votes_by_answer(audit: Audit) -> pd.Series:
 
     Votes that do not say who cast them have a count in place of the names. For spans, each span is an answer.
     """
-    votes, is_anonymous = _answers(audit.votes), audit.annotators.empty
-    by_item: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for item, annotator, label in zip(*(texts(votes[name]) for name in ("item", "annotator", "label")), strict=True):
-        by_item[item][label].append(annotator)
-    cells = []
-    for item in texts(audit.items["item"]):
-        answers = sorted(by_item[item].items(), key=lambda answer: -len(answer[1]))
-        cells.append(_JSON.encode({label: len(names) if is_anonymous else names for label, names in answers}))
-    return pd.Series(cells, audit.items.index, "str", VOTES_COLUMN)
+    votes = _answers(audit.votes)
+    item, (label, labels) = pd.Index(audit.items["item"]).get_indexer(pd.Index(votes["item"])), _as_json(votes["label"])
+    answer, keys = pd.factorize(item * len(labels) + label)
+    sizes = np.bincount(answer)
+    if audit.annotators.empty:
+        given = pa.array(sizes).cast(labels.type)
+    else:
+        who, names = _as_json(votes["annotator"])
+        given = _pasted("[", _listed(names.take(who), answer, len(keys)), "]")
+    order = np.argsort(-sizes, kind="stable")
+    entries = _pasted(labels.take(keys % len(labels)), ": ", given).take(order)
+    cells = _pasted("{", _listed(entries, keys[order] // len(labels), len(audit.items)), "}")
+    return pd.Series(pd.array(cells, "str"), audit.items.index, name=VOTES_COLUMN)
+
+
+def _as_json(values: pd.Series) -> tuple[np.ndarray, pa.Array]:
+    """Each value's number among the distinct ones, and those as JSON strings."""
+    codes, distinct = pd.factorize(values)
+    return codes, pa.array([_JSON.encode(text) for text in texts(distinct)], pa.large_string())
+
+
+def _listed(parts: pa.Array, group: np.ndarray, groups: int) -> pa.Array:
+    """Each group's parts in their order, with commas between."""
+    ends = np.cumsum(np.bincount(group, minlength=groups))
+    lists = pa.LargeListArray.from_arrays(np.append(0, ends), parts.take(np.argsort(group, kind="stable")))
+    return pc.binary_join(lists, pa.scalar(", ", parts.type))
+
+
+def _pasted(*parts: pa.Array | str) -> pa.Array:
+    arrays = (pa.scalar(part, pa.large_string()) if isinstance(part, str) else part for part in (*parts, ""))
+    return pc.binary_join_element_wise(*arrays)
 
 
 def _answers(votes: pd.DataFrame) -> pd.DataFrame:
