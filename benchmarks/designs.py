@@ -111,3 +111,31 @@ def _roles(design: Design) -> np.ndarray:
     elif design.trouble != "honest":
         role[:troubled] = {"spammers": "spammer", "swappers": "swapper", "biased": "biased"}[design.trouble]
     return role
+
+
+def teams(shared: int, seed: int = 0, items: int = 660) -> tuple[pd.DataFrame, np.ndarray]:
+    """Three teams of three, 85% right. The first has all the items of class 1, and ``shared`` of the second's."""
+    truth = (np.arange(items) < items // 11).astype(int)
+    team = np.where(truth == 1, 0, 1 + np.arange(items) % 2)
+    item = np.append(np.arange(items), np.flatnonzero(team == 1)[:shared]).repeat(3)
+    who = (3 * np.append(team, np.zeros(shared, int))[:, None] + np.arange(3)).ravel()
+    errs = np.random.default_rng(seed).random(len(item)) < 0.15
+    return pd.DataFrame({"item": item, "annotator": who, "label": truth[item] ^ errs}), truth
+
+
+def rules(shares: tuple[float, ...], items: int, seed: int = 0) -> tuple[pd.DataFrame, np.ndarray]:
+    """Three rules a class, which vote for it on 60% of its items and 3% of the others, and else abstain."""
+    rng = np.random.default_rng(seed)
+    truth, label = rng.choice(len(shares), items, p=shares), np.arange(len(shares)).repeat(3)
+    item, who = np.nonzero(rng.random((items, len(label))) < np.where(truth[:, None] == label, 0.6, 0.03))
+    return pd.DataFrame({"item": item, "annotator": who, "label": label[who]}), truth
+
+
+def quiz(experts: float, seed: int = 0) -> tuple[pd.DataFrame, np.ndarray]:
+    """Fifty people answer thirty questions with five choices. All but the ``experts`` mostly guess, and alike."""
+    rng, (n, people, k) = np.random.default_rng(seed), (30, 50, 5)
+    knows = np.where(rng.random(people) < experts, rng.uniform(0.6, 1, people), rng.uniform(0, 0.15, people))
+    truth, guesses = rng.integers(k, size=n), [rng.choice(k, people, p=lure) for lure in rng.dirichlet([3] * k, n)]
+    answers = np.where(rng.random((n, people)) < knows, truth[:, None], guesses)
+    item, who = np.divmod(np.arange(answers.size), people)
+    return pd.DataFrame({"item": item, "annotator": who, "label": answers.ravel()}), truth

@@ -13,7 +13,7 @@ class Ranking(Scheme):
 
     name = "ranking"
     meaning = "An answer ranks the classes."
-    default_method = fit_method = "wawa"
+    default_method = "wawa"
     no_label = np.nan
     sums_to_one = False
 

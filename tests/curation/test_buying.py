@@ -88,7 +88,7 @@ def test_the_expected_gain_and_the_cost_of_fewer_votes_come_true(design):
     found, before = next_votes(votes, 900), accuracy(votes, made.truth)
     market.buy(found, 900, named=True)
     gain = (accuracy(market.bought, made.truth) - before) * 3000
-    assert found.attrs["expected_gain"] == pytest.approx(gain, rel=0.5)
+    assert 0.5 < found.attrs["expected_gain"] / gain < 2  # as its note says
     assert [row["votes_an_item"] for row in found.attrs["fewer_votes"]] == [2, 1]
     for row in found.attrs["fewer_votes"]:
         fewer = Market(votes, row["votes_an_item"], 1).bought
@@ -173,3 +173,13 @@ def test_on_rte_three_and_a_half_votes_do_the_work_of_five(data):
     bought = replay(Market(votes, 2, 0), by_next, Rules(named=False), 1.5, 0)
     assert len(bought) == 3.5 * 800
     assert accuracy(bought, gold) > accuracy(Market(votes, 5, 0).bought, gold) - 0.01
+
+
+@pytest.mark.slow
+def test_a_sample_of_a_large_crowd_shows_the_same_cost_of_fewer_votes(monkeypatch):
+    votes = crowd(items=4000).votes
+    whole = next_votes(votes, 0).attrs["fewer_votes"]
+    monkeypatch.setattr("softcrowd.curation.buying.outlook._MOST_THINNED", 6000)
+    for sampled, row in zip(next_votes(votes, 0).attrs["fewer_votes"], whole, strict=True):
+        assert sampled == pytest.approx(row, abs=0.02)
+        assert sampled != row

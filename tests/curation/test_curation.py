@@ -1,3 +1,4 @@
+import internals
 import krippendorff
 import numpy as np
 import pandas as pd
@@ -190,3 +191,11 @@ def test_a_planted_power_law_is_recovered():
     assert 0.92 <= np.mean([curve.low <= 16_000 <= curve.high for curve in curves]) <= 0.98
     cases = [(noisy(0.5), 0.95), (noisy(0.5), 0.7), (noisy(0.5), 0.999), (np.full(sizes.shape, 0.2), 0.95)]
     assert [fit_curve(sizes, *case).outlook for case in cases] == ["needs more", "reached", "out of reach", "flat"]
+
+
+@pytest.mark.slow
+def test_the_intervals_of_a_huge_crowd_cover(monkeypatch):
+    monkeypatch.setattr(internals.skill, "_HUGE", 0)
+    skill = np.random.default_rng(0).uniform(0.55, 0.95, 300)
+    people = audit(simulate(6000, 300, 5, 4, skill)[0]).annotators
+    assert 0.9 <= ((people["quality_low"] <= skill) & (skill <= people["quality_high"])).mean() <= 0.99

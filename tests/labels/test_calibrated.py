@@ -29,7 +29,7 @@ def test_the_eight_benchmark_sets(data):
     ours, agg = (np.array([scores(*one, method) for one in sets]) for method in ("calibrated", "agg"))
     assert len(sets) == 8
     assert ours[:, 0].mean() >= 84
-    assert ours[:, 1].mean() <= 0.45
+    assert ours[:, 1].mean() <= agg[:, 1].mean()
     assert (ours[:, 0] >= agg[:, 0] - 1).all()
 
 
