@@ -209,4 +209,30 @@ _MODELS = {
     "cache_unwritable": "The features cannot be kept in {folder}: {reason}. The next command will encode the items "
     "again. Set the environment variable {variable} to another folder, or to off.",
 }
-WORDS = _QUESTIONS | _LABELS | _AUDIT | _ROUNDS | _CANDIDATES | _NEXT | _MODELS
+_USE = "Use {method:--method}. "
+_RECORD = "where they differ on the gold, {winner} beats {loser} by {wins:,} to {losses:,}"
+_COMPARE = {
+    "use_clear_winner": _USE + "It is clearly more accurate: " + _RECORD + ".",
+    "use_content": _USE + "It also reads the items, does no worse than {baseline} here, and no method is clearly "
+    "better.",
+    "use_unbeaten": _USE + "No method is more accurate on this gold.",
+    "use_despite_lead": _USE + "No method is clearly more accurate: " + _RECORD + ", which may be luck.",
+    "use_with_gold": "Use {method:--method} with {--gold}. The gold shows mistakes that many annotators share. That "
+    "method corrects for them once it has the gold, which these scores cannot show.",
+    "worse_probabilities": "The probabilities of {method} are clearly worse, by the NLL. To train on soft labels or to "
+    "trust a confidence, keep the method that the differences are taken from.",
+    "little_gold_to_compare": "With {items:,} gold items only a large lead is clear. Two points take {enough:,} or "
+    "more.",
+    "gold_lacks_classes": "The gold has no item of {names:quoted 5}, so it cannot show who finds those.",
+    "gold_unlike_others": "The gold items have {on_gold:.1f} votes each and the others {on_rest:.1f}, so these scores "
+    "may not hold for the others. Gold on a random sample of the items would.",
+}
+_SCORES = {
+    "impossible_gold": "{items:,} items have a probability of 0 for their gold. That counts as {least:g}, and swamps "
+    "the NLL and the CLL. The paper's tables use {smoothing:--smoothing}.",
+    "index_as_ids": "The gold's index is taken for item ids. If the gold is in the order of the rows instead, pass it "
+    "as a list.",
+    "no_probabilities": "{items:,} items of {source} have no probabilities, and are left out.",
+    "no_column_for_class": "The probabilities have no column for {names:quoted} of {source}, which therefore gets 0.",
+}
+WORDS = _QUESTIONS | _LABELS | _AUDIT | _ROUNDS | _CANDIDATES | _NEXT | _MODELS | _COMPARE | _SCORES

@@ -14,6 +14,7 @@ from softcrowd.evaluation.metrics import LEAST_PROBABILITY, METRICS, SMOOTHING, 
 from softcrowd.files import source_name
 from softcrowd.ids import among, positions, texts
 from softcrowd.labels.crowd import Crowd, crowd_of
+from softcrowd.notes import Note
 from softcrowd.question import Question
 from softcrowd.readers.formats.sources import Source
 from softcrowd.readers.gold import Gold, read_gold
@@ -97,11 +98,7 @@ def _gold_scores(
     labels = positions(known, table.columns)
     probs = (1 - smoothing) * table.to_numpy()[rows] + smoothing / table.shape[1]
     if impossible := (probs[np.arange(len(rows)), labels] == 0).sum():
-        warn(
-            f"{impossible:,} items have a probability of 0 for their gold. "
-            f"That counts as {LEAST_PROBABILITY:g}, and swamps the NLL and "
-            f"the CLL. The paper's tables use {option('smoothing', SMOOTHING)}."
-        )
+        warn(Note("impossible_gold", items=impossible, least=LEAST_PROBABILITY, smoothing=SMOOTHING))
     made = Predictions.from_probabilities(probs, labels)
     return {metric: METRICS[metric].function(made) for metric in scheme.metrics}
 
@@ -114,10 +111,7 @@ def _only_counts_rows(index: pd.Index, ids: pd.Index) -> bool:
     if set(numbers) != set(ids):
         return True
     if numbers != list(ids) and index.equals(pd.RangeIndex(len(index))):
-        warn(
-            "The gold's index is taken for item ids. "
-            "If the gold is in the order of the rows instead, pass it as a list."
-        )
+        warn(Note("index_as_ids"))
     return False
 
 
@@ -140,7 +134,7 @@ def _rows(table: pd.DataFrame, items: pd.Index, name: str) -> np.ndarray:
             f"{quoted(table.index[:3])}. Use the same ids in both."
         )
     if (rows < 0).any():
-        warn(f"{(rows < 0).sum():,} items of {name} have no probabilities, and are left out.")
+        warn(Note("no_probabilities", items=(rows < 0).sum(), source=name))
     return rows
 
 
@@ -152,7 +146,7 @@ def _with_classes(table: pd.DataFrame, classes: Sequence[str], name: str) -> pd.
             "Name the columns for the classes."
         )
     if lacking:
-        warn(f"The probabilities have no column for {quoted(lacking)} of {name}, which therefore gets 0.")
+        warn(Note("no_column_for_class", names=lacking, source=name))
     return table.reindex(columns=[*table, *lacking], fill_value=0.0)
 
 

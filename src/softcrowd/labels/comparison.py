@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from softcrowd.callers import option
-from softcrowd.errors import InputError, held, quoted
+from softcrowd.errors import InputError, held
 from softcrowd.evaluation.paired import paired_scores, sign_test, wins_and_losses
 from softcrowd.labels.averages import average, members
 from softcrowd.labels.crowd import Crowd, crowd_of
 from softcrowd.labels.gold_start import find_start
 from softcrowd.labels.registry import METHODS, methods_for, needs_model, run
 from softcrowd.labels.shortlist import Shortlist
+from softcrowd.notes import Note
 from softcrowd.progress import Progress, silent
 from softcrowd.question import Question
 
@@ -51,10 +52,7 @@ def compare_methods(question: Question, seed: int, progress: Progress = silent) 
     advice = _advice(soft, gold, baseline, chosen)
     if not crowd.anonymous and _gold_corrects(crowd, soft[chosen], seed):
         chosen = "joint" if chosen == "joint" else "calibrated"
-        advice = (
-            f"Use {option('method', chosen)} with {option('gold')}. The gold shows mistakes that many annotators "
-            "share. That method corrects for them once it has the gold, which these scores cannot show."
-        )
+        advice = Note("use_with_gold", method=chosen)
     table = paired_scores(soft, gold, baseline, seed).rename_axis("method")
     table.insert(0, "recommended", table.index == chosen)
     table = table.sort_values(["accuracy", "nll"], ascending=[False, True], kind="stable")
@@ -121,41 +119,30 @@ def _likelihood(soft: np.ndarray, gold: np.ndarray) -> float:
     return float(np.log(soft[np.arange(len(gold)), gold] + 0.01 / soft.shape[1]).mean())
 
 
-def _advice(soft: Mapping[str, np.ndarray], gold: np.ndarray, baseline: str, chosen: str) -> str:
-    def record(name: str, other: str) -> str:
-        wins, losses = wins_and_losses(soft[name], soft[other], gold)
-        return f"where they differ on the gold, {name} beats {other} by {wins:,} to {losses:,}"
+def _advice(soft: Mapping[str, np.ndarray], gold: np.ndarray, baseline: str, chosen: str) -> Note:
+    def with_record(kind: str, winner: str, loser: str) -> Note:
+        wins, losses = wins_and_losses(soft[winner], soft[loser], gold)
+        return Note(kind, method=chosen, winner=winner, loser=loser, wins=wins, losses=losses)
 
-    default, use = _default(soft, gold, baseline), f"Use {option('method', chosen)}."
-    if chosen != default:
-        return f"{use} It is clearly more accurate: {record(chosen, default)}."
+    if chosen != (default := _default(soft, gold, baseline)):
+        return with_record("use_clear_winner", chosen, default)
     if chosen != baseline:
-        return f"{use} It also reads the items, does no worse than {baseline} here, and no method is clearly better."
+        return Note("use_content", method=chosen, baseline=baseline)
     leads = {name: np.subtract(*wins_and_losses(soft[name], soft[chosen], gold)) for name in soft}
     best = max(leads, key=leads.__getitem__)
-    if leads[best] <= 0:
-        return f"{use} No method is more accurate on this gold."
-    return f"{use} No method is clearly more accurate: {record(best, chosen)}, which may be luck."
+    return with_record("use_despite_lead", best, chosen) if leads[best] > 0 else Note("use_unbeaten", method=chosen)
 
 
-def _caveats(crowd: Crowd, table: pd.DataFrame, chosen: str) -> list[str]:
+def _caveats(crowd: Crowd, table: pd.DataFrame, chosen: str) -> list[Note]:
     notes, row, gold = [], table.loc[chosen], crowd.gold_labels
     if row["nll_low"] > 0:
-        notes.append(
-            f"The probabilities of {chosen} are clearly worse, by the NLL. To train on soft labels or to trust a "
-            "confidence, keep the method that the differences are taken from."
-        )
+        notes.append(Note("worse_probabilities", method=chosen))
     if len(gold) < ENOUGH_GOLD and not crowd.has_gold.all():
-        notes.append(
-            f"With {len(gold):,} gold items only a large lead is clear. Two points take {ENOUGH_GOLD:,} or more."
-        )
+        notes.append(Note("little_gold_to_compare", items=len(gold), enough=ENOUGH_GOLD))
     if len(absent := np.setdiff1d(crowd.label, gold)):
-        notes.append(f"The gold has no item of {quoted(crowd.classes[absent], 5)}, so it cannot show who finds those.")
+        notes.append(Note("gold_lacks_classes", names=crowd.classes[absent].tolist()))
     if not crowd.has_gold.all():
         on_gold, on_rest = (crowd.item_votes[mask].mean() for mask in (crowd.has_gold, ~crowd.has_gold))
         if max(on_gold / on_rest, on_rest / on_gold) >= _UNLIKE:
-            notes.append(
-                f"The gold items have {on_gold:.1f} votes each and the others {on_rest:.1f}, so these scores may not "
-                "hold for the others. Gold on a random sample of the items would."
-            )
+            notes.append(Note("gold_unlike_others", on_gold=on_gold, on_rest=on_rest))
     return notes
