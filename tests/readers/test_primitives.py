@@ -72,7 +72,7 @@ def test_a_pattern_splits_names_into_roles(read, text, pattern):
         ({"records": "."}, "no records at"),
         ({"pattern": "{anotator}"}, "Did you mean 'annotator'"),
         ({"pattern": "plain"}, "names each role once"),
-        ({"pattern": "z_{annotator}"}, "no column fits"),
+        ({"pattern": "z_{annotator}"}, "no column of votes fits"),
         ({"map": {"w": "x"}}, "Unknown class 'w'"),
         ({"map": "x"}, "OLD=NEW"),
     ],
@@ -136,3 +136,8 @@ def test_an_encoding_is_found_and_named(tmp_path, encoding):
     (tmp_path / "votes").write_bytes(text.encode(encoding))
     found = read_votes(tmp_path / "votes")
     assert (set(found.classes), "utf-8" in found.summary) == ({one, other}, False)
+
+
+def test_one_odd_cell_changes_no_other(tmp_path):
+    (tmp_path / "votes").write_bytes("item,annotator,label\n\uff11,a,é\0\n1,b,y\n2.0E+00,a,y\n2,b,y\n".encode())
+    assert triples(read_votes(tmp_path / "votes")) == ["1 a é", *VOTES[1:]]

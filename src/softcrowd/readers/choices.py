@@ -8,6 +8,7 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError
+from softcrowd.ids import distinct
 from softcrowd.readers.cells import nested
 from softcrowd.readers.formats.studio_json import chosen
 from softcrowd.schemes.multilabel import MULTILABEL
@@ -108,6 +109,8 @@ def stated_scheme(cells: pd.Series) -> Scheme | None:
 
 
 def _listed(cells: pd.Series) -> pd.Series:
+    if not distinct(cells).str.startswith(("[", "{")).any():
+        return cells.iloc[:0]
     return cells[cells.str.startswith(("[", "{"))].drop_duplicates()
 
 

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted, unknown
-from softcrowd.ids import distinct
+from softcrowd.ids import distinct, factorize
 from softcrowd.readers.limits import MAX_CLASSES
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
@@ -29,9 +30,10 @@ def settle_classes(votes: pd.DataFrame, readings: Sequence[Reading], options: Re
                 f"{option('scheme', 'ordinal')} if they are steps of a scale."
             )
         return []
-    written = pd.concat([votes["label"], votes["gold"].dropna()]).value_counts()
+    codes, used = factorize(votes["label"])
+    written = Counter(dict(zip(used, np.bincount(codes).tolist(), strict=True))) + Counter(votes["gold"].dropna())
     counts = Counter({name: 0 for reading in readings for name in reading.classes if name not in options.missing})
-    for label, count in written.items():
+    for label, count in written.most_common():
         for name in scheme.names(label):
             counts[name] += count
     declared = declared_names(scheme, options.classes)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from softcrowd.ids import factorize
+from softcrowd.ids import among, factorize
 from softcrowd.readers import cells, names, ticks
 from softcrowd.readers.sheet import Sheet, bare
 
@@ -17,6 +17,7 @@ SLIPS = 0.2  # of the items may have two spellings of an input
 SURE = 2.5  # standard errors
 _MOST_STEPS = 7  # numbers with more values agree if they fall in the same quarter
 _ROWS_COMPARED = 2_000
+_BLANKS = pd.Index(["", *cells.NO_VALUE], dtype="str")
 
 
 class Agreement(NamedTuple):
@@ -45,7 +46,7 @@ class Column:
 
     def __init__(self, name: str, text: pd.Series, *, has_ticks: bool) -> None:
         codes, found = factorize(text)
-        is_blank = found.isin(["", *cells.NO_VALUE])
+        is_blank = among(found, _BLANKS)
         self.name, self.cells, self.values, self._has_ticks = name, text, found[~is_blank], has_ticks
         self.codes = np.where(is_blank, -1, np.cumsum(~is_blank) - 1)[codes] if is_blank.any() else codes
         self.size = len(self.values)
@@ -147,7 +148,10 @@ class Profile:
         return self._groups[key]
 
     def size(self, key: Sequence[str]) -> int:
-        return int(np.count_nonzero(np.bincount(self.groups(key))))
+        if len(key) == 1 or tuple(key) in self._groups:
+            return int(np.count_nonzero(np.bincount(self.groups(key))))
+        codes = self.groups(key[:-1]).astype(np.int64) * (self[key[-1]].size + 1) + self.groups(key[-1:])
+        return int(np.count_nonzero(np.diff(np.sort(codes)))) + 1  # far quicker than numbering the groups
 
     def repeats(self, key: Sequence[str]) -> float:
         """The share of the rows whose group has an earlier row."""

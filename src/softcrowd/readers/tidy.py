@@ -15,6 +15,7 @@ _WHOLE = re.compile(r"\+?(-?\d+)(?:\.0+|,00?)")
 _EXPONENT = re.compile(r"-?\d(\.\d+)?[eE][-+]0\d")
 # Full-width letters and digits, the typographic minus, and the padding of fixed-width exports.
 _TO_ASCII = {0xFF01 + n: 0x21 + n for n in range(94)} | {0x2212: ord("-"), 0: None}
+_RETYPED = "'|[\uff10-\uff19]+$|[0-9][.][0-9]+E[+]0[0-9]$"  # ids with our quote mark, or numbers in another form
 NUMBER = re.compile(r"[-+]?[\d.,]+")
 
 
@@ -60,9 +61,12 @@ def spellings(counts: Mapping[str, int], preferred: Iterable[str], keep_case: bo
 
 
 def tidy_ids(ids: pd.Series) -> pd.Series:
-    """Ids stay text. Only a spreadsheet's ``7.0`` becomes ``7``, and only where no id is like ``7.1``."""
-    if (found := distinct(ids)).str.startswith("'").any():
-        found = distinct(ids := respelt(ids, found.map(unguarded)))
+    """Ids stay text. But a spreadsheet's ``7.0E+00`` becomes ``7``, and so does ``7.0`` if no id is like ``7.1``."""
+    found = distinct(ids)
+    if (odd := found.str.match(_RETYPED)).any():
+        plain = found.map(lambda one: unguarded(one) if one[:1] == "'" else tidy_label(one))
+        ids = respelt(ids, found.where(~odd, plain))
+        found = distinct(ids)
     dotted = _matching(found, ".", r"\d+\.\d+")
     if len(dotted) and dotted.str.endswith(".0").all():
         return respelt(ids, found.str.replace(r"^(\d+)\.0$", r"\1", regex=True))

@@ -55,7 +55,8 @@ def _detected(data: bytes) -> str:
     import chardet
 
     sound = data.decode(UTF8, "ignore")
-    if len(sound.encode()) - len(sound) >= len(data) - len(sound.encode()) > 0:
+    is_wide = data[:2_000].count(0) > len(data[:2_000]) / 8  # as UTF-16 and UTF-32 are
+    if len(sound.encode()) - len(sound) >= len(data) - len(sound.encode()) and not is_wide:
         return UTF8
     found = chardet.detect_all(data, True, max_bytes=len(data), include_encodings=_ENCODINGS.split())
     merits = {codecs.lookup(one["encoding"] or UTF8).name: one["confidence"] for one in reversed(found)}

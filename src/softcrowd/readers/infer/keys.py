@@ -221,20 +221,13 @@ def without_repeats(profile: Profile, spec: Spec, columns: Sequence[str], option
     is_matrix = spec.layout in ("wide", "counts")
     vote = [*key, spec.annotator] if spec.annotator else key
     columns = [name for name in columns if name not in (*vote, *answers, ROW)]
-    if (
-        not columns
-        or not (spec.annotator or is_matrix)
-        or (lost := profile.repeats(vote)) < _NOTABLE
-        or lost * profile.rows < 2
-    ):
+    possible = [name for name in columns if not names.matching([name], names.LABEL) and not names.is_verdict(name)]
+    lost = profile.repeats(vote) if possible and (spec.annotator or is_matrix) else 0
+    if lost < _NOTABLE or lost * profile.rows < 2:
         return key
-    possible = [name for name in columns if profile[name].filled == 1 and not profile[name].is_time]
-    possible = [name for name in possible if not names.matching([name], names.LABEL) and not names.is_verdict(name)]
-    possible = [
-        name
-        for name in possible
-        if is_matrix or profile.repeats([*key, name]) > 0 or profile[name].size <= profile.rows / 2
-    ]
+    possible = [name for name in possible if profile[name].filled == 1 and not profile[name].is_time]
+    if not is_matrix:  # a number for each vote is no part of its item
+        possible = [name for name in possible if profile.repeats([*key, name]) or profile.repeats([name]) >= 0.5]
     added: list[str] = []
     while possible and len(added) < 4 and profile.repeats([*vote, *added]) > _NOTABLE * lost:
         left = {name: max(_NOTABLE * lost, profile.repeats([*vote, *added, name])) for name in possible}

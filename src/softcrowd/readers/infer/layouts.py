@@ -13,7 +13,7 @@ from softcrowd.readers.infer.lists import Lists, lists
 from softcrowd.readers.infer.long import long, lost, recurs
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.profile import SURE, Profile
-from softcrowd.readers.reading import SeveralQuestions, Ways, unsure
+from softcrowd.readers.reading import FILE_NAME, SeveralQuestions, Ways, unsure
 from softcrowd.readers.selection import item_key
 from softcrowd.readers.sheet import ROW, Sheet
 from softcrowd.readers.spec import Spec
@@ -31,16 +31,9 @@ def infer(sheet: Sheet, options: ReadOptions) -> Spec:
     if options.pattern:
         return _by_pattern(profile, options, options.pattern)
     tidy = next((trio for trio in _TIDY if set(trio) <= set(sheet.table)), None)
-    if (
-        tidy
-        and sheet.form == IN_MEMORY
-        and not (layout or options.item or options.annotator or options.label or options.questions)
-    ):
-        return (
-            long(profile, replace(options, item=tidy[0], annotator=tidy[1], label=tidy[2]))
-            if not profile[tidy[1]].is_list
-            else lists(Lists(profile, options))
-        )
+    is_told = layout or options.item or options.annotator or options.label or options.questions
+    if tidy and sheet.form == IN_MEMORY and not is_told and not profile[tidy[1]].is_list:
+        return long(profile, replace(options, item=tidy[0], annotator=tidy[1], label=tidy[2]))
     if layout == "long":
         return long(profile, options)
     if layout == "wide":
@@ -59,11 +52,10 @@ def infer(sheet: Sheet, options: ReadOptions) -> Spec:
 
 def _by_pattern(profile: Profile, options: ReadOptions, pattern: str) -> Spec:
     sheet = profile.sheet
-    roles = reshape.split_names([name for name in profile.others() if name not in options.named_columns], pattern)
-    if not roles:
-        raise InputError(
-            f"{sheet.name}: no column fits {option('pattern', pattern)}. It has {quoted(sheet.table, 40)}."
-        )
+    roles = reshape.split_names(profile.others(*options.named_columns, ROW, FILE_NAME), pattern)
+    if not any(profile[name].size for name in roles):
+        known = quoted(sheet.table, 40)
+        raise InputError(f"{sheet.name}: no column of votes fits {option('pattern', pattern)}. It has {known}.")
     used = next(iter(roles.values())).keys()
     first = ROW if (first := matrix.row_id(profile)) in roles else first
     inner = profile.of(reshape.by_pattern(sheet, roles))

@@ -34,7 +34,7 @@ class Lists:
                 name, usual
             )
             may_be_joined = may_be_joined or options.layout == "lists" or name in (options.label, options.annotator)
-            if profile[name].is_list if not may_be_joined else reshape.joiner_of(top[name]) is not None:
+            if (joiner := reshape.joiner_of(top[name])) == "" or (joiner and may_be_joined):
                 lists = reshape.lists_in(top[name])
                 if not any(one.startswith("{") for one in chain.from_iterable(lists)) or has_people:
                     self.top[name] = lists

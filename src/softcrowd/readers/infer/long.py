@@ -92,7 +92,7 @@ def _identify(profile: Profile, spec: Spec, free: list[str], options: ReadOption
         names.plain(str(named)) in keys.VAGUE_IDS or names.words(str(named))[-1] in ("no", "number")
     )
     if spec.annotator and is_row_number and (inputs := _all_inputs(profile, free, spec.annotator)):
-        spec.item, spec.sheet = inputs, spec.sheet
+        spec.item = inputs
         spec.doubt(
             f"{named!r} is a row number, so rows with the same {quoted(inputs)} are one item. If each row is an item, "
             f"pass {option('item', named)}."
