@@ -141,3 +141,32 @@ def test_an_encoding_is_found_and_named(tmp_path, encoding):
 def test_one_odd_cell_changes_no_other(tmp_path):
     (tmp_path / "votes").write_bytes("item,annotator,label\n\uff11,a,é\0\n1,b,y\n2.0E+00,a,y\n2,b,y\n".encode())
     assert triples(read_votes(tmp_path / "votes")) == ["1 a é", *VOTES[1:]]
+
+
+def crowd(header, row):
+    """Three of twelve raters agree on each of 60 things, numbered by ``n``."""
+    rows = (row(n, f"w{(5 * n + k) % 12}", "xyz"[n * n // 7 % 3]) for n in range(60) for k in range(3))
+    return "\n".join([header, *rows])
+
+
+def test_a_condition_joins_the_item_though_nobody_sees_a_segment_twice(read):
+    text = crowd("system,segment,rater,label", lambda n, who, label: f"s{n % 2},{n // 2},{who},{label}")
+    assert read(text).reading["item"] == ("system", "segment")
+
+
+def test_a_text_for_each_vote_is_a_note_only_if_the_votes_agree(read):
+    text = crowd("id,rater,text,label", lambda n, who, label: f"{n},{who},what {who} thought of {n},{label}")
+    assert read(text).votes["item"].nunique() == 60
+    mixed = crowd("id,rater,text,label", lambda n, who, _: f"{n},{who},what {who} saw as {n},c{len(who) * n % 5}{who}")
+    with pytest.raises(InputError, match="different texts in 'text'"):
+        read(mixed)
+
+
+def test_a_list_of_votes_to_buy_has_no_votes_yet(read):
+    with pytest.raises(InputError, match="no column of answers"):
+        read("item,annotator,reason\n1,a,split 1 for x to 1 for y\n2,a,split 1 for x to 1 for y\n")
+
+
+def test_potato_as_its_manual_shows_it(read):
+    state = {"user_id": "a", "instance_id_to_label_to_value": {"1": {"tone": {"labels": {"x": True}}}}}
+    assert triples(read(state)) == ["1 a x"]

@@ -30,7 +30,7 @@ def as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, str]:
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(f"{name}, line {line}: not {used} text. Give its {option('encoding')}. {FORMATS}") from None
-    if "\x00\x00" in text[:1000] or text.count("\x00") > len(text) / 100:
+    if "\x00\x00" in text[:1000] or text.count("\x00") > 1 + len(text) / 100:
         raise InputError(f"{name} is not a text file. {FORMATS}")
     is_guess = not (encoding or used.startswith("utf"))
     return text.replace("\x00", "").encode(errors="replace"), used + f" (a guess: see {option('encoding')})" * is_guess

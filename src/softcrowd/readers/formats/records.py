@@ -104,7 +104,7 @@ def _flat_rows(records: Records, rows_of: RowsOf | None) -> pd.DataFrame:
             found = [flat(row) for row in rows_of(record, file)] if rows_of else [flat(record)]
         except Malformed as error:
             raise InputError(f"{records.name}, {records.unit} {place}: {error}") from None
-        except (AttributeError, LookupError, TypeError):
+        except (AttributeError, LookupError, TypeError, ValueError):
             raise InputError(
                 f"{records.name}, {records.unit} {place} is not built like the rest of this tool's export. "
                 "Correct it, or export the file again."

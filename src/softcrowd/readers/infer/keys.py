@@ -197,18 +197,47 @@ def with_one_text(profile: Profile, spec: Spec, columns: Sequence[str]) -> list[
                 f"some items have more than one {name!r}. If those are two items, pass {spelt({'item': [*key, name]})}."
             )
             continue
-        parts = [
-            one for one in columns if one not in key and profile[one].size < column.size and not profile[one].is_text
-        ]
-        parts = [
-            one for one in parts if profile.conflicts([name], one) <= SLIPS and profile.determines([*key, one], [name])
-        ]
-        parts = [one for one in parts if not names.matching([one], names.LABEL) and not profile[one].is_time]
-        if parts and profile.size([*key, parts[0]]) <= 1.2 * profile.size([*key, name]) and (is_within or not recurs):
-            key = _joined(profile, key, min(parts, key=lambda one: profile[one].size))
-        else:
-            key = _joined(profile, key, name) if is_within or key != spec.item or not recurs else [name]
+        part = _numbering(profile, key, name, columns) if is_within or not recurs else None
+        if not (part or recurs or is_inherited):  # each vote has its own: a note, or else the ids mean nothing
+            if (answers := best_answer(profile, key, [*columns, *filter(None, [spec.label])])) and answers.z >= SURE:
+                continue
+            offers: Ways = {"each is another item": {"item": [*key, name]}, "they are only notes": {"item": key}}
+            raise unsure(profile.sheet, f"the rows of one {quoted(key)} have different texts in {name!r}.", offers)
+        key = [name] if is_crossed and not is_within and key == spec.item else _joined(profile, key, part or name)
     return key
+
+
+def _numbering(profile: Profile, key: Sequence[str], text: str, columns: Sequence[str]) -> str | None:
+    """The column of fewest values, such as a batch, within which the key stands for one text."""
+    parts = [profile[name] for name in columns if name not in key and not names.matching([name], names.LABEL)]
+    for part in sorted(parts, key=lambda one: one.size):
+        is_plain = part.size < profile[text].size and not (part.is_text or part.is_time)
+        if is_plain and profile.conflicts([text], part.name) <= SLIPS and profile.determines([*key, part.name], [text]):
+            return part.name if profile.size([*key, part.name]) <= 1.2 * profile.size([*key, text]) else None
+    return None
+
+
+def with_conditions(profile: Profile, spec: Spec, columns: Sequence[str]) -> list[str]:
+    """A column such as the system splits each item's votes more evenly than chance, into parts that agree better."""
+    key, answers = spec.item, [spec.label] if spec.label else columns
+    for name in columns[:_MOST_CANDIDATES]:
+        if (
+            names.is_metadata(name)
+            or names.has_word(name, names.QUESTION + names.ROUNDS)
+            or not _may_be_id(profile, name)
+        ):
+            continue
+        is_even = profile[name].size <= _MOST_QUESTIONS and profile.agreement(key, name, exact=True).z < -SURE
+        if is_even and not (spec.annotator and profile.determines([spec.annotator], [name])):
+            others = [one for one in answers if one != name]
+            if _agrees_more(profile, key, [*key, name], others) and not _has_own_classes(profile, name, others):
+                key = _joined(profile, key, name)
+    return key
+
+
+def _agrees_more(profile: Profile, key: Sequence[str], finer: Sequence[str], answers: Sequence[str]) -> bool:
+    before, after = (best_answer(profile, one, answers) for one in (key, finer))
+    return bool(before and after and after.z >= SURE and after.kappa > before.kappa + 0.1)
 
 
 def _joined(profile: Profile, key: Sequence[str], name: str) -> list[str]:
@@ -236,14 +265,18 @@ def without_repeats(profile: Profile, spec: Spec, columns: Sequence[str], option
     if not added or profile.repeats([*vote, *added]) > _NOTABLE * lost:
         return key
     answers = answers or [name for name in columns if name not in added]
-    _check_questions(profile, added, answers, options)
+    column = profile[added[0]]
+    is_question = names.has_word(column.name, names.QUESTION) or _has_own_classes(profile, column.name, answers)
+    if is_question and len(added) == 1 and column.size <= _MOST_QUESTIONS:
+        ways = {value: {"where": (*options.where, f"{column.name}={value}")} for value in column.values}
+        raise SeveralQuestions(profile.sheet, ways)
     finer = _joined(profile, [*key, *added[1:]], added[0])
     is_round = names.has_word(added[0], names.ROUNDS) and lost <= 0.8
     if options.keep_repeats or is_round or (lost < 0.25 and lost * profile.rows < 10):
         return key
-    before, after = (best_answer(profile, one, answers) for one in (key, finer))
-    agrees_more = before and after and after.z >= SURE and after.kappa > before.kappa + 0.1
-    if len(added) == 1 and not options.item and (is_matrix or agrees_more):
+    agrees_more = _agrees_more(profile, key, finer, answers)
+    are_unlike = is_matrix and profile.agreement(key, answers[0]).z < 2  # rows on one item would agree
+    if len(added) == 1 and not options.item and (are_unlike or agrees_more):
         return finer
     if lost < 0.25:
         return key
@@ -255,13 +288,9 @@ def without_repeats(profile: Profile, spec: Spec, columns: Sequence[str], option
     raise unsure(profile.sheet, f"{why} {option('where')} reads the rows of one value.", offers)
 
 
-def _check_questions(profile: Profile, added: list[str], answers: list[str], options: ReadOptions) -> None:
-    """A column names questions if it is called so, or if each of its values has classes of its own."""
-    column = profile[added[0]]
-    if len(added) > 1 or column.size > _MOST_QUESTIONS:
-        return
-    labels = names.matching(answers, names.LABEL) or answers
-    differ = bool(labels) and profile.determines(labels[:1], added) and profile[labels[0]].size >= 2 * column.size
-    if names.has_word(column.name, names.QUESTION) or (differ and profile[labels[0]].may_be_classes):
-        ways = {value: {"where": (*options.where, f"{column.name}={value}")} for value in column.values}
-        raise SeveralQuestions(profile.sheet, ways)
+def _has_own_classes(profile: Profile, name: str, answers: Sequence[str]) -> bool:
+    """Whether each value of the column has classes that no other has."""
+    label = names.first(answers, names.LABEL) or next(iter(answers), None)
+    if label is None or profile[label].size < 2 * profile[name].size or not profile[label].may_be_classes:
+        return False
+    return profile.determines([label], [name])

@@ -44,6 +44,7 @@ def long(profile: Profile, options: ReadOptions) -> Spec:
 
     if not options.item:
         spec.item = keys.with_one_text(profile, spec, rest())
+        spec.item = keys.with_conditions(profile, spec, rest())
     if not (spec.annotator or is_anonymous):
         _check_anonymous(profile, spec, rest(), options)
     if scheme and scheme.empty_is_vote and spec.annotator:

@@ -11,16 +11,20 @@ from softcrowd.readers.tools.common import read_answers
 from softcrowd.readers.tools.tool import Tool
 
 _LABELS = "instance_id_to_label_to_value"
-_TYPED = ("text_box", "slider", "number")  # such a field's name is no class, and its value is the answer
+_TYPED = ("text", "text_box", "slider", "number")  # such a field's name is no class, and its value is the answer
 
 
 def rows_of(record: Record, _: str) -> Iterator[Record]:
     """An answer's schema is its question, and its name the class."""
     for item, answers in record[_LABELS].items():
         row: Record = {"instance_id": item, "user_id": record["user_id"]}
-        for label, value in answers:
+        if isinstance(answers, dict):  # as its manual shows them
+            triples = [(schema, *pick) for schema, own in answers.items() for pick in own.get("labels", own).items()]
+        else:
+            triples = [(label["schema"], label["name"], value) for label, value in answers]
+        for schema, name, value in triples:
             if value not in (None, False, ""):
-                row.setdefault(ANSWER + label["schema"], []).append(value if label["name"] in _TYPED else label["name"])
+                row.setdefault(ANSWER + schema, []).append(value if name in _TYPED else name)
         yield row
 
 
