@@ -170,3 +170,32 @@ def test_a_list_of_votes_to_buy_has_no_votes_yet(read):
 def test_potato_as_its_manual_shows_it(read):
     state = {"user_id": "a", "instance_id_to_label_to_value": {"1": {"tone": {"labels": {"x": True}}}}}
     assert triples(read(state)) == ["1 a x"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,label1,label2,worker1_id,worker2_id\n1,x,y,a,b\n2,y,y,b,a\n",
+        {"version": 1, "data": {"1": {"a": "x", "b": "y"}, "2": {"a": "y", "b": "y"}}},
+    ],
+    ids=["numbered slots", "keyed, under a key"],
+)
+def test_shapes_that_need_no_flag(read, content):
+    assert triples(read(content)) == VOTES
+
+
+def test_votes_as_pairs_and_with_spaces_between(read):
+    labels = {n: ["xyz"[n % 3], "xyz"[n % 3], "xyz"[n % 2]] for n in range(20)}
+    expected = sorted(f"{n} {who} {label}" for n, own in labels.items() for who, label in zip("abc", own, strict=True))
+    assert (
+        triples(read([{"id": n, "said": list(zip("abc", own, strict=True))} for n, own in labels.items()])) == expected
+    )
+    text = "id,votes\n" + "".join(f"{n},{' '.join(own)}\n" for n, own in labels.items())
+    with pytest.raises(InputError, match="`layout='lists'` `label='votes'`"):
+        read(text)
+    assert len(read(text, layout="lists", label="votes").votes) == 60
+
+
+@pytest.mark.parametrize("gap", [".", "*", "na"])
+def test_a_gap_among_numbers_is_no_vote(read, gap):
+    assert read(f"id,r1,r2\n1,1,{gap}\n2,2,2\n3,1,1\n").classes == ["1", "2"]

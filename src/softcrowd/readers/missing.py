@@ -9,9 +9,10 @@ from softcrowd.readers.cells import NO_VALUE, OFTEN_MISSING
 from softcrowd.readers.choices import NOTHING
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
-from softcrowd.readers.tidy import tidy_label
+from softcrowd.readers.tidy import NUMBER, tidy_label
 
 _CODES = {"-9", "-99", "-999", "-9999", "99", "999", "9999"}
+_AMONG_NUMBERS = {".", "*", *map(str.casefold, NO_VALUE)}  # as statistics programs write a gap
 _TOOL_WORDS = ("no annotation", "no label", "no answer", "not annotated", "none", "missing", "empty")
 
 
@@ -29,6 +30,9 @@ def missing_labels(reading: Reading, options: ReadOptions) -> set[str]:
     }
     codes = _off_the_scale(reading, written - missing - words - {""}) & labels
     sure = {label for label in words if label in NO_VALUE or not scheme.has_classes}
+    signs = {label for label in labels if label.casefold() in _AMONG_NUMBERS}
+    if signs and (others := written - missing - signs - {""}) and all(map(NUMBER.fullmatch, others)):
+        sure |= signs
     sure |= {label for label in codes if label.startswith("-9")}
     if sure:
         fix = f" If it is a class, list all with {option('classes')}." * scheme.has_classes

@@ -18,6 +18,7 @@ from softcrowd.readers.limits import check_shape
 from softcrowd.readers.sheet import ROW, SPACES, Sheet, cell_text
 
 ROLES = ("annotator", "question", "item", "class")
+AROUND_A_NUMBER = "{question}{annotator}{question}"  # as in label1 and worker1_id
 VALUE = "value"  # the column of votes that have no name of their own
 _JOINERS = ",;|"
 Roles = dict[str, dict[str, str]]  # by column, the part of its name that fills each role
@@ -75,14 +76,21 @@ def _walk(
             parents[ROW] += 1
             outer = outer | {ROW: str(parents[ROW])}
         name = next(name for number in range(1, len(outer) + 2) if (name := f"key {number}") not in outer)
-        for key, member in node.items() if isinstance(node, dict) else ((None, one) for one in node):
+        for key, member in node.items() if isinstance(node, dict) else ((None, _as_fields(one, steps)) for one in node):
             yield from _walk(member, steps[1:], outer if key is None else outer | {name: key}, holder, "", parents)
+
+
+def _as_fields(member: Any, steps: Sequence[str]) -> Any:
+    """A vote such as ["a", "cat"] has numbered fields."""
+    is_last = isinstance(member, list) and len(steps) == 1
+    return {f"field {number}": one for number, one in enumerate(member, start=1)} if is_last else member
 
 
 def split_names(columns: Sequence[str], pattern: str) -> Roles:
     """The roles in the names that fit the ``pattern``. With several roles, each part must recur in other names."""
     pieces = re.split(r"\{(\w*)\}", pattern)
-    roles = pieces[1::2]
+    has_tail = pattern == AROUND_A_NUMBER
+    roles = pieces[1 : -2 if has_tail else None : 2]
     if strays := [role for role in roles if role not in ROLES]:
         raise InputError(f"{option('pattern')}: {unknown('role', strays[0], ROLES)}")
     if not roles or len(set(roles)) < len(roles):
@@ -93,8 +101,11 @@ def split_names(columns: Sequence[str], pattern: str) -> Roles:
     signs = [re.escape(sign) or r"(?:^|$|(?<=\D)(?=\d)|(?<=\d)(?=\D))" for sign in pieces[::2]]
 
     def fitting(part: str) -> Roles:
-        form = re.compile(part.join(signs), re.DOTALL)
-        found = {name: dict(zip(roles, fit.groups(), strict=True)) for name in columns if (fit := form.fullmatch(name))}
+        form = re.compile(r"(\D+)(\d+)(\D*)" if has_tail else part.join(signs), re.DOTALL)
+        fits = {name: fit.groups() for name in columns if (fit := form.fullmatch(name))}
+        if has_tail:
+            fits = {name: ((head + tail).strip("._- "), number) for name, (head, number, tail) in fits.items()}
+        found = {name: dict(zip(roles, parts, strict=True)) for name, parts in fits.items()}
         while len(roles) > 1:
             uses = Counter(part for parts in found.values() for part in parts.items())
             kept = {name: parts for name, parts in found.items() if min(uses[part] for part in parts.items()) > 1}
@@ -140,7 +151,7 @@ def joiner_of(column: pd.Series) -> str | None:
 
 
 def lists_in(column: pd.Series) -> list[list[str]]:
-    joiner = joiner_of(column)
+    joiner = " " if (sign := joiner_of(column)) is None and column.str.contains(" ").mean() > 0.9 else sign
 
     def members(cell: str) -> list[str]:
         value = cell.split(joiner) if joiner else cells.nested(cell)

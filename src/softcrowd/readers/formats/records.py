@@ -178,6 +178,9 @@ def _records_of(document: Any) -> tuple[list[str], list[Any]]:
     if lists and not names.matching(document, names.ITEM):
         longest = max(lists, key=lambda key: len(document[key]))
         return [longest, "*"], document[longest]
+    keyed = [name for name, value in document.items() if isinstance(value, dict) and all_of([*value.values()], dict)]
+    if len(keyed) == 1 and not lists and not are_columns:
+        return [keyed[0], "*"], [{KEY: key, **fields} for key, fields in document[keyed[0]].items()]
     if all_of(values, list) and len(set(map(len, values))) == 1:
         return ["*"], [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
     return [], [document]

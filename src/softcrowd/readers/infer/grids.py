@@ -4,7 +4,7 @@ from softcrowd.errors import quoted
 from softcrowd.readers import names
 from softcrowd.readers.profile import SURE, Profile
 from softcrowd.readers.reading import Ways, unsure
-from softcrowd.readers.reshape import split_names
+from softcrowd.readers.reshape import AROUND_A_NUMBER, split_names
 
 _SIGNS = (".", "_", "-", " ", ": ", " - ", "")
 _MOST_COLUMNS = 2_000
@@ -13,6 +13,14 @@ _MOST_COLUMNS = 2_000
 def pattern_of(profile: Profile, columns: list[str], slot: str) -> str | None:
     """The pattern, if the names make a whole grid of questions by the role ``slot``."""
     columns = [name for name in columns[:_MOST_COLUMNS] if not profile[name].is_text or profile[name].may_be_classes]
+    slots: dict[str, list[str]] = {}
+    for name, parts in split_names(columns, AROUND_A_NUMBER).items():
+        slots.setdefault(parts["question"], []).append(name)
+    people = slots.get(names.first(slots, names.ANNOTATOR) or "", [])
+    if len(people) > 1 and any(
+        len(group) == len(people) for name, group in slots.items() if names.matching([name], names.LABEL)
+    ):
+        return AROUND_A_NUMBER
     for sign in _SIGNS:
         roles = split_names(columns, f"{{{slot}}}{sign}{{question}}")
         sides: list[dict[str, list[str]]] = [{}, {}]

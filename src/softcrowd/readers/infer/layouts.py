@@ -47,7 +47,12 @@ def infer(sheet: Sheet, options: ReadOptions) -> Spec:
     listed = Lists(profile, options)
     if listed.fit() or (layout and not sheet.inherited):
         return lists(listed)
-    return long(profile, options) if sheet.inherited else _by_structure(profile, options)
+    if not sheet.inherited:
+        return _by_structure(profile, options)
+    voters = profile.sharing(profile.others(*sheet.inherited))  # the records may be items rather than votes
+    if not options.annotator and (len(names.of_annotators(voters)) > 1 or matrix.vote_maps(voters)):
+        return _by_structure(profile.of(replace(sheet, table=sheet.table.drop(columns=ROW, errors="ignore"))), options)
+    return long(profile, options)
 
 
 def _by_pattern(profile: Profile, options: ReadOptions, pattern: str) -> Spec:
@@ -190,6 +195,8 @@ def _wide(profile: Profile, options: ReadOptions, spec: Spec) -> Spec:
             f"{name!r} lists each item's votes": {"layout": "lists", "label": name}
             for name in rest
             if profile[name].is_list
+            or names.has_word(name, names.VOTE_LISTS)
+            or profile[name].some.str.contains("[;|]").mean() > 0.5
         }
         if not scheme and sum(profile[name].is_number for name in rest) > 1:
             offers["each column has an annotator's measurements"] = {"scheme": "numeric"}

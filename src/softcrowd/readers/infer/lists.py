@@ -36,7 +36,7 @@ class Lists:
             may_be_joined = may_be_joined or options.layout == "lists" or name in (options.label, options.annotator)
             if (joiner := reshape.joiner_of(top[name])) == "" or (joiner and may_be_joined):
                 lists = reshape.lists_in(top[name])
-                if not any(one.startswith("{") for one in chain.from_iterable(lists)) or has_people:
+                if not any(one.startswith(("{", "[")) for one in chain.from_iterable(lists)) or has_people:
                     self.top[name] = lists
 
     def _is(self, name: str, wanted: str | None, usual: tuple[str, ...]) -> bool:

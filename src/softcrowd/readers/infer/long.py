@@ -109,7 +109,8 @@ def _identify(profile: Profile, spec: Spec, free: list[str], options: ReadOption
             f"{quoted(found[0].key)}, pass {spelt({'item': found[0].key})}."
         )
     elif found and (keys.is_clear(profile, found) or (is_settled and len(found) == 1)):
-        spec.item, spec.annotator = found[0].key, found[0].annotator
+        asked = names.matching(found[0].key, names.QUESTION[1:])  # their values are questions, not parts of items
+        spec.item, spec.annotator = [name for name in found[0].key if name not in asked] or asked, found[0].annotator
     elif found:
         offers = keys.offers_of(profile, found)
         if spec.annotator and named:
@@ -170,6 +171,8 @@ def _check_anonymous(profile: Profile, spec: Spec, free: list[str], options: Rea
     if are_spans or (not suspects and (agrees or options.layout or (options.item and is_named))):
         return
     offers: Ways = {f"{name!r} names the annotator": {"item": spec.item, "annotator": name} for name in suspects}
+    if len(voters := profile.sharing(free)) > 1:
+        offers[f"{quoted(voters, 3)} are annotators"] = {"item": [ROW], "layout": "wide"}
     raise lost(profile, offers | {"the votes do not say who cast them": {"item": spec.item, "annotator": NOBODY}})
 
 

@@ -114,8 +114,9 @@ def _voters(profile: Profile, spec: Spec, rest: list[str]) -> list[str]:
     if listing := vote_maps(found):
         if len(listing) > 1:
             raise SeveralQuestions(sheet, {name: {"label": name} for name in listing})
-        spec.label = listing[0]
-        return names.fields_of(found, listing[0])
+        fields = names.fields_of(found, listing[0])
+        spec.label = listing[0] if fields == names.fields_of(rest, listing[0]) else None
+        return fields
     chosen = _without_metadata(profile, spec, found)
     if len(chosen) > 1:
         chosen = _one_kind(profile, spec, chosen)
@@ -131,8 +132,9 @@ def _without_metadata(profile: Profile, spec: Spec, found: list[str]) -> list[st
 
     def is_other(name: str) -> bool:
         own = [word for word in names.words(name) if word not in common and not word.isdecimal()]
-        if names.plain(name) == "label":  # beside annotators, that is their consensus
-            return len(found) > 2
+        if names.matching([name], names.LABEL) and len(found) > 2:  # beside annotators, that may be their consensus
+            others = [other for other in found if other != name]
+            return names.plain(name) == "label" or _is_their_majority(profile, name, others)
         is_like_the_rest = " " in name and 2 * usual[styles[name]] > len(found) and not all(map(names.is_generic, own))
         return "@" not in name and names.is_metadata(" ".join(own)) and not is_like_the_rest
 

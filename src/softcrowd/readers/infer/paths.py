@@ -25,6 +25,8 @@ def _lists(record: Record, path: Path) -> Iterator[tuple[Path, Record]]:
         elif all_of(value, dict) and value[0].keys().isdisjoint(choices.STARTS):
             yield (*path, key, "*"), value[0]
             yield from _lists(value[0], (*path, key, "*"))
+        elif all_of(value, list) and len(value[0]) == 2:
+            yield (*path, key, "*"), {}
 
 
 def title(path: Path) -> str:
