@@ -1,13 +1,13 @@
-"""The spec of a matrix of votes: a column an annotator, or a column an item. Such columns share their values."""
+"""The ids of a table with a row an item, and which columns are annotators. Those share their values."""
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import pandas as pd
 
 from softcrowd.callers import option
-from softcrowd.errors import InputError, quoted
+from softcrowd.errors import quoted
 from softcrowd.readers import names
 from softcrowd.readers.choices import NOTHING
 from softcrowd.readers.formats.records import KEY
@@ -15,13 +15,10 @@ from softcrowd.readers.infer import keys
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.profile import SURE, Profile
 from softcrowd.readers.reading import SeveralQuestions, Ways, unsure
-from softcrowd.readers.selection import columns_hint, gold_column, item_key, listed_columns
+from softcrowd.readers.selection import columns_hint, gold_column, item_key
 from softcrowd.readers.sheet import ROW
 from softcrowd.readers.spec import Spec
 
-_PERSONAL = re.compile(
-    r"(?i)\b(consent|how old|your (full |first |last )?(name|age|gender|e-?mail|(prolific|worker|mturk) id))\b"
-)
 _FEW_COLUMNS = 30  # among more, one column that is no annotator hardly shows, and hardly matters
 _MOST_FIELDS = 50  # an object with more is another question's votes, and no input
 _ENOUGH_ROWS = 15  # to tell agreement from chance
@@ -65,7 +62,7 @@ def by_item(profile: Profile, spec: Spec, options: ReadOptions) -> Spec:
     return spec
 
 
-def wide(profile: Profile, options: ReadOptions) -> Spec:
+def with_voters(profile: Profile, options: ReadOptions) -> Spec:
     """Its ``columns`` may be too few, if no votes were found."""
     sheet, scheme = profile.sheet, options.named_scheme
     is_measured = scheme is not None and not scheme.has_classes
@@ -255,85 +252,3 @@ def _doubt_odd_columns(profile: Profile, spec: Spec, chosen: list[str], left: li
                 f"{name!r} is left out, since its values ({quoted(column.values, 4)}) are not the classes of the "
                 "others. If it holds votes, spell them alike."
             )
-
-
-def survey(
-    profile: Profile, options: ReadOptions, who: str | None, columns: Sequence[str], texts: Mapping[str, str]
-) -> Spec:
-    """A row an annotator, whom ``who`` names if any column does. The items are among ``columns``."""
-    sheet = profile.sheet
-    if options.annotator:
-        who = None if options.annotator == ROW else sheet.find(options.annotator, option("annotator"))
-    spec = Spec(sheet, "annotator-rows", annotator=who, texts=dict(texts))
-    columns = [name for name in columns if name != who]
-    items = listed_columns(sheet, options.item, "item") if options.item else _items(profile, spec, columns, options)
-    spec.columns = {name: name for name in items}
-    spec.inputs = [name for name in columns if name not in spec.columns and profile[name].size]
-    return spec
-
-
-def _items(profile: Profile, spec: Spec, columns: list[str], options: ReadOptions) -> list[str]:
-    """The columns that are answered on one scale: the commonest, or that of the column ``label``."""
-    sheet = profile.sheet
-    columns = [
-        name for name in columns if not (_is_personal(name, spec.texts.get(name, name)) or profile[name].is_time)
-    ]
-    users = Counter(value for name in columns for value in profile[name].vocabulary)
-    shared = {
-        name: sum(count for value, count in counts.items() if users[value] > 1) / max(1, counts.total())
-        for name, counts in ((name, profile[name].vocabulary) for name in columns)
-    }
-    asked = [name for name in columns if shared[name] > 0.5 or profile[name].may_be_classes]
-    # One "no" among the comments must not join them to a scale of yes and no.
-    apart = [
-        name for name in asked if 0 < shared[name] < 0.5 and profile[name].size > 3 and not profile[name].is_number
-    ]
-    groups = profile.scales([name for name in asked if name not in apart]) + [[name] for name in apart]
-    if not groups:
-        raise InputError(
-            f"{sheet.name} has no column of answers that we know, among {quoted(sheet.table, 40)}. List the items' "
-            f"columns with {option('item')}."
-        )
-    chosen = groups[0]
-    if options.label:
-        wanted = sheet.find(options.label, option("label"))
-        chosen = next((group for group in groups if wanted in group), [wanted])
-    # All may agree on a class that no other item has. Such an item shows by its name.
-    families = names.numbered_families(chosen)
-    stems = {names.stem(family[0]) for family in families}
-    agreed = [group for group in groups if _is_agreed(profile, group)]
-    items = {*chosen, *(name for group in agreed for name in group if len(group) > 1 or names.stem(name) in stems)}
-    if len(families) == 1 and len(families[0]) > 2 * len(odd := {name for name in items if not re.search(r"\d", name)}):
-        items -= {
-            name for name in odd if len(names.words(spec.texts.get(name, name))) < 3
-        }  # traits, such as a coded sex
-    others = [left for group in groups if (left := [name for name in group if name not in items])]
-    if not options.label and others and len(others[0]) > max(1, len(chosen) / 2) and others[0][0] not in chosen:
-        offers: Ways = {
-            f"the items are answered like {kind[0]!r} ({quoted(profile[kind[0]].values, 3)})": {"label": kind[0]}
-            for kind in (chosen, others[0])
-        }
-        raise unsure(sheet, "it has several questions.", offers | {"all are one question": {"item": asked}})
-    if others and not options.label:
-        unread = quoted(name for group in others for name in group)
-        spec.doubt(
-            f"{unread} is left out, since it is not like the items. To choose their columns, list them with "
-            f"{option('item')}, by name or by number."
-        )
-    return [name for name in columns if name in items]
-
-
-def _is_agreed(profile: Profile, columns: list[str]) -> bool:
-    """Whether all give one answer in these columns, but for a slip."""
-    counts = sum((profile[name].vocabulary for name in columns), Counter[str]())
-    return counts.total() - max(counts.values(), default=0) <= (counts.total() >= 6)
-
-
-def _is_personal(column: str, text: str) -> bool:
-    """Whether the column is about the respondent or the response. A long title is a question, whatever its words."""
-    is_name = len(names.words(column)) <= 3 and not names.is_numbered(column)
-    if is_name and (
-        names.is_metadata(column) or names.matching([column], (*names.ANNOTATOR, "name", "totalscore", "score"))
-    ):
-        return True
-    return len(text) < 80 and bool(_PERSONAL.search(text))

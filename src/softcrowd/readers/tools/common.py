@@ -11,7 +11,7 @@ from softcrowd.errors import InputError, quoted
 from softcrowd.readers import cells, choices, names
 from softcrowd.readers.apply import apply
 from softcrowd.readers.formats.studio_json import ANSWER
-from softcrowd.readers.infer.matrix import survey
+from softcrowd.readers.infer.surveys import survey
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.profile import Profile
 from softcrowd.readers.reading import Reading, from_rows, item_as_input, one_question, unsure
