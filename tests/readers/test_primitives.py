@@ -199,3 +199,8 @@ def test_votes_as_pairs_and_with_spaces_between(read):
 @pytest.mark.parametrize("gap", [".", "*", "na"])
 def test_a_gap_among_numbers_is_no_vote(read, gap):
     assert read(f"id,r1,r2\n1,1,{gap}\n2,2,2\n3,1,1\n").classes == ["1", "2"]
+
+
+def test_a_wide_table_is_read_though_one_annotator_opposes_the_others(read):
+    text = "id,kiwi,plum,fig\n" + "".join(f"{n},{n % 2},{n % 2},{1 - n % 2}\n" for n in range(100))
+    assert len(read(text).votes) == 300

@@ -30,10 +30,9 @@ class Lists:
         has_people = bool(names.matching(top, names.ANNOTATOR_LISTS))
         self.top: dict[str, list[list[str]]] = {}
         for name in top if top.shape[1] <= 1_000 else ():
-            may_be_joined = (has_people and not names.matching([name], names.TEXT + names.TEXT_PAIR)) or names.has_word(
-                name, usual
-            )
-            may_be_joined = may_be_joined or options.layout == "lists" or name in (options.label, options.annotator)
+            is_text = names.matching([name], names.TEXT + names.TEXT_PAIR)
+            is_told = options.layout == "lists" or name in (options.label, options.annotator)
+            may_be_joined = is_told or names.has_word(name, usual) or (has_people and not is_text)
             if (joiner := reshape.joiner_of(top[name])) == "" or (joiner and may_be_joined):
                 lists = reshape.lists_in(top[name])
                 if not any(one.startswith(("{", "[")) for one in chain.from_iterable(lists)) or has_people:

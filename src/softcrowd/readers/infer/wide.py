@@ -1,7 +1,7 @@
 """The spec of a wide table, and the tables that only look like one."""
 
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, combinations
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
@@ -60,7 +60,12 @@ def wide(profile: Profile, options: ReadOptions) -> Spec:
             return surveys.by_annotator(profile, options)
         if not across.outdoes(down) or across.kappa < 0.2:
             raise unsure(sheet, f"it has {profile.rows:,} rows, and {len(columns):,} columns of votes.", either)
-    if not (is_named or scheme) and across.pairs >= _ENOUGH_PAIRS and across.kappa < 0.05 and across.z < SURE:
+    if (
+        not (is_named or scheme)
+        and across.pairs >= _ENOUGH_PAIRS
+        and across.kappa < 0.05
+        and _none_agree(profile, columns)
+    ):
         raise lost(profile, either)
     if all(map(names.says_item, columns)):
         spec.doubt(
@@ -68,6 +73,12 @@ def wide(profile: Profile, options: ReadOptions) -> Spec:
             f"annotator, pass {option('layout', 'annotator-rows')}."
         )
     return spec
+
+
+def _none_agree(profile: Profile, columns: list[str]) -> bool:
+    """A few columns may share small numbers and no more. Many do not, and some annotators may be very poor."""
+    pairs = (profile.concord([one], [other]) for one, other in combinations(columns, 2))
+    return len(columns) <= 2 * _MANY_COLUMNS and not any(pair.z >= SURE and pair.kappa >= 0.1 for pair in pairs)
 
 
 def _frequencies(profile: Profile, columns: list[str]) -> str | None:
