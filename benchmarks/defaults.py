@@ -45,7 +45,7 @@ CONSTANTS = {
     "shrunk:TETHER": (0.0, 0.3, 0.6),
 }
 FAST_IN_CROWDKIT, SLOW_IN_CROWDKIT = ("wawa", "ds"), ("zbs", "glad", "mace")
-MOST_FOR_SLOW = 3000  # votes. On the larger sets, those three take minutes each.
+MOST_FOR_SLOW = 1500  # votes. On larger sets, those three take up to minutes each.
 DRAWS = 5
 
 
