@@ -1,6 +1,6 @@
 """Simulated crowds for the schemes other than single choice, with their truth."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,35 +14,65 @@ SENTENCE_LENGTH = 20
 
 @dataclass(frozen=True)
 class Panel:
-    """``rare`` makes the classes very uneven, or the values skewed. ``careless`` is the share who answer at random."""
+    """``rare`` makes the classes very uneven, or the values skewed. ``careless`` is the share who answer at random,
+    and ``bias`` scales the annotators' offsets. Each of several ``teams`` has a batch of its own, and the batches truly
+    differ. The share ``overlap`` of the items is open to all teams."""
 
     annotators: int
     votes: int
     items: int
     rare: bool = False
     careless: float = 0.0
+    bias: float = 1.0
+    teams: int = 1
+    overlap: float = 0.0
 
     def __str__(self) -> str:
-        extras = [word for word, has in (("rare", self.rare), ("careless", self.careless)) if has]
-        return ", ".join([f"{self.votes} of {self.annotators} annotators", f"{self.items} items", *extras])
+        extras = {"rare": self.rare, "careless": self.careless, "biased": self.bias > 1, "unbiased": not self.bias}
+        extras |= {f"{self.teams} teams": self.teams > 1, "thin overlap": self.overlap}
+        return ", ".join([f"{self.votes} of {self.annotators}", f"{self.items} items", *filter(extras.get, extras)])
+
+    @property
+    def batch(self) -> np.ndarray:
+        return np.arange(self.items) % self.teams
 
     def draw(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each vote's item and annotator, and whether it is careless."""
-        who = rng.random((self.items, self.annotators)).argsort(axis=1)[:, : self.votes].ravel()
+        is_barred = self.batch[:, None] != np.arange(self.annotators) % self.teams
+        is_barred[: round(self.overlap * self.items)] = False
+        who = (rng.random(is_barred.shape) + is_barred).argsort(axis=1)[:, : self.votes].ravel()
         return np.repeat(np.arange(self.items), self.votes), who, who < self.careless * self.annotators
 
     def offsets(self, sd: float, rng: np.random.Generator) -> np.ndarray:
         """Their mean is 0, since no method could find an offset that all share."""
-        offsets = rng.normal(0, sd, self.annotators)
+        offsets = rng.normal(0, sd * self.bias, self.annotators)
         return offsets - offsets.mean()
 
 
 PANELS = (
     Panel(3, 3, 1000),
+    Panel(3, 3, 1000, bias=0),
     Panel(3, 3, 1000, rare=True),
     Panel(3, 3, 60),
     Panel(30, 5, 1000, careless=0.3),
+    Panel(30, 3, 600, bias=2),
     Panel(300, 4, 500, rare=True),
+    Panel(9, 3, 600, teams=3, bias=0),
+    Panel(12, 3, 600, teams=3, overlap=0.02),
+    Panel(2, 2, 400),
+    Panel(8, 8, 100, careless=0.25, bias=2),
+    Panel(5, 3, 800, rare=True, careless=0.2),
+    Panel(100, 3, 300, bias=0),
+    Panel(40, 2, 400, teams=20),
+    Panel(10, 5, 300, teams=2, overlap=0.01, bias=0),
+)
+# These had no part in the design of the methods, or in the choice of any constant.
+UNSEEN_PANELS = (
+    Panel(4, 2, 500, rare=True),
+    Panel(4, 4, 150, bias=2),
+    Panel(60, 4, 400, careless=0.15),
+    Panel(24, 3, 480, teams=8),
+    Panel(6, 2, 300, teams=2, overlap=0.05),
 )
 Simulated = tuple[pd.DataFrame, pd.Series]
 
@@ -54,6 +84,8 @@ def _table(item: np.ndarray, who: np.ndarray, label: object) -> pd.DataFrame:
 def ordinal(panel: Panel, rng: np.random.Generator) -> Simulated:
     item, who, careless = panel.draw(rng)
     truth = rng.choice(5, panel.items, p=[0.8, 0.08, 0.06, 0.04, 0.02] if panel.rare else None)
+    if panel.teams > 1:
+        truth = np.where(truth % 4, 1 + panel.batch % 3, rng.integers(5, size=panel.items))
     looks, noise = truth + rng.normal(0, 0.3, panel.items), rng.uniform(0.4, 1.1, panel.annotators)
     label = np.round(rng.normal(looks[item] + panel.offsets(0.4, rng)[who], noise[who])).clip(0, 4)
     return _table(item, who, np.where(careless, rng.integers(5, size=len(who)), label)), pd.Series(truth)
@@ -63,6 +95,7 @@ def numeric(panel: Panel, rng: np.random.Generator) -> Simulated:
     """One vote in a hundred is a slip of the decimal point."""
     item, who, careless = panel.draw(rng)
     truth = rng.lognormal(size=panel.items) if panel.rare else rng.normal(size=panel.items)
+    truth += 3 * (panel.batch % 3 - (min(panel.teams, 3) - 1) / 2)
     scale, noise = 1 + panel.offsets(0.2, rng), 0.5 * rng.lognormal(0, 0.5, panel.annotators)
     value = rng.normal(panel.offsets(0.4, rng)[who] + scale[who] * truth[item], noise[who])
     value = np.where(careless, rng.uniform(-3, 3, len(who)), value * np.where(rng.random(len(who)) < 0.01, 10, 1))
@@ -72,7 +105,10 @@ def numeric(panel: Panel, rng: np.random.Generator) -> Simulated:
 def multilabel(panel: Panel, rng: np.random.Generator) -> Simulated:
     item, who, careless = panel.draw(rng)
     names = np.array(list("abcde"))
-    truth = rng.random((panel.items, 5)) < ([0.3, 0.1, 0.05, 0.02, 0.01] if panel.rare else 0.25)
+    shares = [0.3, 0.1, 0.05, 0.02, 0.01] if panel.rare else 0.25
+    if panel.teams > 1:
+        shares = np.where(panel.batch[:, None] % 5 == np.arange(5), 0.9, 0.05)
+    truth = rng.random((panel.items, 5)) < shares
     looks = (3 + panel.offsets(0.4, rng))[who, None] * (truth[item] - 0.5) + rng.normal(0, 0.5, truth.shape)[item]
     ticked = rng.normal(looks) > 0.5 + panel.offsets(0.4, rng)[who, None]
     ticked = np.where(careless[:, None], rng.random(ticked.shape) < 0.2, ticked)
@@ -95,7 +131,7 @@ def spans(panel: Panel, rng: np.random.Generator) -> Simulated:
                 found[places.start : places.stop] = [f"B-{kind}", *[f"I-{kind}"] * (len(places) - 1)]
         return found
 
-    truth = [draw_spans(0.01 if panel.rare else 0.08) for _ in range(panel.items)]
+    truth = [draw_spans(0.01 if panel.rare or batch % 2 else 0.08) for batch in panel.batch]
     words, misses = rng.zipf(1.3, (panel.items, SENTENCE_LENGTH)) % 3000, rng.uniform(0.1, 0.5, panel.annotators)
     rows = []
     for sentence, who, careless in zip(*panel.draw(rng), strict=True):
@@ -111,8 +147,7 @@ def spans(panel: Panel, rng: np.random.Generator) -> Simulated:
 SIMULATORS = {"ordinal": ordinal, "numeric": numeric, "multilabel": multilabel, "spans": spans}
 
 
-def simulated_crowds(seed: int = 0) -> Iterator[tuple[str, Question, pd.Series]]:
-    for scheme, simulate in SIMULATORS.items():
-        for panel in PANELS:
-            table, truth = simulate(panel, np.random.default_rng(seed))
-            yield f"{scheme}: {panel}", read_votes(table, scheme=scheme), truth
+def simulated_crowds(scheme: str, panels: Iterable[Panel], seed: int = 0) -> Iterator[tuple[str, Question, pd.Series]]:
+    for panel in panels:
+        table, truth = SIMULATORS[scheme](panel, np.random.default_rng(seed))
+        yield str(panel), read_votes(table, scheme=scheme), truth
