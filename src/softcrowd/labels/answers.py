@@ -1,6 +1,6 @@
 """A question as the arrays that a scheme's own method works on: numbers, ticks and tagged tokens."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -92,6 +92,31 @@ class Tags(Answers):
         return cls(
             token[order], annotator[order], question.codes[order], question.classes, words, sentence, question.known
         )
+
+    @cached_property
+    def item_votes(self) -> np.ndarray:
+        return np.bincount(self.item, minlength=len(self.words))
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """Votes for each token and tag."""
+        n, k = len(self.words), len(self.classes)
+        return np.bincount(self.item.astype(np.int64) * k + self.tag, minlength=n * k).reshape(n, k)
+
+    def in_text_order(self) -> tuple[Self, np.ndarray]:
+        """With the sentences in an order that their words and votes alone decide, and each token's place in it."""
+        position = pd.Series(self.sentence).groupby(self.sentence).cumcount().to_numpy()
+        tokens = pd.DataFrame({"position": position, "word": self.words, "gold": self.gold})
+        votes = pd.DataFrame({"position": position[self.item], "annotator": self.annotator, "tag": self.tag})
+        keys = np.zeros((2, self.sentence.max() + 1), np.uint64)
+        for key, table, sentence in zip(keys, (votes, tokens), (self.sentence[self.item], self.sentence), strict=True):
+            np.add.at(key, sentence, pd.util.hash_pandas_object(table, index=False).to_numpy())
+        sentence = np.lexsort(keys).argsort()[self.sentence]
+        order = np.argsort(sentence, kind="stable")
+        place = order.argsort()
+        cast = np.argsort(place[self.item], kind="stable")
+        moved = replace(self, item=place[self.item[cast]], annotator=self.annotator[cast], tag=self.tag[cast])
+        return replace(moved, words=self.words[order], sentence=sentence[order], gold=self.gold[order]), place
 
     @cached_property
     def marks(self) -> tuple[Spans, np.ndarray]:

@@ -1,12 +1,12 @@
 """A model of how annotators mark whole spans: they miss some, move edges, mistake the type, and invent others.
 
-The true spans are sought among the *candidates*: the stretches that someone marked, or that a model suggests.
+The true spans are sought among the *candidates*: the stretches that someone marked, or that the gold has.
 """
 
 import numpy as np
 from scipy import sparse, special
 
-from softcrowd.evaluation.spans import Spans, spans_of
+from softcrowd.evaluation.spans import spans_of
 from softcrowd.labels.answers import Tags
 from softcrowd.labels.intervals import Intervals
 
@@ -21,15 +21,16 @@ _CERTAIN = 1e3  # the score of a span that the gold has, and minus that of one t
 
 class Marking:
     """Scores and beliefs have the shape (candidates, types). A *hit* is a candidate with the mark of one annotator
-    that overlaps it most."""
+    that overlaps it most. ``density`` says for each token how many times as common as usual spans are there."""
 
-    def __init__(self, tags: Tags, suggested: Spans | None = None) -> None:
+    def __init__(self, tags: Tags, density: np.ndarray) -> None:
         self._tags, (marks, self._marker) = tags, tags.marks
         self._types, self._people = len(tags.classes) // 2, len(tags.annotator_votes)
         gold = spans_of(tags.gold, tags.classes, tags.sentence)
-        found = [np.c_[spans.first, spans.last + 1] for spans in (marks, gold, suggested) if spans is not None]
+        found = [np.c_[spans.first, spans.last + 1] for spans in (marks, gold)]
         self._start, stop = np.unique(np.concatenate(found), axis=0).T
         self._length, self._intervals = stop - self._start, Intervals(self._start, stop)
+        self._log_density = np.log(density[self._start])
         self._mark_length, self._mark_type = marks.last + 1 - marks.first, marks.type
         self._covers = _covers(self._start, self._length, len(tags.words))
 
@@ -60,7 +61,11 @@ class Marking:
         beliefs, exact = np.zeros(fixed.shape), ~self._moved.any(axis=1)
         np.add.at(beliefs, (self._hit[exact], self._hit_type[exact]), 1)
         beliefs /= seen_by
+        # Two annotators cannot show whether one missed a span or the other invented it, and left free, the rates drift
+        # until all such spans are invented. So the majority's spans count as much as one pair of annotators.
+        majority, tether = beliefs >= 0.5, 1 / (1 + seen_by * (seen_by - 1) / 2)
         for _ in range(_ROUNDS):
+            beliefs = tether * majority + (1 - tether) * beliefs
             scores = self._log_prior(beliefs) + self._evidence(beliefs) + extra
             beliefs = self._posterior(scores + fixed)
         beliefs = self._posterior(scores * seen_by**-discount + fixed)
@@ -93,7 +98,7 @@ class Marking:
 
     def _log_prior(self, beliefs: np.ndarray) -> np.ndarray:
         by_type = np.log((beliefs.sum(axis=0) + 0.5) / np.count_nonzero(self._tags.item_votes))
-        return by_type + self._log_chance_of(self._length, beliefs.sum(axis=1))[:, None]
+        return by_type + (self._log_density + self._log_chance_of(self._length, beliefs.sum(axis=1)))[:, None]
 
     def _evidence(self, beliefs: np.ndarray) -> np.ndarray:
         """The log-likelihood of the marks if a candidate is true, less that if there is no span."""

@@ -1,36 +1,81 @@
-"""The default for ordinal votes: an ordered probit model, or a freer one where that fits. See docs/schemes.md."""
+"""The default for ordinal votes: each annotator has a leaning, an exactness and a precision. See docs/schemes.md.
+
+The log-odds of a vote at the distance d from the true step are leaning * d - exactness * |d| - precision * d^2 / 2.
+That covers an expert, a blurred view with an offset, and a guess. It is fitted by EM.
+"""
+
+from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
 from softcrowd.labels.crowd import Crowd
 from softcrowd.labels.method import Method
 from softcrowd.labels.methods.median import median
-from softcrowd.labels.minimax import fit_minimax
-from softcrowd.labels.probit import Probit, fit_probit
+from softcrowd.labels.restraint import Restraint, led_by, less_sure, shared_bias
 
-# Minimax entropy follows careless annotators' habits better than the probit model. But it needs steps that are about
-# equally common, and votes enough to fill each annotator's matrix. Each pair is where its weight is 0, and where 1.
-_GUESSING = (0.15, 0.22)  # the share of the votes
-_EVENNESS = (0.75, 0.83)  # one minus the total variation distance of the steps' shares from even shares
-_VOTES_A_CELL = (4.0, 10.0)  # in the matrix of the typical vote's annotator
-_TO_MEDIAN = 0.1  # the median's weight, so that the model overrules it only on clear grounds
+_ROUNDS = 20
+_TRAIT_SD = np.array([0.25, 0.8, 0.3])  # of the three traits between annotators
+_MOST_VOTES = 100  # that a record counts for. Otherwise one annotator could become the truth, and then look perfect
+_BLUR = 0.5  # units, by which the steps' shares are smoothed. On a fine scale they would be mostly chance
+_LEAST_UNIT = 0.5  # steps
+_OWN_AFTER = 10  # votes after which an annotator counts half towards the crowd's precision
 
 
 def graded(crowd: Crowd) -> np.ndarray:
-    probit = fit_probit(crowd)
-    weight = _weight_of_minimax(crowd, probit)
-    soft = (1 - _TO_MEDIAN) * probit.soft + _TO_MEDIAN * median(crowd)
-    if not weight:
-        return soft
-    return (1 - weight) * soft + weight * fit_minimax(crowd)
-
-
-def _weight_of_minimax(crowd: Crowd, probit: Probit) -> float:
     k = len(crowd.classes)
-    evenness = 1 - np.abs(probit.soft.mean(axis=0) - 1 / k).sum() / 2
-    votes_a_cell = np.median(crowd.annotator_votes[crowd.annotator]) / k**2
-    conditions = ((probit.guessing, _GUESSING), (evenness, _EVENNESS), (votes_a_cell, _VOTES_A_CELL))
-    return min(float(np.interp(value, ends, (0, 1))) for value, ends in conditions)
+    means = crowd.counts @ np.arange(k) / crowd.item_votes
+    variance = np.square(crowd.label - means[crowd.item]).sum() / max(1, (crowd.item_votes - 1).sum())
+    unit = max(_LEAST_UNIT, np.sqrt(variance))
+    gold = np.full(len(means), np.nan)
+    gold[crowd.gold_items] = crowd.gold_labels
+    shift = shared_bias(means, gold, unit)[0]
+    moved = replace(crowd, label=(crowd.label + round(shift)).clip(0, k - 1))
+    restraint = Restraint(crowd, crowd.anchor(median(moved)), crowd.has_gold)
+
+    soft = _fit(crowd, unit, shift, restraint)
+    voted = (crowd.counts + moved.counts > 0) | crowd.has_gold[:, None]
+    in_range = (voted.cumsum(axis=1) > 0) & (voted[:, ::-1].cumsum(axis=1)[:, ::-1] > 0)
+    return led_by(less_sure(soft, crowd.item_votes), restraint.blend(soft) * in_range)
 
 
-METHOD = Method(graded, "Graded", schemes=("ordinal",))
+def _fit(crowd: Crowd, unit: float, shift: float, restraint: Restraint) -> np.ndarray:
+    """Distances are in ``unit`` steps, the votes' usual spread."""
+    k, people = len(crowd.classes), len(crowd.annotators)
+    distance = (np.arange(k)[:, None] - np.arange(k)) / unit
+    blur = special.softmax(-np.square(distance / _BLUR) / 2, axis=0)
+    annotators = _Annotators(crowd.annotator_votes, distance + shift / unit)
+    cast = crowd.by_item(crowd.annotator * k + crowd.label, people * k)
+    soft = crowd.anchor(crowd.counts / crowd.item_votes[:, None])
+    for _ in range(_ROUNDS):
+        annotators.update((cast.T @ soft).reshape(people, k, k))
+        scores = cast @ annotators.log_chances().reshape(people * k, k) + np.log(restraint.prior(soft) @ blur)
+        soft = crowd.anchor(special.softmax(scores, axis=1))
+    return soft
+
+
+class _Annotators:
+    """Tables have the shape (annotators, labels, true steps)."""
+
+    def __init__(self, votes: np.ndarray, distance: np.ndarray) -> None:
+        self._terms = np.stack([distance, -np.abs(distance), -np.square(distance) / 2], axis=2)
+        self._votes, self._usual = votes, np.array([0, 0, 0.5])
+        self._traits = np.tile(self._usual, (len(votes), 1))
+
+    def log_chances(self) -> np.ndarray:
+        return np.asarray(special.log_softmax(np.tensordot(self._traits, self._terms, (1, 2)), axis=1))
+
+    def update(self, counts: np.ndarray) -> None:
+        """One Newton step, from the expected ``counts`` of votes."""
+        counts = counts * np.minimum(1, _MOST_VOTES / self._votes)[:, None, None]
+        terms, chances, met = self._terms, np.exp(self.log_chances()), counts.sum(axis=1)
+        expected, means = chances * met[:, None], np.einsum("alk,lkt->akt", chances, terms, optimize=True)
+        slope = np.tensordot(counts - expected, terms) - (self._traits - self._usual) / _TRAIT_SD**2
+        information = np.tensordot(expected, terms[..., None] * terms[:, :, None]) + np.diag(_TRAIT_SD**-2)
+        information -= (means * met[..., None]).transpose(0, 2, 1) @ means
+        self._traits += np.linalg.solve(information, slope[..., None])[..., 0].clip(-1, 1)
+        # The crowd has no leaning and no exactness of its own: each annotator has to earn those.
+        self._usual[2] = np.average(self._traits[:, 2], weights=self._votes / (self._votes + _OWN_AFTER))
+
+
+METHOD = Method(graded, "Graded", revision=2, schemes=("ordinal",))

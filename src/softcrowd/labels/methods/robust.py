@@ -1,6 +1,7 @@
-"""The default for numeric votes: each annotator has an offset, a scale and a noise, and outliers count for little.
+"""The default for numeric votes: a mean that allows for each annotator's offset and noise, and for outliers.
 
-It is fitted by variational EM. See docs/schemes.md.
+Nothing is assumed of the true values, so an offset can show only against others who rated the same items.
+See docs/schemes.md.
 """
 
 from dataclasses import dataclass
@@ -10,24 +11,25 @@ import numpy as np
 from softcrowd.labels.answers import Ratings
 from softcrowd.labels.method import Method
 from softcrowd.labels.methods.mean import mean
+from softcrowd.labels.restraint import shared_bias
 
-_ROUNDS = 30
+_ROUNDS = 15
+_STEP = 0.7  # of an offset's update. With whole steps, a pair of annotators would overshoot in turn
 _OUTLIER = 3.0  # standard deviations, beyond which a vote's weight falls with the square of its distance
 _SD_PER_MEDIAN = 1.4826  # a normal distribution's sd over its median absolute deviation
-_OWN_AFTER = 10  # votes after which an annotator's own noise counts as much as the crowd's
-_LEAST_NOISE = 0.15  # of the crowd's variance. Otherwise one annotator could become the truth, and then look perfect
-_FAR = 5.0  # standard deviations of the true values
-_FINEST = 1e-10  # a smaller variance of the noise would be lost in rounding
-_TAIL = 4  # degrees of freedom of the t distributions of the true values, and of the items' noise
-# Priors, in standard deviations of the true values. The spread between annotators starts here, and is then learnt.
-_OFFSET_SD, _SCALE_SD = 0.3, 0.15
-_CROWD_OFFSET_SD, _CROWD_SCALE_SD = 1.0, 0.3
+_OWN_AFTER = 100  # votes after which an annotator's own noise counts as much as the crowd's
+_POWER = 0.75  # a vote weighs its noise's variance to minus this. At 1, a bloc that errs together would take over
+_POOLED = 4  # how many votes the usual noise is worth, beside a measured one
+_OFFSET_SD = 0.5  # between annotators, in units of their noise. It starts here, and is then learnt
+_SCALE_SD = 0.3
+_LEVELS = 20  # at most, of the true values, each with a noise of its own
+_LEAST = 0.01  # of the usual variance
 
 
 @dataclass(frozen=True)
 class Robust:
-    """Each item's ``estimate`` and ``sd``. An annotator gives about ``scale`` times its distance from the typical item,
-    plus their ``offset``, give or take their ``noise``."""
+    """Each item's ``estimate`` and ``sd``. An annotator lies ``offset`` above the estimates of their items, spreads
+    them ``scale`` times as widely, and has a ``noise`` beyond that."""
 
     estimate: np.ndarray
     sd: np.ndarray
@@ -44,22 +46,28 @@ def robust(ratings: Ratings) -> np.ndarray:
 
 def fit_robust(ratings: Ratings) -> Robust:
     known, people = ~np.isnan(ratings.gold), len(ratings.annotator_votes)
-    middle = np.where(known, ratings.gold, ratings.medians(ratings.value))
+    middle = ratings.medians(ratings.value)
     apart = ratings.value - middle[ratings.item]
-    if not apart.any():  # nobody disagrees, so nothing can be learnt of the annotators
-        estimate, sd = mean(ratings).T
+    gaps = (ratings.gold - middle)[known]
+    if not (unit := _clipped_sd(apart[ratings.item_votes[ratings.item] > 1]) or _clipped_sd(gaps)):
+        estimate, sd = mean(ratings).T  # nobody disagrees, so nothing can be learnt of the annotators
         return Robust(estimate, sd, np.zeros(people), np.ones(people), np.full(people, sd[0]))
-    centre = np.median(middle)
-    unit = np.hypot(_clipped_sd(middle - centre), _clipped_sd(apart) / 2)
-    model = _Model(ratings, (ratings.value - centre) / unit, (middle - centre) / unit)
+
+    # The model works on the crowd's own scale.
+    centre = middle[known].mean() if known.any() else 0.0
+    shift, stretch = shared_bias(middle, ratings.gold, unit)
+    start = np.where(known, ratings.gold - shift - stretch * (middle - centre), middle)
+    model = _Model(ratings, (ratings.value - start[ratings.item]) / unit, start / unit)
     for _ in range(_ROUNDS):
-        model.update_annotators()
-        model.update_items()
-    estimate = centre + unit * model.truth
-    if not known.any():  # the votes alone give no ground to go beyond their range, which may be the scale's
-        estimate = estimate.clip(ratings.value.min(), ratings.value.max())
-    offset, scale = model.lines().T
-    return Robust(estimate, unit * model.sd(), unit * offset, scale, unit * np.sqrt(model.noise))
+        model.update()
+
+    first, is_lone = np.cumsum(ratings.item_votes) - ratings.item_votes, ratings.item_votes == 1
+    estimate = start + unit * model.change
+    in_range = estimate.clip(np.minimum.reduceat(ratings.value, first), np.maximum.reduceat(ratings.value, first))
+    estimate = np.where(is_lone, estimate.clip(ratings.value.min(), ratings.value.max()), in_range)
+    estimate = np.where(known, ratings.gold, estimate + shift + stretch * (estimate - centre))
+    scale, noise = model.scales()
+    return Robust(estimate, unit * abs(1 + stretch) * model.sd(), unit * model.offset - shift, scale, unit * noise)
 
 
 def _clipped_sd(values: np.ndarray) -> float:
@@ -72,88 +80,97 @@ def _clipped_sd(values: np.ndarray) -> float:
 
 
 class _Model:
-    """In units that give the true values a spread of about 1. A line is an offset and a scale."""
+    """In units of the usual noise. A vote lies ``apart`` from its item's ``start``, and the estimate by ``change``.
 
-    def __init__(self, ratings: Ratings, value: np.ndarray, start: np.ndarray) -> None:
-        self._ratings, self._item, self._who, self._value = ratings, ratings.item, ratings.annotator, value
-        self._known, people = ~np.isnan(ratings.gold), len(ratings.annotator_votes)
-        usual = max(_clipped_sd(value - start[self._item]) ** 2, _FINEST)
-        self._least = usual / 100
-        self.truth, self.noise = start, np.full(people, usual)
-        self._variance = np.where(self._known, 0, usual / ratings.item_votes)
-        self._own, self._shared = np.zeros((people, 2)), np.array([0.0, 1.0])
-        self._spread = np.square([_OFFSET_SD, _SCALE_SD])
-        self._unsure = np.zeros((people, 2))
-        # Where an item's votes are all far apart, as on large values, none of them is an outlier.
-        apart = np.abs(value - ratings.medians(value)[self._item])
-        self._item_noise = np.square(_SD_PER_MEDIAN * ratings.medians(apart))[self._item]
+    A vote's variance is its annotator's noise times that of its item's level. Its *share* is its part in the estimate.
+    """
 
-    def lines(self) -> np.ndarray:
-        return self._shared + self._own
+    def __init__(self, ratings: Ratings, apart: np.ndarray, start: np.ndarray) -> None:
+        self._item, self._who, self._apart, self._start = ratings.item, ratings.annotator, apart, start
+        self._free, people = np.isnan(ratings.gold), len(ratings.annotator_votes)
+        self._freedom = ratings.item_votes - self._free
+        self._is_checked = self._freedom[self._item] > 0
+        self._record = np.bincount(self._who, self._is_checked)
+        self.change: np.ndarray = np.zeros(len(start))
+        self.offset = np.zeros(people)
+        self._noise, self._level_noise = np.ones(people), np.ones(len(start))
+        self._spread, self._unsure = _OFFSET_SD**2, np.zeros(people)
+        self._variance = self._free / ratings.item_votes
+        self._share = self._variance[self._item]
+        # Where an item's votes are all far apart, none of them is an outlier.
+        self._item_noise = np.square(_SD_PER_MEDIAN * ratings.medians(np.abs(apart)))[self._item]
 
-    def _errors(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each vote's squared error, the limit beyond which that makes it an outlier, and its precision."""
-        offset, scale = self.lines()[self._who].T
-        squares, noise = np.square(self._value - offset - scale * self.truth[self._item]), self.noise[self._who]
-        usual = np.maximum(noise, np.median(noise))
+    def _errors(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each vote's error, and the part of its weight that it keeps as an outlier."""
+        errors = self._apart - self.offset[self._who] - self.change[self._item]
+        usual = np.maximum(self._noise, np.median(self._noise))[self._who] * self._level_noise.clip(1)[self._item]
         limit = _OUTLIER**2 * np.maximum(usual, self._item_noise)
-        return np.minimum(squares, limit), _OUTLIER**2 * usual, limit / np.maximum(squares, limit) / noise
+        return errors, limit / np.maximum(np.square(errors), limit)
 
-    def update_annotators(self) -> None:
-        who, votes = self._who, self._ratings.annotator_votes
-        squares, limit, precision = self._errors()
-        doubt = self.lines()[who, 1] ** 2 * self._variance[self._item]
-        sums = np.bincount(who, np.minimum(squares, limit) + doubt)
-        usual = max(sums.sum() / votes.sum(), self._least)
-        self.noise = np.maximum((sums + _OWN_AFTER * usual) / (votes + _OWN_AFTER), _LEAST_NOISE * usual)
+    def _vote_noise(self) -> np.ndarray:
+        return np.asarray(self._noise[self._who] * self._level_noise[self._item])
 
-        # Items that are noisy or far out would otherwise decide the scales.
-        precision /= np.maximum(1, self._item_noise / usual) * np.maximum(1, (self.truth[self._item] / _FAR) ** 2)
-        self._own, self._unsure = self._regress(who, precision, self._shared, self._spread)
-        # Votes cannot show an offset or a scale that all share. The typical annotator is taken to have none.
-        weight = votes / (votes + _OWN_AFTER) / np.sqrt(self.noise)
-        self._own -= np.average(self._own, axis=0, weights=weight)
-        seen = np.square(self._own) + self._unsure
-        self._spread = (seen.sum(axis=0) + np.square([_OFFSET_SD, _SCALE_SD])) / (len(votes) + 1)
-        if self._known.any():  # gold can show them
-            on_gold, prior = precision * self._known[self._item], np.square([_CROWD_OFFSET_SD, _CROWD_SCALE_SD])
-            self._shared = self._regress(np.zeros_like(who), on_gold, self._own[who] + [0, 1], prior)[0][0] + [0, 1]
+    def _hidden(self) -> np.ndarray:
+        """What a squared error lacks of the vote's variance, since the estimate leans towards the vote."""
+        return np.asarray(2 * self._share * self._vote_noise() - self._variance[self._item])
 
-    def _regress(
-        self, group: np.ndarray, precision: np.ndarray, base: np.ndarray, prior: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """What each ``group`` of votes adds to the lines ``base``, and the variances of that."""
-        truth = self.truth[self._item]
-        terms = (1, truth, truth, truth**2 + self._variance[self._item])
-        moments = np.stack(np.broadcast_arrays(*terms), axis=1).reshape(-1, 2, 2)
-        left = np.c_[self._value, self._value * truth] - (moments * base[..., None, :]).sum(axis=2)
+    def update(self) -> None:
+        item, who = self._item, self._who
+        errors, kept = self._errors()
+        squares = np.square(kept * errors)
+        sums = np.bincount(who, self._is_checked * (squares + self._hidden()) / self._level_noise[item]).clip(0)
+        usual = max(sums.sum() / self._record.sum(), _LEAST)
+        self._noise = (sums + _OWN_AFTER * usual) / (self._record + _OWN_AFTER)
+        self._level_noise = _by_level(self._start, np.bincount(item, squares / self._noise[who]), self._freedom)
 
-        def add_up(values: np.ndarray) -> np.ndarray:
-            return np.stack([np.bincount(group, precision * column) for column in values.T], axis=1)
+        weight = kept * (usual / self._noise[who]) ** _POWER
+        self._share = weight * (self._free / np.bincount(item, weight))[item]
+        precision = weight / (usual * self._level_noise[item])
+        information = np.bincount(who, precision * (1 - self._share))
+        self._unsure = 1 / (information + 1 / self._spread)
+        self.offset += _STEP * self._unsure * (np.bincount(who, precision * errors) - self.offset / self._spread)
+        proven = information * self._unsure
+        self.offset -= proven * (proven @ self.offset) / (proven @ proven)  # the typical annotator has none
+        self._spread = (proven @ (np.square(self.offset) + self._unsure) + _OFFSET_SD**2) / (proven.sum() + 1)
 
-        covariance = np.linalg.inv(add_up(moments.reshape(-1, 4)).reshape(-1, 2, 2) + np.diag(1 / prior))
-        return np.einsum("gab,gb->ga", covariance, add_up(left)), np.einsum("gaa->ga", covariance)
-
-    def update_items(self) -> None:
-        (offset, scale), precision = self.lines()[self._who].T, self._errors()[2]
-        centre = self.truth.mean()
-        squares = np.square(self.truth - centre) + self._variance
-        # A few items cannot show that the true values are all alike.
-        spread = (squares.sum() + _OWN_AFTER * np.median(self.noise)) / len(squares)
-        pull = (_TAIL + 1) / (_TAIL * spread + squares)
-        total = np.bincount(self._item, precision * scale**2) + pull
-        truth = (np.bincount(self._item, precision * scale * (self._value - offset)) + pull * centre) / total
-        self.truth = np.where(self._known, self.truth, truth)
-        self._variance = np.where(self._known, 0, 1 / total)
+        self.change = np.bincount(item, self._share * (self._apart - self.offset[who]))
+        self._variance = np.bincount(item, np.square(self._share) * self._vote_noise())
 
     def sd(self) -> np.ndarray:
         """Wider where an item's votes are further apart than is usual, or its annotators are little known."""
-        squares, _, precision = self._errors()
-        surprise = np.bincount(self._item, squares * precision)
-        variance = self._variance * (_TAIL + surprise) / (_TAIL + self._ratings.item_votes - 1)
-        share = precision * self.lines()[self._who, 1] * self._variance[self._item]
-        unsure = self._unsure[self._who, 0] + self._unsure[self._who, 1] * self.truth[self._item] ** 2
-        return np.sqrt(variance + np.bincount(self._item, share**2 * unsure))
+        errors, kept = self._errors()
+        surprise = np.bincount(self._item, np.square(kept * errors) / self._vote_noise())
+        variance = self._variance * np.maximum(1, (_POOLED + surprise) / (_POOLED + self._freedom))
+        return np.sqrt(variance + np.bincount(self._item, np.square(self._share) * self._unsure[self._who]))
+
+    def scales(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each annotator's scale, and the sd of the noise that it leaves. They describe, and change no estimate."""
+        (errors, kept), who, noise = self._errors(), self._who, self._vote_noise()
+        weight = self._is_checked * kept / noise
+        level = (self._start + self.change)[self._item]
+        level -= (np.bincount(who, weight * level) / np.bincount(who, weight).clip(1e-300))[who]
+        by_chance = self._share * noise - self._variance[self._item]  # a vote's noise is in the level too
+        spread = np.bincount(who, weight * np.square(level))
+        slope = np.bincount(who, weight * (errors * level - by_chance)) / (spread + _SCALE_SD**-2)
+        left = self._is_checked * (np.square(kept * (errors - slope[who] * level)) + self._hidden())
+        return 1 + slope, np.sqrt((np.bincount(who, left).clip(0) + _POOLED * self._noise) / (self._record + _POOLED))
 
 
-METHOD = Method(robust, "Robust", schemes=("numeric",), view=Ratings.of)
+def _by_level(level: np.ndarray, squares: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+    """Each item's variance over the usual one, from the ``squares`` of the items at about its level."""
+    if not squares.any():
+        return np.ones(len(level))
+    groups = min(_LEVELS, 1 + int(np.sqrt(freedom.sum()) / 2))
+    group = np.searchsorted(np.quantile(level[freedom > 0], np.arange(1, groups) / groups), level)
+    counts, places, sums = (np.bincount(group, values) for values in (freedom, freedom * level, squares))
+    counts, places, sums = (values[counts > 0] for values in (counts, places, sums * counts.sum() / sums.sum()))
+    sd = np.sqrt(((sums + _POOLED * np.median(sums / counts)) / (counts + _POOLED)).clip(_LEAST))
+    places /= counts
+    found = np.interp(level, places, sd)
+    if len(places) > 1:  # noise that grows with the value goes on growing beyond the last group
+        growth = max(0, (sd[-1] - sd[0]) / (places[-1] - places[0]))
+        found += growth * (level - places[-1]).clip(0)
+    return np.square(found)
+
+
+METHOD = Method(robust, "Robust", revision=2, schemes=("numeric",), view=Ratings.of)

@@ -10,8 +10,9 @@ from scipy import sparse, special
 
 from softcrowd.labels.answers import Ticks
 from softcrowd.labels.method import Method
+from softcrowd.labels.restraint import Restraint, led_by, less_sure
 
-_ROUNDS = 12
+_ROUNDS = 6
 # How obvious a class is, in three levels that stand for a normal distribution, and the prior on its spread.
 _LEVELS, _LEVEL_SHARES = np.array([-np.sqrt(3), 0, np.sqrt(3)]), np.array([1, 4, 1]) / 6
 _SPREAD, _SPREAD_SD = 1.0, 0.3
@@ -24,19 +25,25 @@ _TERMS: tuple[tuple[tuple[int, ...], float | np.ndarray], ...] = (
     ((0, 1), 0.5),
     ((0, 1, 2), 0.3),
 )
-_TETHER = 0.3  # how far each class's share is pulled back to that by majority
-_DISCOUNT = 0.3  # the log-odds from n votes are divided by n to this power, as votes err together
 
 
 def ticks(votes: Ticks) -> np.ndarray:
+    majority = votes.anchor((np.sign(votes.shares - 0.5) + 1) / 2)
+    restraint = Restraint(votes, majority, ~np.isnan(votes.gold).all(axis=1))
+    soft = _fit(votes, restraint)
+    claim = np.where(votes.shares % 1 == 0, majority, restraint.blend(soft))  # unanimous votes stand
+    both_ways = less_sure(np.stack([1 - soft, soft], axis=2), votes.item_votes)
+    return led_by(both_ways, np.stack([1 - claim, claim], axis=2))[..., 1]
+
+
+def _fit(votes: Ticks, restraint: Restraint) -> np.ndarray:
     (n, k), people = votes.gold.shape, len(votes.annotator_votes)
     saw = sparse.csr_array((np.ones(len(votes.item), np.float32), (votes.item, votes.annotator)))
     vote, column = np.nonzero(votes.ticked)
     cells = (votes.item[vote] * k + column, votes.annotator[vote] * k + column)
     ticked = sparse.csr_array((np.ones(len(vote), np.float32), cells), (n * k, people * k))
 
-    # A softened majority, in which a tie leans to yes: people miss a class more often than they invent one.
-    soft = start = votes.anchor(special.expit(10 * (votes.shares - 0.45)) * (votes.shares > 0))
+    soft = votes.anchor(votes.shares)
     level, habits = _LEVEL_SHARES, _Habits(people, k)
     for done in range(_ROUNDS):
         beliefs = (np.stack([1 - soft, soft], axis=2)[..., None] * level).astype(np.float32)
@@ -56,16 +63,8 @@ def ticks(votes: Ticks) -> np.ndarray:
         totals = np.einsum("ikal->ika", level)
         level /= totals[..., None]
         evidence = np.diff(top + np.log(totals), axis=2)[..., 0]
-        sizes = (1 - _TETHER) * soft.sum(axis=0) + _TETHER * start.sum(axis=0)
-        log_odds = evidence + special.logit((sizes + 0.5) / (n + 1))
-        soft = votes.anchor(special.expit(log_odds))
-    return _less_sure(soft, votes.anchor(special.expit(log_odds * votes.item_votes[:, None] ** -_DISCOUNT)))
-
-
-def _less_sure(soft: np.ndarray, discounted: np.ndarray) -> np.ndarray:
-    """The unlikely items of a class gain no more than its likely ones lose, or a rare class would swell."""
-    gain, loss = (discounted - soft).clip(0), (soft - discounted).clip(0)
-    return soft - loss + gain * np.minimum(1, loss.sum(axis=0) / np.maximum(gain.sum(axis=0), 1e-12))
+        soft = votes.anchor(special.expit(evidence + special.logit(restraint.prior(soft))))
+    return soft
 
 
 class _Habits:
@@ -103,4 +102,4 @@ class _Habits:
         self._spread = max(0.0, self._spread + change)
 
 
-METHOD = Method(ticks, "Ticks", schemes=("multilabel",), view=Ticks.of)
+METHOD = Method(ticks, "Ticks", revision=2, schemes=("multilabel",), view=Ticks.of)
