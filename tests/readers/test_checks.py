@@ -146,10 +146,11 @@ def test_warned(read, name):
         (table("participant,rater1,rater2", lambda n: f"p{n},{n % 3},{n % 3}"), ["rater1", "rater2"]),
         (table("id,text,label,a1,a2,Comments", lambda n: f"{n},t{n},c{n % 2},c{n % 2},c{n % 2},"), ["a1", "a2"]),
         (table("id,expert,crowd", lambda n: f'{n},"Yes, {n % 2}","Yes, {n % 2}"'), ["expert", "crowd"]),
+        (table("id,bot1,bot2,bot3", lambda n: f"{n},c{n % 3},c{n % 3},c{n // 10}"), ["bot1", "bot2", "bot3"]),
         ("1,2,2\n2,1,1\n3,3,1\n4,1,1\n", ["2", "3"]),
         (",s1,s2,s3\nCoder A,1,2,2\nCoder B,1,2,1\n", ["Coder A", "Coder B"]),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_sound_tables_are_read_without_a_word(read, content, annotators):
     assert list(read(content).votes["annotator"].unique()) == annotators

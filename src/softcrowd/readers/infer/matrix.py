@@ -217,7 +217,8 @@ def _is_their_majority(profile: Profile, name: str, others: list[str]) -> bool:
 
 def _doubt_odd_columns(profile: Profile, spec: Spec, chosen: list[str], left: list[str]) -> None:
     """Columns that are read but are not filled like the others, and ones that may hold votes in another spelling."""
-    named = names.of_annotators(chosen)
+    alike = {*names.of_annotators(chosen), *(name for family in names.numbered_families(chosen) for name in family)}
+    named = [name for name in chosen if name in alike]
     for name in chosen if len(chosen) <= _FEW_COLUMNS else ():
         others = [other for other in chosen if other != name]
         own, column = profile.concord([name], others), profile[name]
