@@ -55,7 +55,8 @@ def _with_ids(table: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
 
 
 def _scheme_of(path: PathLike) -> Scheme:
-    return SCHEMES[read_about(path)["scheme"]]
+    """A table that names no scheme holds single choices."""
+    return SCHEMES[read_about(path).get("scheme", "single")]
 
 
 def write_average(path: PathLike, parts: Sequence[PathLike], about: Mapping[str, Any]) -> None:
