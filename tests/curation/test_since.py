@@ -211,9 +211,10 @@ def test_every_scheme_with_and_without_the_folders_votes(cli, scheme):
     printed = cli("one.csv", "two.csv", "--scheme", scheme, "--since", "before", "--out", "after")
     assert called(table("after/since_annotators.csv").set_index("annotator")["change"]) == {"0": "worse"}
     assert "Worse, beyond noise: '0'" in printed and "New: 150 " in printed
+    assert by_name(softcrowd.audit("two.csv", scheme=scheme, since="before").changes)["0"] == "worse"
 
     table("before/items.csv").drop(columns="votes_by_answer").to_csv("before/items.csv", index=False)
-    assert by_name(softcrowd.audit("two.csv", scheme=scheme, since="before").changes)["0"] == "worse"
+    assert by_name(softcrowd.audit("two.csv", scheme=scheme, since="before").changes)["0"] == "cannot tell"
 
 
 @pytest.mark.slow

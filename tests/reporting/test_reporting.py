@@ -56,6 +56,7 @@ def test_the_audit_report_shows_ties_repeats_and_what_is_withheld(visit, tmp_pat
     assert main(["audit", str(tmp_path / "votes.csv"), "--out", str(tmp_path / "audit")]) == 0
     assert "gave the same answer 100% of the time" in capsys.readouterr().out
     assert {path.name for path in (tmp_path / "audit").iterdir()} == {
+        "audit.json",
         "report.html",
         *(f"{name}.csv" for name in AUDIT_TABLES),
     }
