@@ -196,6 +196,8 @@ _NEXT = {
     "not_asked": "Not asked, because the audit flags them: {names:quoted 5}.",
     "unknown_gain": "Cannot tell what more votes will gain in the {scheme} scheme. The least sure items come first.",
     "labels_changed": _FEWER + "{labels_changed:.1%} of the labels would differ.",
+    "accuracy_lost": _FEWER + "{labels_changed:.1%} of the labels would differ, at a cost of about {points:.1f} points "
+    "of accuracy.",
     "mean_shift": _FEWER + "the estimates would move by {mean_shift:.2g} on average.",
 }
 _MODELS = {

@@ -6,9 +6,10 @@ import numpy as np
 
 from softcrowd.curation.buying.choices import Choices, beliefs
 from softcrowd.curation.buying.needs import Outlook
-from softcrowd.curation.buying.thinning import FEWEST_ITEMS, caps, draws, turns, with_fewer
+from softcrowd.curation.buying.thinning import FEWEST_ITEMS, caps, draws, turns
 from softcrowd.errors import counted
 from softcrowd.evaluation.ties import top_class
+from softcrowd.notes import Note
 
 _MOST_THINNED = 200_000  # votes. Of a larger crowd, a sample of the items shows the same.
 
@@ -69,9 +70,5 @@ def _fewer_votes(choices: Choices) -> Outlook:
                     "accuracy_lost": max(0.0, float((soft[everyone, label] - soft[everyone, thinned]).mean())),
                 }
             )
-    notes = [
-        f"{with_fewer(row)} {row['labels_changed']:.1%} of the labels would differ, at a cost of about "
-        f"{100 * row['accuracy_lost']:.1f} points of accuracy."
-        for row in rows
-    ]
+    notes: list[str] = [Note("accuracy_lost", **row, points=100 * row["accuracy_lost"]) for row in rows]
     return Outlook(notes, {"fewer_votes": rows})

@@ -1,12 +1,7 @@
 """Leave votes out at random, to see what they were worth."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 import pandas as pd
-
-from softcrowd.errors import counted
 
 FEWEST_ITEMS = 20  # that have a vote to spare
 _MOST_DRAWS, _ENOUGH_VOTES = 5, 20_000  # over all draws
@@ -30,7 +25,3 @@ def turns(item: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Each vote's place among its item's, in a random order."""
     order = rng.permutation(len(item))
     return pd.Series(order).groupby(item[order]).cumcount().to_numpy()[order.argsort()]
-
-
-def with_fewer(row: Mapping[str, Any]) -> str:
-    return f"With at most {counted(row['votes_an_item'], 'vote')} an item, {row['votes_saved']:,} fewer in all,"
