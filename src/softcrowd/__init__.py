@@ -10,8 +10,9 @@ from softcrowd.errors import InputError, SoftcrowdWarning
 from softcrowd.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from softcrowd.api.advice import compare, next_votes
+    from softcrowd.api.advice import next_votes
     from softcrowd.api.audits import Audit, audit
+    from softcrowd.api.comparing import compare
     from softcrowd.api.labelling import soft_labels
     from softcrowd.api.models import fit, load
     from softcrowd.api.request import read_votes
@@ -33,7 +34,7 @@ __all__ = [
 _MODULES = {
     "Audit": "audits",
     "audit": "audits",
-    "compare": "advice",
+    "compare": "comparing",
     "evaluate": "scores",
     "fit": "models",
     "load": "models",

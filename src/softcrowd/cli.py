@@ -7,25 +7,23 @@ import io
 import os
 import sys
 import warnings
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from softcrowd.callers import Shell, called_from
+from softcrowd.commands.audit_flags import add_audit_flags
 from softcrowd.commands.compare_flags import add_compare_flags
-from softcrowd.commands.model_flags import add_content_flags, add_fit_flags, add_predict_flags, add_table_flags
+from softcrowd.commands.labels_flags import add_labels_flags
+from softcrowd.commands.model_flags import (
+    add_model_commands,
+)
 from softcrowd.commands.next_flags import add_next_flags
-from softcrowd.commands.vote_flags import Once, add_reading_flags, add_vote_flags, name_list
+from softcrowd.commands.vote_flags import Once, add_reading_flags
 from softcrowd.errors import InputError
 from softcrowd.version import __version__
-
-
-def _share(text: str) -> float:
-    if not 0 <= float(text) <= 1:
-        raise ArgumentTypeError(f"{text} is not between 0 and 1")
-    return float(text)
 
 
 def parser() -> ArgumentParser:
@@ -43,45 +41,11 @@ def parser() -> ArgumentParser:
     read = command("read", "read.run", "show how votes are read, as flags and first votes")
     read.add_argument("--out", action=Once, type=Path, metavar="FILE", help="gets the votes: item, annotator, label")
     add_reading_flags(read)
-    labels = command("labels", "labels.run", "turn votes into soft labels")
-    labels.add_argument(
-        "--method",
-        action=Once,
-        help="by default calibrated, or the scheme's own; joint reads the items too; a mean of some: ds+glad",
-    )
-    labels.add_argument("--engine", action=Once, default="native", help="native (the default) or crowdkit")
-    add_table_flags(labels)
-    labels.add_argument("--min-confidence", type=_share, metavar="P", help="hold back items that are less certain")
-    add_content_flags(labels, "give crowdlab a model of the items' content, as joint has")
-    add_vote_flags(labels)
-    audit = command("audit", "audit.run", "say which annotators to distrust and which items to relabel")
-    audit.add_argument(
-        "--out", action=Once, type=Path, metavar="DIR", required=True, help="gets report.html and the tables"
-    )
-    audit.add_argument(
-        "--show", action=Once, metavar="FILE", help="texts or images by item id, only to show; runs no model"
-    )
-    audit.add_argument("--since", action=Once, type=Path, metavar="DIR", help="an earlier audit: say what has changed")
-    audit.add_argument(
-        "--candidates",
-        type=name_list,
-        action="extend",
-        metavar="A,B",
-        help="annotators that are models: test whether each can replace the people",
-    )
-    audit.add_argument(
-        "--epsilon",
-        action=Once,
-        type=float,
-        metavar="E",
-        help="how far a candidate may trail a person: 0.1 (the default) for crowd workers, 0.2 for experts",
-    )
-    add_content_flags(audit, "also judge by a model of the items' content")
-    add_vote_flags(audit)
+    add_labels_flags(command("labels", "labels.run", "turn votes into soft labels"))
+    add_audit_flags(command("audit", "audit.run", "say which annotators to distrust and which items to relabel"))
     add_next_flags(command("next", "next.run", "list the votes that are worth buying, and whom to ask"))
     add_compare_flags(command("compare", "compare.run", "score the labelling methods on gold, and recommend one"))
-    add_fit_flags(command("fit", "fit.run", "train a calibrated model on the votes"))
-    add_predict_flags(command("predict", "predict.run", "label new items with a saved model"))
+    add_model_commands(command)
     status = command("status", "status.run", "show how far the study in a folder has got")
     status.add_argument("folder", type=Path, metavar="DIR", nargs="?", default=Path())
     command("init", "workflow.init", "make a study folder").add_argument("folder", type=Path, metavar="DIR")

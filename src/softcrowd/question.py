@@ -19,6 +19,7 @@ from softcrowd.schemes.single import SINGLE
 
 COLUMNS = ["item", "annotator", "label"]
 PAIR = ["item", "annotator"]
+TARGETS = TRUTH, OPINIONS = "truth", "opinions"
 _PREVIEW = 5  # votes, in a notebook
 
 _Each = TypeVar("_Each")
@@ -96,6 +97,9 @@ class Question:
 
     A stage that needs more is handed it: the items' ``inputs``, their ``content`` as features, and ``probs``, a
     model's held-out probabilities by item and class. These and the gold may cover items without votes too.
+
+    The labels' ``target`` is the one true answer, or the spread of people's opinions. The ``roster`` is indexed by
+    annotator, with their ``group`` ("" for none) and ``limit`` of votes. The ``candidates`` are the models among them.
     """
 
     votes: pd.DataFrame
@@ -115,6 +119,9 @@ class Question:
     probs: pd.DataFrame | None = None
     reading: Mapping[str, Any] = field(default_factory=dict)
     unread: Sequence[str] = ()
+    target: str = TRUTH
+    roster: pd.DataFrame | None = None
+    candidates: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return self.summary

@@ -15,7 +15,7 @@ from softcrowd.items import Inputs
 from softcrowd.labels.registry import check_usable
 from softcrowd.notes import Note
 from softcrowd.progress import shown
-from softcrowd.question import Question, Questions, each, for_each
+from softcrowd.question import TARGETS, TRUTH, Question, Questions, each, for_each
 from softcrowd.readers import votes as one_question
 from softcrowd.readers.classes import declared_names
 from softcrowd.readers.formats.sources import Source
@@ -26,12 +26,13 @@ from softcrowd.readers.items import ItemTable
 from softcrowd.readers.options import from_keywords
 from softcrowd.readers.probabilities import read_probs
 from softcrowd.readers.questions import read_questions
+from softcrowd.readers.roster import read_roster
 
 if TYPE_CHECKING:
     from softcrowd.training.content import Encoding
 
 VotesSource: TypeAlias = Question | Questions | Source | Sequence[Source]
-_NOT_FOR_READING = ("exclude", "precision", "piece_size")
+NOT_FOR_READING = ("exclude", "target", "roster", "candidates", "precision", "piece_size")
 
 
 def read_votes(source: VotesSource, **options: Any) -> Question | Questions:
@@ -120,6 +121,12 @@ class Request:
     def __post_init__(self) -> None:
         if not isinstance(self.seed, Integral) or self.seed < 0:
             raise InputError(f"seed must be a whole number, 0 or more, not {self.seed!r}.")
+        if self.target not in TARGETS:
+            raise InputError(unknown("target", self.target, TARGETS))
+
+    @property
+    def target(self) -> str:
+        return str(self.options.get("target") or TRUTH)
 
     @property
     def asks_for_content(self) -> bool:
@@ -127,7 +134,7 @@ class Request:
 
     @property
     def reading(self) -> dict[str, Any]:
-        return {name: value for name, value in self.options.items() if name not in _NOT_FOR_READING}
+        return {name: value for name, value in self.options.items() if name not in NOT_FOR_READING}
 
     @property
     def encoding(self) -> "Encoding":
@@ -144,7 +151,12 @@ class Request:
         if excluded := annotators_named(self.options.get("exclude"), questions, "exclude"):
             questions = {name: _without(one, excluded, by_model) for name, one in questions.items()}
         say((questions.get("") or Questions(questions)).summary)
-        return questions
+        models = annotators_named(self.options.get("candidates"), questions, "candidates")
+        roster = None if (given := self.options.get("roster")) is None else read_roster(given, questions)
+        told: dict[str, Any] = {"target": self.target, "roster": roster, "candidates": tuple(models)}
+        if self.target == TRUTH and roster is None and not models:
+            return questions
+        return {name: replace(one, **told) for name, one in questions.items()}
 
     def completed(self, questions: Mapping[str, Question], method: str | None = None) -> dict[str, Question]:
         """With the gold and the probabilities. For a ``method`` that reads the items, with a model of those."""

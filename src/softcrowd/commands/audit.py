@@ -20,6 +20,6 @@ def run(arguments: Namespace) -> None:
     protect_inputs(arguments, [folder / name for name in FILES])
     check_free(folder)  # a fault here should cost no audit
     warnings.simplefilter("ignore", AuditWarning)
-    found = audit(arguments.votes, **keywords(arguments, "candidates", "epsilon", "since", "show"))
+    found = audit(arguments.votes, **keywords(arguments, "epsilon", "since", "show"))
     found.save(folder)
     print(f"{found}\nThe report is {folder / PAGE}.")

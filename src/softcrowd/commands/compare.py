@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from softcrowd.api.advice import comparison_of
+from softcrowd.api.comparing import comparison_of
 from softcrowd.commands.inputs import protect_inputs, request_of
 from softcrowd.reporting.comparison_text import comparison_text
 from softcrowd.reporting.export import ending, export

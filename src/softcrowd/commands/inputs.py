@@ -6,13 +6,13 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from softcrowd.api.request import Request
+from softcrowd.api.request import NOT_FOR_READING, Request
 from softcrowd.errors import InputError
 from softcrowd.readers.options import ReadOptions
 from softcrowd.reporting.export import ending
 
 _SHARED = ("gold", "probs", "seed", "content", "items", "model", "columns", "device")
-_OPTIONS = (*(field.name for field in fields(ReadOptions)), "exclude", "precision", "piece_size")
+_OPTIONS = (*(field.name for field in fields(ReadOptions)), *NOT_FOR_READING)
 
 
 def keywords(arguments: Namespace, *own: str) -> dict[str, Any]:
@@ -21,12 +21,13 @@ def keywords(arguments: Namespace, *own: str) -> dict[str, Any]:
 
 
 def request_of(arguments: Namespace) -> Request:
-    options, shared = ({name: getattr(arguments, name) for name in names} for names in (_OPTIONS, _SHARED))
+    given = vars(arguments)
+    options, shared = ({name: given[name] for name in names if name in given} for names in (_OPTIONS, _SHARED))
     return Request(arguments.votes, options, **shared)
 
 
 def _inputs(arguments: Namespace) -> list[Path]:
-    named = [*arguments.votes, *(vars(arguments).get(name) for name in ("gold", "probs", "items", "show"))]
+    named = [*arguments.votes, *(vars(arguments).get(name) for name in ("gold", "probs", "items", "show", "roster"))]
     return [Path(name) for name in named if name]
 
 

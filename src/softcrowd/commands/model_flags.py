@@ -1,10 +1,12 @@
 """The flags of the commands that run a model."""
 
 from argparse import Action, ArgumentParser, Namespace
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from softcrowd.commands.crowd_flags import add_candidates_flag, add_roster_flag, add_target_flag
 from softcrowd.commands.vote_flags import Once, add_vote_flags, name_list
 
 
@@ -55,7 +57,12 @@ def add_table_flags(parser: ArgumentParser) -> None:
     add("--spans", help="for spans, also write a row a span, with character offsets and a confidence")
 
 
-def add_fit_flags(parser: ArgumentParser) -> None:
+def add_model_commands(command: Callable[[str, str, str], ArgumentParser]) -> None:
+    _add_fit_flags(command("fit", "fit.run", "train a calibrated model on the votes"))
+    _add_predict_flags(command("predict", "predict.run", "label new items with a saved model"))
+
+
+def _add_fit_flags(parser: ArgumentParser) -> None:
     add = partial(parser.add_argument, action=Once)
     add("--out", type=Path, metavar="DIR", required=True, help="the model's folder")
     _add_items(parser)
@@ -68,11 +75,14 @@ def add_fit_flags(parser: ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="max_length, or for finetune such as epochs=3",
     )
+    add_target_flag(parser)
+    add_roster_flag(parser)
+    add_candidates_flag(parser, "the people's votes then show how far to trust them")
     _add_shared(parser, "auto")
     add_vote_flags(parser)
 
 
-def add_predict_flags(parser: ArgumentParser) -> None:
+def _add_predict_flags(parser: ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="DIR", help="a model's folder")
     parser.add_argument(
         "items", type=Path, metavar="FILE", help="the items, with the columns that the model learnt from"

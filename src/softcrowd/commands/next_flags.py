@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
+from softcrowd.commands.crowd_flags import add_roster_flag, add_target_flag
 from softcrowd.commands.model_flags import add_content_flags
 from softcrowd.commands.vote_flags import Once, add_vote_flags
 
@@ -18,5 +19,7 @@ def add_next_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--out", action=Once, type=Path, metavar="FILE", help=".csv, .parquet or .jsonl; else CSV on standard output"
     )
+    add_target_flag(parser)
+    add_roster_flag(parser)
     add_content_flags(parser, "also judge by a model of the items' content, and weigh the items without votes")
     add_vote_flags(parser)

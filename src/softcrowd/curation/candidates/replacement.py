@@ -26,7 +26,7 @@ _MODEL_NAME = r"(?i)gpt|gemini|gemma[\W_]?\d|llama|mi[sx]tral|claude[\W_]?(?:\d|
 
 @dataclass(frozen=True)
 class Replacement:
-    """``candidates`` has a row a candidate. ``classes`` and ``people`` break that down. See docs/candidates.md."""
+    """``candidates`` has a row a candidate. ``classes`` and ``people`` break that down. See docs/judges.md."""
 
     candidates: pd.DataFrame
     classes: pd.DataFrame
