@@ -100,6 +100,7 @@ class Question:
 
     The labels' ``target`` is the one true answer, or the spread of people's opinions. The ``roster`` is indexed by
     annotator, with their ``group`` ("" for none) and ``limit`` of votes. The ``candidates`` are the models among them.
+    ``traits`` has, by annotator, the source's columns that depend on the annotator alone.
     """
 
     votes: pd.DataFrame
@@ -122,6 +123,7 @@ class Question:
     target: str = TRUTH
     roster: pd.DataFrame | None = None
     candidates: tuple[str, ...] = ()
+    traits: pd.DataFrame | None = None
 
     def __repr__(self) -> str:
         return self.summary
