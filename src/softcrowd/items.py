@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -118,11 +118,15 @@ class Inputs:
 
 @dataclass(frozen=True)
 class Content:
-    """Standardised ``features``, a row for each of the ``items``. Each of the ``groups`` is held out whole."""
+    """Standardised ``features``, a row for each of the ``items``. Each of the ``groups`` is held out whole.
+
+    ``ngrams`` is a sparse matrix of further features, for a head that chooses between the two.
+    """
 
     items: pd.Index
     features: np.ndarray
     groups: np.ndarray
+    ngrams: Any = None
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,13 @@ def test_every_kind_from_export_to_predictions(kind, trainer, models, tmp_path):
 
     shutil.rmtree("local", ignore_errors=True)
     moved = shutil.move("model", tmp_path / "moved")
-    assert {path.suffix for path in moved.rglob("*") if path.is_file()} <= {".json", ".safetensors", ".md", ".txt"}
+    assert {path.suffix for path in moved.rglob("*") if path.is_file()} <= {
+        ".json",
+        ".safetensors",
+        ".md",
+        ".txt",
+        ".parquet",
+    }
     assert main(["predict", "moved", "new.parquet", "--out", "out.parquet"]) == 0
     out = pd.read_parquet("out.parquet")
     assert list(out) == ["item", "label", "confidence", "tie", "p_cat", "p_dog"]
@@ -295,7 +301,7 @@ def test_saving_replaces_a_model_and_nothing_else(saved, models, tmp_path):
 def test_a_damaged_or_later_folder_is_refused(saved, tmp_path):
     path = tmp_path / "model/softcrowd.json"
     text = path.read_text()
-    for content, message in ((json.dumps(json.loads(text) | {"format_version": 2}), "Upgrade"), (text[:50], "damaged")):
+    for content, message in ((json.dumps(json.loads(text) | {"format_version": 3}), "Upgrade"), (text[:50], "damaged")):
         path.write_text(content)
         with pytest.raises(InputError, match=message):
             softcrowd.load("model")

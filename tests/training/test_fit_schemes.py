@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from miniature import described
+from sklearn.linear_model import RidgeCV
 from support import FILLER, WORDS
 
 import softcrowd
@@ -126,10 +127,21 @@ def test_spans_from_tokens_to_whole_texts(trainer, models):
     assert softcrowd.evaluate(model.predict_proba("words.csv"), known["tag"].tolist())["f1"] > 0.9
 
 
-def test_numeric_votes_train_no_model():
-    votes = thrice(pd.DataFrame({"item": range(20), "label": np.arange(20) / 7}))
-    with pytest.raises(InputError, match=r"cannot be trained on numeric votes.*ordinal"):
-        softcrowd.fit(votes, np.arange(20.0)[:, None], scheme="numeric")
+@pytest.mark.parametrize(("noise", "width"), [(0.05, 5), (3.0, 40)])
+def test_numeric_votes_train_a_model_as_good_as_ridge_regression(noise, width, tmp_path):
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(1200, width))
+    truth = 5000 + 100 * (features @ rng.normal(size=width) + noise * rng.normal(size=1200))
+    votes = thrice(pd.DataFrame({"item": range(400), "label": truth[:400].round(1)}))
+    softcrowd.fit(votes, features[:400], scheme="numeric").save(tmp_path / "model")
+    model = softcrowd.load(tmp_path / "model")
+    ours, theirs = (
+        np.sqrt(np.square(one.predict(features[400:]) - truth[400:]).mean())
+        for one in (model, RidgeCV().fit(features[:400], truth[:400]))
+    )
+    assert ours < 1.03 * theirs
+    assert model.predict_proba(features[:1])["sd"].item() == pytest.approx(ours, rel=0.15)
+    assert "the mean" in repr(model)
 
 
 def test_scores_of_a_scale_by_hand():

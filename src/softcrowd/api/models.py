@@ -11,35 +11,43 @@ import pandas as pd
 
 from softcrowd.api.given import by_text
 from softcrowd.api.request import Request, VotesSource, warn_of_gold_everywhere, with_inputs
-from softcrowd.callers import say
+from softcrowd.callers import option, say
 from softcrowd.errors import InputError, warn
 from softcrowd.files import PathLike
 from softcrowd.ids import among
-from softcrowd.labels.estimate import default_method, estimate
+from softcrowd.labels.estimate import Labels, default_method, estimate
 from softcrowd.labels.registry import check_usable, needs_model
 from softcrowd.notes import Note
 from softcrowd.progress import Progress, shown
-from softcrowd.question import Question
+from softcrowd.question import OPINIONS, Question
 from softcrowd.readers import names
 from softcrowd.readers.formats.sources import Source
+from softcrowd.readers.given_labels import read_given_labels
 from softcrowd.readers.gold import Gold
 from softcrowd.readers.inputs import ItemsSource, ids_as_given, new_items
 from softcrowd.readers.item_answers import question_items
 from softcrowd.readers.items import ItemTable
 from softcrowd.readers.new_tokens import TOKEN_COLUMNS, new_tokens
+from softcrowd.readers.options import from_keywords
+from softcrowd.schemes.numeric import NUMERIC
 from softcrowd.schemes.single import SINGLE
 from softcrowd.schemes.spans import span_table
 from softcrowd.training import model as training
 from softcrowd.training.card import summary
+from softcrowd.training.deciding import threshold_for
+from softcrowd.training.description import GIVEN
+from softcrowd.training.exporting import export_model
 from softcrowd.training.fitting import Recipe, compute_of, fit_model, load_model
 from softcrowd.training.labelled import is_labelled, labelled_task, learnable
+
+_OF_ANNOTATORS = ("exclude", "roster", "candidates")
 
 
 class Model:
     """What ``fit`` and ``load`` return.
 
-    Its public parts are ``predict_proba``, ``predict``, ``predict_spans``, ``save``, ``classes``, ``temperature`` and
-    ``scores``. Printing it gives a summary.
+    Its public parts are ``predict_proba``, ``predict``, ``predict_spans``, ``save``, ``export``, ``classes``,
+    ``temperature``, ``scores`` and ``held_out``. Printing it gives a summary.
     """
 
     def __init__(self, trained: training.Model) -> None:
@@ -63,6 +71,11 @@ class Model:
         ]
         return pd.DataFrame(rows or None, columns=None if rows else ["against", "of"]).set_index(["against", "of"])
 
+    @property
+    def held_out(self) -> pd.DataFrame | None:
+        """The predictions for items that the model had not learnt from, with how ``right`` each is."""
+        return self.trained.held_out
+
     def __repr__(self) -> str:
         return summary(self.description)
 
@@ -75,13 +88,26 @@ class Model:
         ``items`` is a path or a DataFrame with the columns that the model was trained on; ``columns`` names others
         by role, as in ``{"text": "body"}``. Or it is a list of texts, of pairs, of sentences as lists of words, or
         of images, or an array of features. A model of spans also takes whole texts, and gives a row a token.
+        A model of numbers gives the columns label and sd.
         """
         return self._predicted(items, columns or {})[1]
 
-    def predict(self, items: ItemsSource, *, columns: Mapping[str, Any] | None = None) -> pd.Series:
-        """Each item's likeliest class; a tie goes to the first. Ticks give a list, and spans a valid tag a token."""
+    def predict(
+        self, items: ItemsSource, *, columns: Mapping[str, Any] | None = None, precision_at: float | None = None
+    ) -> pd.Series | pd.DataFrame:
+        """Each item's likeliest class; a tie goes to the first. Ticks give a list, and spans a valid tag a token.
+
+        With ``precision_at``, a DataFrame of label, confidence and ``decided``: true for the items whose labels are
+        right at least that often, as far as the held-out items show.
+        """
+        threshold = None if precision_at is None else self.threshold(precision_at)
         rows, probs = self._predicted(items, columns or {})
-        return pd.Series(self.scheme.model_labels(rows, self.classes, probs.to_numpy()), probs.index, name="label")
+        labels = pd.Series(self.scheme.model_labels(rows, self.classes, probs.to_numpy()), probs.index, name="label")
+        if threshold is None:
+            return labels
+        table = self.scheme.decode(rows, self.description.classes, probs.to_numpy())
+        confidence = np.asarray(self.scheme.confidence(table))
+        return labels.to_frame().assign(confidence=confidence, decided=self.decided(rows, table, threshold))
 
     def predict_spans(self, items: ItemsSource, *, columns: Mapping[str, Any] | None = None) -> pd.DataFrame:
         """For a model of spans: a row a span, with its character offsets, text, type and confidence."""
@@ -97,7 +123,7 @@ class Model:
         with shown() as progress:
             parts, probs = zip(*self.stream(items, columns, progress), strict=True)
         rows = pd.concat(parts, ignore_index=True)
-        frame = pd.DataFrame(np.concatenate(probs), ids_as_given(items, rows["item"]), self.classes)
+        frame = pd.DataFrame(np.concatenate(probs), ids_as_given(items, rows["item"]), self.classes or ["label", "sd"])
         if self.scheme is not SINGLE:  # for evaluate
             frame.attrs["scheme"] = self.scheme.name
         return rows, frame
@@ -106,7 +132,7 @@ class Model:
         self, items: ItemsSource, columns: Mapping[str, Any], progress: Progress
     ) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
         """The items as the scheme's ``decode`` takes them, and their probabilities, a batch at a time."""
-        about, done = self.description, 0
+        about, done, truncated, empty = self.description, 0, 0, 0
         if self.scheme.of_tokens:
             batches, kept = new_tokens(items, about.columns, columns), TOKEN_COLUMNS
         else:
@@ -121,18 +147,35 @@ class Model:
             probs = self.trained.probabilities(inputs, within)
             done += len(batch)
             progress("items predicted", done, total)
-            yield batch[kept], probs
+            is_empty = (batch[list(self.trained.kind.readable)] == "").any(axis=1) & (not self.trained.kind.unit)
+            truncated, empty = truncated + self.trained.truncated(inputs), empty + is_empty.sum()
+            yield batch[kept].assign(is_empty=is_empty), probs
+        for kind, count in (("truncated", truncated), ("empty_texts", empty)):
+            if count:
+                warn(Note(kind, texts=count, of=done))
+
+    def threshold(self, precision: float) -> float:
+        return threshold_for(self.description, self.held_out, precision)
+
+    def decided(self, rows: pd.DataFrame, table: pd.DataFrame, threshold: float) -> np.ndarray:
+        """Of the ``rows`` that ``stream`` gives, and their decoded ``table``. An empty text is left to people."""
+        return np.asarray(self.scheme.confidence(table), float) * ~rows["is_empty"].to_numpy() >= threshold
 
     def save(self, folder: PathLike) -> None:
         """Write a folder that ``load`` opens, wherever it is moved. It replaces an earlier model, and nothing else."""
         training.check_free(Path(folder))
         self.trained.write(Path(folder))
 
+    def export(self, folder: PathLike) -> None:
+        """Write ``model.onnx``, whose output ``probabilities`` is calibrated, and its tokeniser."""
+        export_model(self.trained, Path(folder))
+
 
 def fit(
-    votes: VotesSource,
+    votes: VotesSource | None = None,
     items: ItemsSource | None = None,
     *,
+    labels: Source | pd.Series | np.ndarray | None = None,
     gold: Gold | None = None,
     method: str | None = None,
     model: PathLike | None = None,
@@ -155,10 +198,13 @@ def fit(
     items
         The inputs, unless the votes carry them: a path or a DataFrame with an id column, a Series or dict by id,
         or a list or array in which item n is row n. Texts, pairs, words, images or numeric features.
+    labels
+        In place of votes: probabilities by item and class, as ``soft_labels`` gives them, or a label an item.
     method
         The labelling method. By default ``calibrated``, or the scheme's own.
     model
-        A Hugging Face name, ``name@revision`` or a local folder. Numeric features take none.
+        A Hugging Face name, ``name@revision`` or a local folder, or ``ngrams``. Numeric features take none.
+        For texts, the default is the best of n-grams, an encoder for their language, and both.
     trainer
         ``frozen`` fits a linear head on the model's features, and ``finetune`` trains the whole model.
     columns
@@ -177,28 +223,55 @@ def fit(
     >>> model.predict([[0.8], [-0.5]]).tolist()
     [True, False]
     """
-    request = Request(votes, options, gold, probs, seed, items=items, columns=columns)
+    if (votes is None) == (labels is None):
+        raise InputError(f"A model learns from votes, or from {option('labels')}. Give one of the two.")
+    request = Request([] if votes is None else votes, options, gold, probs, seed, items=items, columns=columns)
     recipe = Recipe.of(trainer, model, settings or {}, compute_of(device, precision, piece_size))
+    found = _from_votes(request, method, recipe) if labels is None else _from_labels(request, method, labels)
+    with shown() as progress:
+        trained = fit_model(labelled_task(found, seed), recipe, seed, progress)
+    if found.question.scheme.picks_one:
+        trained.description.class_values = _class_values(votes if labels is None else labels, found.question.classes)
+    return Model(trained)
+
+
+def _from_votes(request: Request, method: str | None, recipe: Recipe) -> Labels:
     question = request.read(lone=True)[""]
-    question.scheme.check_trainable()
+    if question.scheme is not NUMERIC:
+        question.scheme.check_trainable()
     method = method or default_method(question)
     check_usable(method, question)
     warn_of_gold_everywhere(question)
+    question = _with_items(request, question)
+    if request.probs is None and needs_model(method):  # the trainer then finds these items' features in the cache
+        question = request.with_model(question, recipe.encoding)
+    labels = estimate(question, method, seed=request.seed)
+    for note in labels.notes:
+        warn(note)
+    return labels
+
+
+def _from_labels(request: Request, method: str | None, source: Any) -> Labels:
+    unfit = {"method": method, "probs": request.probs} | {name: request.options.get(name) for name in _OF_ANNOTATORS}
+    if given := [name for name, value in unfit.items() if value is not None and np.size(value)]:
+        raise InputError(f"{option(given[0])} is for votes, and not for {option('labels')}. Leave it out.")
+    question, soft = read_given_labels(source, from_keywords(request.reading))
+    say(question.summary)
+    question = _with_items(request, replace(question, target=request.target))
+    return Labels(question, GIVEN, soft.loc[question.rows["item"]].to_numpy(copy=True))
+
+
+def _with_items(request: Request, question: Question) -> Question:
+    """With the gold, and the inputs that can be learnt from."""
     read = _training_items(request, question)
-    question = request.with_given(with_inputs(question, read), gold)
+    question = request.with_given(with_inputs(question, read), request.gold)
+    if question.target == OPINIONS and len(question.gold):
+        warn(Note("gold_is_no_opinion"))
+        question = question.without_gold()
     unused = (~is_labelled(question)).sum()
     question = learnable(question)
     say(read.summary + f" {unused:,} have no votes, and are not learnt from." * bool(unused))
-    if probs is None and needs_model(method):  # the trainer then finds these items' features in the cache
-        question = request.with_model(question, recipe.encoding)
-    labels = estimate(question, method, seed=seed)
-    for note in labels.notes:
-        warn(note)
-    with shown() as progress:
-        trained = fit_model(labelled_task(labels, seed), recipe, seed, progress)
-    if isinstance(votes, pd.DataFrame) and "label" in votes and question.scheme.picks_one:
-        trained.description.class_values = _class_values(votes["label"], question.classes)
-    return Model(trained)
+    return question
 
 
 def _training_items(request: Request, question: Question) -> ItemTable:
@@ -215,9 +288,13 @@ def _training_items(request: Request, question: Question) -> ItemTable:
     return replace(read, gold_column=None)
 
 
-def _class_values(labels: pd.Series, classes: list[str]) -> list[Any] | None:
+def _class_values(source: Any, classes: list[str]) -> list[Any] | None:
     """Labels that were numbers or booleans stay so, or comparing them with predictions would always be false."""
-    values = by_text({"label": labels}, classes).get("label")
+    if isinstance(source, pd.DataFrame):
+        source = source["label"] if "label" in source else pd.Series([name for name in source if name != "item"])
+    if not isinstance(source, pd.Series):
+        return None
+    values = by_text({"label": source}, classes).get("label")
     is_whole = values is not None and values.dtype.kind in "biuf" and set(classes) <= set(values.index)
     return values[classes].tolist() if values is not None and is_whole else None
 

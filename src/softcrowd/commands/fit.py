@@ -10,6 +10,6 @@ from softcrowd.training.model import check_free
 
 def run(arguments: Namespace) -> None:
     check_free(arguments.out)
-    model = fit(arguments.votes, **keywords(arguments, "method", "trainer", "settings"))
+    model = fit(arguments.votes or None, **keywords(arguments, "labels", "method", "trainer", "settings"))
     model.save(arguments.out)
     print(f"{model}\n\nSaved. Use it with: softcrowd predict {shlex.quote(str(arguments.out))} FILE")

@@ -41,7 +41,11 @@ def _add_shared(parser: ArgumentParser, precision: str) -> None:
 def _add_items(parser: ArgumentParser) -> None:
     add = partial(parser.add_argument, action=Once)
     add("--items", metavar="FILE", help="the texts, images or features by item id, unless the votes carry them")
-    add("--model", metavar="NAME", help="a Hugging Face name, name@revision or a folder; by default a small one")
+    add(
+        "--model",
+        metavar="NAME",
+        help="a Hugging Face name, name@revision, a folder, or ngrams; by default, it is chosen",
+    )
 
 
 def add_content_flags(parser: ArgumentParser, use: str) -> None:
@@ -60,11 +64,15 @@ def add_table_flags(parser: ArgumentParser) -> None:
 def add_model_commands(command: Callable[[str, str, str], ArgumentParser]) -> None:
     _add_fit_flags(command("fit", "fit.run", "train a calibrated model on the votes"))
     _add_predict_flags(command("predict", "predict.run", "label new items with a saved model"))
+    export = command("export", "export.run", "write a saved model as ONNX, to serve it without torch")
+    export.add_argument("model", type=Path, metavar="DIR", help="a model's folder")
+    export.add_argument("--out", action=Once, type=Path, metavar="FOLDER", required=True, help="gets model.onnx")
 
 
 def _add_fit_flags(parser: ArgumentParser) -> None:
     add = partial(parser.add_argument, action=Once)
     add("--out", type=Path, metavar="DIR", required=True, help="the model's folder")
+    add("--labels", metavar="FILE", help="in place of votes: a row an item, with a label or p_<class> columns")
     _add_items(parser)
     add("--method", help="the labelling method; by default calibrated, or the scheme's own")
     add("--trainer", default="frozen", help="frozen (the default) fits a linear head; finetune trains the whole model")
@@ -80,12 +88,21 @@ def _add_fit_flags(parser: ArgumentParser) -> None:
     add_candidates_flag(parser, "the people's votes then show how far to trust them")
     _add_shared(parser, "auto")
     add_vote_flags(parser)
+    (votes,) = (action for action in parser._actions if action.dest == "votes")
+    votes.nargs, votes.required = "*", False
 
 
 def _add_predict_flags(parser: ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="DIR", help="a model's folder")
     parser.add_argument(
         "items", type=Path, metavar="FILE", help="the items, with the columns that the model learnt from"
+    )
+    parser.add_argument(
+        "--precision-at",
+        action=Once,
+        type=float,
+        metavar="P",
+        help="adds the column decided: true for the items whose labels are right at least this often, such as 0.95",
     )
     add_table_flags(parser)
     _add_shared(parser, "float32")

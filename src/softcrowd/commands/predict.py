@@ -10,6 +10,7 @@ from softcrowd.api.models import load
 from softcrowd.callers import say
 from softcrowd.commands.inputs import check_table_files
 from softcrowd.errors import InputError
+from softcrowd.notes import Note
 from softcrowd.progress import shown
 from softcrowd.reporting.export import CONLL, ending, export, export_parts, write_text_parts
 from softcrowd.schemes.spans import span_table
@@ -26,13 +27,17 @@ def run(arguments: Namespace) -> None:
     )
     if arguments.spans or (out and ending(out, conll=True) == CONLL):
         model.check_finds_spans()
-    classes, written, spans = model.description.classes, 0, []
+    threshold = None if arguments.precision_at is None else model.threshold(arguments.precision_at)
+    classes, written, left, spans = model.description.classes, 0, 0, []
 
     def tables() -> Iterator[pd.DataFrame]:
-        nonlocal written
+        nonlocal written, left
         with shown() as progress:
             for rows, probs in model.stream(items, arguments.columns, progress):
                 table = model.scheme.decode(rows, classes, probs)
+                if threshold is not None:
+                    table["decided"] = model.decided(rows, table, threshold)
+                    left += (~table["decided"]).sum()
                 if arguments.spans:
                     spans.append(span_table(table, rows))
                 yield table
@@ -44,6 +49,8 @@ def run(arguments: Namespace) -> None:
         say(f"Wrote {written:,} predictions to {out}.")
     else:
         write_text_parts(tables(), sys.stdout.buffer)
+    if threshold is not None:
+        say(Note("left_for_people", left=left, of=written, share=left / written))
     if arguments.spans:
         export(pd.concat(spans, ignore_index=True), arguments.spans, about)
         say(f"Wrote {sum(map(len, spans)):,} spans to {arguments.spans}.")

@@ -14,6 +14,7 @@ from softcrowd.schemes.single import SINGLE
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _ROUNDING = 1e-8  # a CSV file keeps ten digits
+_CURVATURE = 0.25  # of the squared error: that of a choice between two classes, which a head's steps are made for
 
 
 class Numeric(Scheme):
@@ -22,6 +23,7 @@ class Numeric(Scheme):
     anonymous_method = plain_method = "mean"
     no_label = np.nan
     meaning = "An answer is a number."
+    terms = "RMSE is the root mean squared error, and MAE the mean absolute error: lower is better."
     sureness = "sd"
     has_classes = False
     is_scale = True
@@ -63,6 +65,26 @@ class Numeric(Scheme):
 
     def targets(self, codes: np.ndarray, classes: int) -> np.ndarray:
         return np.c_[codes, 0 * codes]
+
+    def has_label(self, targets: np.ndarray) -> np.ndarray:
+        return ~np.isnan(targets[:, 0])
+
+    def clear_codes(self, soft: np.ndarray, classes: Sequence[str], sentences: np.ndarray) -> np.ndarray:
+        return soft[:, 0]
+
+    def model_labels(self, items: pd.DataFrame, classes: list[Any], probs: np.ndarray) -> Any:
+        return probs[:, 0]
+
+    def logits(self, probs: np.ndarray) -> np.ndarray:
+        """A model's one output is the number itself, in standard units."""
+        return probs
+
+    def probabilities(self, logits: np.ndarray) -> np.ndarray:
+        return np.asarray(logits, float)
+
+    def loss(self, logits: np.ndarray, targets: np.ndarray) -> tuple[float, np.ndarray]:
+        errors = np.nan_to_num(logits - targets)
+        return _CURVATURE / 2 * float(np.square(errors).sum(dtype=float)), _CURVATURE * errors
 
 
 NUMERIC = Numeric()

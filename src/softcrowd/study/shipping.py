@@ -13,6 +13,7 @@ from softcrowd.study.config import Study
 from softcrowd.study.specs import TaskSpec
 from softcrowd.task import Task
 from softcrowd.training.compute import MAX_LENGTH
+from softcrowd.training.ngrams import NGRAMS
 
 
 def shipping_facts(study: Study, spec: TaskSpec) -> dict[str, Any]:
@@ -25,7 +26,8 @@ def shipping_facts(study: Study, spec: TaskSpec) -> dict[str, Any]:
         parts = members(method, study.methods)
         if not any(part in study.own_methods or _is_set(study, part) for part in parts):
             fit_names[method] = "agg" if set(parts) == set(PAPER_METHODS) else "+".join(parts)
-    return {"trainer": spec.trainer_name, "settings": settings, "fit_names": fit_names}
+    ngrams = {"model": NGRAMS} if spec.model == NGRAMS else {}
+    return {"trainer": spec.trainer_name, "settings": settings, "fit_names": fit_names, **ngrams}
 
 
 def _is_set(study: Study, method: str) -> bool:
@@ -46,7 +48,7 @@ def ship_command(name: str, task: Task, method: str, facts: Mapping[str, Any], m
         words.append("--keep-repeats")
     if len({name.casefold() for name in task.classes}) < len(task.classes):
         words.append("--keep-case")
-    if model:
+    if model := facts.get("model", model):
         words += ["--model", model]
     if facts["trainer"] != "frozen":
         words += ["--trainer", facts["trainer"]]

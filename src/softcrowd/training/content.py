@@ -10,13 +10,15 @@ from scipy.sparse import csgraph
 from softcrowd.callers import option
 from softcrowd.errors import InputError
 from softcrowd.ids import natural_order, texts
-from softcrowd.items import KINDS, Content, InputColumns, Kind
+from softcrowd.items import Content, InputColumns, Inputs, Kind
 from softcrowd.progress import Progress
-from softcrowd.question import Question
+from softcrowd.question import OPINIONS, Question
 from softcrowd.task import Task
 from softcrowd.training.compute import MAX_LENGTH, Compute
 from softcrowd.training.encoders import Encoder
-from softcrowd.training.hub import DEFAULT_MODELS, Pretrained, fetch_model
+from softcrowd.training.hub import Pretrained, fetch_model
+from softcrowd.training.language import default_model
+from softcrowd.training.ngrams import NGRAMS, Summary, Vocabulary
 from softcrowd.training.scaling import fit_scaling, scaled
 
 # An input that more items share than this is a category, such as a row of a few yes-or-no features. It is no copy.
@@ -31,12 +33,20 @@ class Encoding:
     compute: Compute = field(default_factory=Compute)
     max_length: int = MAX_LENGTH
 
-    def pretrained(self, columns: InputColumns) -> Pretrained | None:
-        if modality := KINDS[columns.kind].modality:
-            return fetch_model(self.model or DEFAULT_MODELS[modality])
+    def pretrained(self, inputs: Inputs, *, frozen: bool = True) -> Pretrained | None:
+        kind = inputs.kind
+        if self.model == NGRAMS:
+            if kind.modality != "text":
+                raise InputError(f"The input is {inputs.columns}, and {option('model', NGRAMS)} reads only texts.")
+            return None
+        if kind.modality:
+            return fetch_model(self.model or default_model(kind, inputs.table, frozen=frozen))
         if self.model:
-            raise unread(columns, "model")
+            raise unread(inputs.columns, "model")
         return None
+
+    def tries_ngrams(self, kind: Kind) -> bool:
+        return kind.modality == "text" and self.model in (None, NGRAMS)
 
 
 def unread(columns: InputColumns, needless: str) -> InputError:
@@ -51,9 +61,16 @@ def with_content(question: Question, encoding: Encoding, progress: Progress) -> 
     assert question.inputs is not None
     kind, table = question.inputs.kind, question.inputs.table
     inputs = table[list(kind.columns)].reset_index(drop=True)
-    encoder = Encoder(kind, encoding.pretrained(question.inputs.columns), encoding.max_length)
-    features = encoder.encode_cached(inputs, encoding.compute, progress)
-    return _attached(question, table["item"], scaled(features, **fit_scaling(features)), _groups(kind, inputs))
+    pretrained, ngrams = encoding.pretrained(question.inputs), None
+    if encoding.model == NGRAMS:
+        features = Summary.of(kind, inputs).features(kind, inputs)
+    else:
+        encoder = Encoder(kind, pretrained, encoding.max_length)
+        features = encoder.encode_cached(inputs, encoding.compute, progress)
+        features = scaled(features, **fit_scaling(features))
+    if question.target == OPINIONS and encoding.tries_ngrams(kind):
+        ngrams = Vocabulary.of(kind, inputs).features(kind, inputs)
+    return _attached(question, table["item"], features, _groups(kind, inputs), ngrams)
 
 
 def task_with_content(task: Task, features: np.ndarray) -> Question:
@@ -65,10 +82,13 @@ def task_with_content(task: Task, features: np.ndarray) -> Question:
     return _attached(task.question, task.ids(task.voted), features, groups)
 
 
-def _attached(question: Question, ids: pd.Series, features: np.ndarray, groups: np.ndarray) -> Question:
+def _attached(
+    question: Question, ids: pd.Series, features: np.ndarray, groups: np.ndarray, ngrams: sparse.csr_array | None = None
+) -> Question:
     """The rows go in the order of their ids, so that the order of the file decides nothing."""
     order = natural_order(texts(ids))
-    content = Content(pd.Index(texts(ids), dtype="str")[order], features[order], pd.factorize(groups[order])[0])
+    items, groups = pd.Index(texts(ids), dtype="str")[order], pd.factorize(groups[order])[0]
+    content = Content(items, features[order], groups, None if ngrams is None else ngrams[order])
     return replace(question, content=content)
 
 

@@ -4,25 +4,32 @@ import json
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 from pydantic import BaseModel, Field, PositiveFloat, ValidationError
 
 from softcrowd.errors import InputError, quoted
 from softcrowd.items import InputColumns
+from softcrowd.question import OPINIONS, TRUTH
+from softcrowd.schemes.registry import SCHEMES
 from softcrowd.task import Task
 from softcrowd.training.hub import Pretrained
+from softcrowd.training.image_reading import FORMAT_1, WHOLE, ImageReading
 from softcrowd.version import __version__
 
 FILE = "softcrowd.json"
-MODEL_FORMAT_VERSION = 1
+MODEL_FORMAT_VERSION = 2
+_OF_FORMAT_1 = {"format_version": MODEL_FORMAT_VERSION, "images": FORMAT_1, "half_precision": True}
+GIVEN = "given"  # the method of labels that came from the user
+Against = Literal["gold", "votes", "labels"]
 
 
 class Scores(BaseModel):
     """Metrics by name on some held-out ``items``: the model's, and those of always predicting the class shares.
 
-    Where each class is a question of its own, ``by_class`` has the model's metrics on each.
+    ``by_class`` has the model's on each class. For numbers, the mean stands in for the class shares.
     """
 
-    against: Literal["gold", "votes"]
+    against: Against
     items: int
     model: dict[str, float]
     class_shares: dict[str, float]
@@ -32,8 +39,9 @@ class Scores(BaseModel):
 class Description(BaseModel):
     """``class_values`` are the ``classes`` in the type that a DataFrame gave them. ``width`` counts numeric features.
 
-    ``chosen`` holds what the trainer picked on held-out data. A study's run that has no weights says why in
-    ``unavailable``.
+    ``chosen`` holds what the trainer picked on held-out data, and ``compared`` the loss of each choice of features.
+    The weights have been divided by the ``folded_temperature`` already. A number is ``centre + spread * output``, give
+    or take ``sd``. A study's run that has no weights says why in ``unavailable``.
     """
 
     format_version: int = MODEL_FORMAT_VERSION
@@ -46,18 +54,42 @@ class Description(BaseModel):
     width: int | None = None
     pretrained: str | None = None
     commit: str | None = None
+    ngrams: bool = False
+    images: ImageReading = WHOLE
+    half_precision: bool = False
     max_length: int
+    target: str = TRUTH
     method: str
     items: int
     votes: int
     note: str = ""
     chosen: dict[str, int | float] = Field(default_factory=dict)
+    compared: dict[str, float] = Field(default_factory=dict)
     temperature: PositiveFloat = 1.0
-    calibrated_on: Literal["gold", "votes"] | None = None
+    folded_temperature: PositiveFloat = 1.0
+    centre: float = 0.0
+    spread: float = 1.0
+    sd: float = 0.0
+    calibrated_on: Against | None = None
     scores: list[Scores] = Field(default_factory=list)
     caveats: list[str] = Field(default_factory=list)
     files: list[str] = Field(default_factory=list)
     unavailable: str = ""
+
+    @property
+    def labels_are(self) -> Against:
+        return "labels" if self.method == GIVEN else "votes"
+
+    @property
+    def is_soft(self) -> bool:
+        """Whether the model should match its labels as they are, and not tell their top class."""
+        return self.target == OPINIONS or self.method == GIVEN or not SCHEMES[self.scheme].has_classes
+
+    def outputs(self, logits: np.ndarray) -> np.ndarray:
+        """What the scheme decodes: calibrated probabilities, or a number and its standard deviation."""
+        if not SCHEMES[self.scheme].has_classes:
+            return np.c_[self.centre + self.spread * logits.astype(float), np.full(len(logits), self.sd)]
+        return SCHEMES[self.scheme].probabilities(logits / self.temperature)
 
 
 def describe(
@@ -94,6 +126,7 @@ def read_description(folder: Path) -> Description:
     try:
         content = json.loads(path.read_bytes())
         version = int(content["format_version"])
+        content |= _OF_FORMAT_1 if version == 1 else {}
         description = None if version > MODEL_FORMAT_VERSION else Description.model_validate(content)
     except (ValueError, TypeError, KeyError, ValidationError):
         raise InputError(f"{path} is damaged. Copy the model's folder again.") from None

@@ -14,7 +14,8 @@ import torch
 from filelock import FileLock, Timeout
 
 from softcrowd.callers import option
-from softcrowd.errors import InputError
+from softcrowd.errors import InputError, warn
+from softcrowd.notes import Note
 from softcrowd.training.compute import Compute
 
 
@@ -76,8 +77,14 @@ def first_free(devices: Sequence[str]) -> Iterator[str]:
 
 
 def _candidates(device: str) -> list[str]:
-    # device_count asks the driver without starting CUDA, so a waiting job holds no GPU memory.
+    # These ask the driver without opening a GPU, so a waiting job holds no GPU memory.
     cuda = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    if cuda and device.startswith(("auto", "cuda")) and not torch.cuda.is_available():
+        unusable = Note("gpu_unusable", torch=torch.__version__)
+        if device != "auto":
+            raise InputError(f"{unusable} Or set {option('device', 'cpu')}.")
+        warn(Note("on_the_cpu", reason=unusable))
+        cuda = []
     present = [*cuda, "mps", "cpu"] if torch.backends.mps.is_available() else [*cuda, "cpu"]
     if device == "auto":
         return cuda or present[:1]

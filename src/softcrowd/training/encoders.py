@@ -9,11 +9,13 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError
-from softcrowd.items import Kind
+from softcrowd.items import KINDS, Kind
 from softcrowd.progress import Progress, silent
 from softcrowd.training.compute import Compute
+from softcrowd.training.description import Description
 from softcrowd.training.feature_cache import cache_folder, kept_features
 from softcrowd.training.hub import Pretrained
+from softcrowd.training.image_reading import WHOLE, ImageReading
 from softcrowd.training.inputs.base import Feed, Inputs, inputs_for
 from softcrowd.training.pieces import scoring_pieces
 
@@ -24,13 +26,15 @@ ENCODING_REVISIONS = {"text": 1, "image": 2, None: 1}
 class Encoder:
     """Numeric features have no ``pretrained`` model, and are their own encoding."""
 
-    def __init__(self, kind: Kind, pretrained: Pretrained | None, max_length: int) -> None:
-        self.kind, self.pretrained, self._max_length = kind, pretrained, max_length
+    def __init__(
+        self, kind: Kind, pretrained: Pretrained | None, max_length: int, images: ImageReading = WHOLE
+    ) -> None:
+        self.kind, self.pretrained, self._max_length, self._images = kind, pretrained, max_length, images
 
     @cached_property
     def side(self) -> Inputs:
         assert self.pretrained
-        return inputs_for(self.kind, self.pretrained.folder, self._max_length)
+        return inputs_for(self.kind, self.pretrained.folder, self._max_length, self._images)
 
     @cached_property
     def loaded(self) -> tuple[Any, Inputs]:
@@ -38,7 +42,10 @@ class Encoder:
         from softcrowd.training.loading import load_encoder
 
         assert self.pretrained
-        return load_encoder(self.pretrained.folder), self.side
+        return load_encoder(self.pretrained.folder, self.kind.modality), self.side
+
+    def truncated(self, inputs: pd.DataFrame) -> int:
+        return self.side.truncated(inputs) if self.pretrained else 0
 
     def encode_cached(self, inputs: pd.DataFrame, compute: Compute, progress: Progress = silent) -> np.ndarray:
         """As ``encode``, but only the items that no earlier command has encoded."""
@@ -60,7 +67,8 @@ class Encoder:
                 files.append((str(path), path.stat().st_size, path.stat().st_mtime_ns))
         model = self.pretrained.commit or files
         settings = self.kind.name, ENCODING_REVISIONS[self.kind.modality], self._max_length, compute.precision
-        return hashlib.sha256(repr((model, settings)).encode()).hexdigest()[:16]
+        reading = [self._images] if self.kind.modality == "image" else []
+        return hashlib.sha256(repr((model, settings, *reading)).encode()).hexdigest()[:16]
 
     def encode(self, inputs: pd.DataFrame, compute: Compute, progress: Progress = silent) -> np.ndarray:
         """Features of shape (items, width)."""
@@ -99,3 +107,7 @@ class Encoder:
                 f"Set {option('precision', 'float32')}."
             )
         return features
+
+
+def encoder_of(model: Description, pretrained: Pretrained | None) -> Encoder:
+    return Encoder(KINDS[model.columns.kind], pretrained, model.max_length, model.images)

@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg, optimize
+from scipy import linalg, optimize, sparse
 
-from softcrowd.evaluation.predictions import LEAST_PROBABILITY, Predictions
+from softcrowd.evaluation.predictions import LEAST_PROBABILITY
 from softcrowd.progress import Progress, silent
 from softcrowd.schemes.scheme import Scheme
 from softcrowd.training.judges import prior_logits
+from softcrowd.training.losses import Losses
 from softcrowd.training.streams import Stream
 
 # On the squared weights of standardised features, beside the mean loss. Strongest first, as each fit starts the next.
@@ -22,6 +23,7 @@ _BATCH, _LEAST_STEPS = 128, 50  # for each penalty
 _PATIENCE = 2  # a head stops after this many penalties that do no better
 _UNJUDGED_STEPS = 4  # where no held-out item has a label, the penalty is then 0.1
 _LOG_SHARPNESS = (-1.5, 4.5)
+_MOST_PASSES = 40  # over sparse features, for each penalty
 
 
 @dataclass(frozen=True)
@@ -41,25 +43,26 @@ class Head:
 
 
 def fit_heads(
-    features: np.ndarray,
+    features: np.ndarray | sparse.csr_array,
     targets: np.ndarray,
     scheme: Scheme,
     train: np.ndarray,
     folds: np.ndarray,
-    judge: Callable[[np.ndarray], Predictions] | None,
+    judge: Losses | None,
     seed: int,
     progress: Progress = silent,
 ) -> list[Head | None]:
     """A head for each labelling in ``targets`` (items, labellings, classes), or None where it diverged.
 
     It learns from the rows ``train``. ``folds`` numbers each item's fold, or is -1 for one that is never held out.
-    The ``judge`` pairs the logits of the others with their labels.
+    The ``judge`` gives the losses of the others' logits.
 
     No labelling is favoured: all try the same penalties on the same batches, and each is judged on the same labels
     at its own best temperature. A head does not depend on its neighbours.
     """
     rows = np.flatnonzero(folds >= 0)
-    held = np.c_[features[rows], np.ones(len(rows))].astype(np.float32)
+    is_sparse, parts = sparse.issparse(features), (features[rows], np.ones((len(rows), 1)))
+    held = sparse.hstack(parts, "csr", np.float32) if is_sparse else np.hstack(parts).astype(np.float32)
     # A fold that is learnt from needs a copy of each labelling without it. Copy 0 is the whole, and predicts the rest.
     learnt = np.unique(folds[train][folds[train] >= 0])
     copy = np.where(np.isin(folds[rows], learnt), 1 + learnt.searchsorted(folds[rows]), 0)
@@ -69,13 +72,17 @@ def fit_heads(
         copies = np.where(blanked[:, None, :, None], np.float32(scheme.no_label), copies.astype(np.float32))
 
     def held_out(heads: np.ndarray) -> np.ndarray:
-        logits = np.empty((len(held), heads.shape[1]), heads.dtype)
+        logits = np.empty((len(rows), heads.shape[1]), heads.dtype)
         for number in np.unique(copy):
             logits[copy == number] = held[copy == number] @ heads[number].T
         return logits
 
     searches = [_Search(held_out if len(learnt) else lambda heads: held @ heads[0].T, judge) for _ in targets[0]]
-    path = _path(features, copies.reshape(len(copies), -1, targets.shape[2]), train, scheme, Stream.HEADS.of(seed))
+    wanted = copies.reshape(len(copies), -1, targets.shape[2])
+    if is_sparse:
+        path = _sparse_path(features[train], wanted[train], scheme)
+    else:
+        path = _path(features, wanted, train, scheme, Stream.HEADS.of(seed))
     for step, heads in enumerate(path, 1):
         for search, own in zip(searches, np.split(heads, len(searches)), strict=True):
             if not search.is_over:
@@ -89,9 +96,7 @@ def fit_heads(
 class _Search:
     """One labelling's heads, penalty by penalty, and their losses on the held-out items."""
 
-    def __init__(
-        self, held_out: Callable[[np.ndarray], np.ndarray], judge: Callable[[np.ndarray], Predictions] | None
-    ) -> None:
+    def __init__(self, held_out: Callable[[np.ndarray], np.ndarray], judge: Losses | None) -> None:
         self._held_out, self._judge = held_out, judge
         self._heads, self._losses, self.is_over = list[np.ndarray](), list[np.ndarray](), False
 
@@ -103,8 +108,7 @@ class _Search:
         if self._judge is None:
             self.is_over = len(self._heads) == _UNJUDGED_STEPS
             return
-        probs, gold = self._judge(self._held_out(heads)).scaled().choices()
-        self._losses.append(-np.log(probs[np.arange(len(gold)), gold].clip(LEAST_PROBABILITY)))
+        self._losses.append(self._judge(self._held_out(heads)))
         self.is_over = len(self._heads) - 1 - self._best() >= _PATIENCE
 
     def result(self, labels: np.ndarray, scheme: Scheme) -> Head | None:
@@ -179,6 +183,31 @@ def _path(
             total += flat
         total /= len(batches)
         yield np.vstack([axes @ total[:-1], total[-1:]]).reshape(-1, *wanted.shape[1:]).transpose(2, 1, 0)
+
+
+def _sparse_path(features: sparse.csr_array, targets: np.ndarray, scheme: Scheme) -> Iterator[np.ndarray]:
+    """The same for n-grams, which are too many to turn, by Nesterov's method. They are centred only in effect."""
+    wanted, items = np.ascontiguousarray(targets.transpose(0, 2, 1), np.float32), features.shape[0]
+    centre = features.mean(axis=0).astype(np.float32)
+    axis = np.random.default_rng(0).standard_normal(len(centre), np.float32)
+    for _ in range(_MOST_PASSES // 2):  # to the axis of most variance, which limits the step
+        along = features @ (axis := axis / (linalg.norm(axis) + LEAST_PROBABILITY))
+        axis = features.T @ (along - along.mean()) / items
+    bend = float(linalg.norm(axis)) / 2  # no scheme's loss has a curvature over 1/2
+    bias = prior_logits(np.nan_to_num(wanted), scheme).astype(np.float32).ravel()
+    weights = np.zeros((len(centre), len(bias)), np.float32)
+    for penalty in PENALTIES.tolist():
+        pace, ahead, bias_ahead = math.sqrt(1 + bend / penalty), weights, bias
+        for _ in range(min(math.ceil(3 * pace), _MOST_PASSES)):
+            logits = features @ ahead
+            logits += bias_ahead - logits.mean(axis=0)
+            slope = scheme.slope(logits.reshape(wanted.shape), wanted).reshape(items, -1).astype(np.float32)
+            mean, momentum = slope.mean(axis=0), (pace - 1) / (pace + 1)
+            new = (bend * ahead - features.T @ ((slope - mean) / items)) / (bend + penalty)
+            new_bias = bias_ahead - 2 * mean
+            ahead, bias_ahead = new + momentum * (new - weights), new_bias + momentum * (new_bias - bias)
+            weights, bias = new, new_bias
+        yield np.vstack([weights, bias - centre @ weights]).reshape(-1, *wanted.shape[1:]).transpose(2, 1, 0)
 
 
 def _principal_axes(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -15,10 +15,16 @@ from softcrowd.labels.crowd import Crowd, crowd_of
 from softcrowd.labels.registry import run
 from softcrowd.labels.weighing import Link, normalised, weigh
 from softcrowd.progress import Progress, silent
-from softcrowd.question import Question
+from softcrowd.question import OPINIONS, Question
 from softcrowd.schemes.single import SINGLE
+from softcrowd.task import vote_shares
+from softcrowd.training import splits
+from softcrowd.training.choosing import ENCODER, choose
 from softcrowd.training.head import fit_heads
+from softcrowd.training.judges import prior_logits
 from softcrowd.training.kernel import kernel_basis
+from softcrowd.training.losses import against_labels, against_soft
+from softcrowd.training.ngrams import NGRAMS
 from softcrowd.training.runs import apply_heads
 
 FOLDS = 10
@@ -29,6 +35,8 @@ _CAUTION = 0.8  # of the sharpness. The head also learns the annotators' shared 
 
 def with_head(question: Question, seed: int, progress: Progress = silent) -> Question:
     """The question with probabilities for every item of its content. Those that its voted items had already stay."""
+    if question.target == OPINIONS:
+        return _with_predicted_shares(question, seed, progress)
     crowd, content, classes = crowd_of(question), question.content, question.classes
     assert content is not None
     voted, gold = content.items.get_indexer(crowd.items), question.gold_of(content.items)
@@ -48,6 +56,29 @@ def with_head(question: Question, seed: int, progress: Progress = silent) -> Que
     if crowd.probs is not None:
         probs[voted] = crowd.probs
     return replace(question, probs=pd.DataFrame(probs, content.items, classes))
+
+
+def _with_predicted_shares(question: Question, seed: int, progress: Progress) -> Question:
+    """From the head that `fit` would choose. Only its penalties are chosen with every item's votes in view."""
+    content, scheme = question.content, question.scheme
+    assert content is not None
+    shares = vote_shares(question.votes, content.items.to_series(), question.classes, scheme)
+    voted = np.flatnonzero(scheme.has_label(shares))
+    logits = np.tile(prior_logits(shares[voted], scheme), (len(shares), 1))
+    groups, group = np.unique(content.groups[voted], return_inverse=True)
+    if len(groups) >= FEWEST_GROUPS and logits.shape[1] > scheme.sums_to_one:
+        given = {ENCODER: content.features.astype(np.float32), NGRAMS: content.ngrams}
+        blocks = {name: features[voted] for name, features in given.items() if features is not None}
+        folds = np.random.default_rng(seed).permutation(len(groups))[group] % splits.FOLDS
+        judge = against_soft(scheme, shares[voted])
+        found = choose(blocks, shares[voted], scheme, folds, judge, seed, progress, soft=True)
+        parts = [given[name] @ head.weights[:, :-1].T + head.weights[:, -1] for name, head in found.heads.items()]
+        logits = np.sum(parts, axis=0)
+        logits[voted] = found.held_out
+    probs = pd.DataFrame(scheme.probabilities(logits), content.items, question.classes)
+    return replace(
+        question, probs=probs if question.probs is None else question.probs.combine_first(probs)[probs.columns]
+    )
 
 
 def _folds(groups: np.ndarray, voted: np.ndarray, gold: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -77,7 +108,9 @@ def _predictions(
     def scores_from(labels: np.ndarray) -> np.ndarray:
         """Those of the rows that are learnt from are held out too, so that they show how sharp the head is."""
         targets = np.concatenate([labels, sure]).astype(np.float32)
-        judge = partial(SINGLE.known_predictions, codes=targets.argmax(axis=1), classes=(), sentences=inner)
+        judge = against_labels(
+            partial(SINGLE.known_predictions, codes=targets.argmax(axis=1), classes=(), sentences=inner)
+        )
         (head,) = fit_heads(basis[learnt], targets[:, None], SINGLE, np.arange(len(learnt)), inner, judge, seed)
         assert head is not None  # the features are bounded
         scores = apply_heads(head.weights[None], basis)[0].astype(float)

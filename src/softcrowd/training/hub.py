@@ -1,5 +1,6 @@
 """Get a pretrained model's files onto this machine. Once they are here, nothing needs the network."""
 
+import json
 import re
 import warnings
 from collections.abc import Iterator, Mapping
@@ -45,6 +46,15 @@ def fetch_model(model: str) -> Pretrained:
     if not (folder / "config.json").is_file():
         raise InputError(f"Model {model!r} has no config.json. Name a transformers model, or its saved folder.")
     return Pretrained(model, folder, commit)
+
+
+def english_words(model: str) -> dict[str, int]:
+    """The vocabulary of a model with a WordPiece tokeniser, without fetching its weights."""
+    folder = Path(model) if Path(model).is_dir() else _on_disk(model, "")
+    if folder is None:
+        with _without_bars():
+            folder = _snapshot(model, "", "tokenizer.json")
+    return json.loads((folder / "tokenizer.json").read_bytes())["model"]["vocab"]
 
 
 def recorded_model(record: PathLike) -> Pretrained:
@@ -112,5 +122,6 @@ def _snapshot(name: str, revision: str, weights: str) -> Path:
         raise InputError(
             f"Model {name!r} is not a folder, and Hugging Face did not supply it: {reason}\n"
             f"Check the name in {option('model')}. Without a network, name a local folder, or first fill the Hugging "
-            "Face cache on a machine that has one (for a study, with the target `download`)."
+            "Face cache on a machine that has one (for a study, with the target `download`). For texts, "
+            f"{option('model', 'ngrams')} downloads nothing."
         ) from None

@@ -7,25 +7,29 @@ import numpy as np
 from softcrowd.callers import option
 from softcrowd.errors import InputError
 from softcrowd.ids import among
-from softcrowd.items import InputColumns
+from softcrowd.items import Inputs
 from softcrowd.labels.estimate import Labels, estimate
-from softcrowd.question import Question
-from softcrowd.task import Task
+from softcrowd.question import OPINIONS, Question
+from softcrowd.task import Task, vote_shares
+from softcrowd.training.description import GIVEN
 from softcrowd.training.splits import FOLDS
 
 
 @dataclass(frozen=True)
 class Labelled:
-    """``targets`` are the items' soft labels, and ``labels`` their likeliest answers in the scheme's codes.
+    """The model learns ``targets``, the items' soft labels. It is judged by the ``soft`` ones, or by ``labels``, their
+    likeliest answers in the scheme's codes.
 
     A word without votes or gold stays in the task, as its sentence needs it. Its row of ``targets`` is all 0.
     """
 
     task: Task
     targets: np.ndarray
+    soft: np.ndarray
     labels: np.ndarray
     method: str
-    columns: InputColumns
+    target: str
+    inputs: Inputs
 
 
 def is_labelled(question: Question) -> np.ndarray:
@@ -60,7 +64,14 @@ def labelled_task(labels: Labels, seed: int) -> Labelled:
     task = Task(
         question.inputs.kind, question.classes, table.assign(split="train", gold=gold), question.votes, scheme=scheme
     )
-    # Labels that read the content would flatter the model that is scored and calibrated against them.
-    judges = labels.support if question.content is None else estimate(question, "calibrated", seed=seed).soft
-    codes = scheme.clear_codes(labels.of_items(ids, judges), question.classes, task.sentences)
-    return Labelled(task, labels.of_items(ids), codes, labels.method, question.inputs.columns)
+    targets = labels.of_items(ids)
+    if question.target == OPINIONS and labels.method != GIVEN and scheme.has_classes:
+        soft = vote_shares(question.votes, ids, question.classes, scheme)
+        # That method shrinks the shares, and a model of its labels would shrink them again.
+        targets = soft if labels.method == OPINIONS else targets
+    else:
+        # Labels that read the content would flatter the model that is scored and calibrated against them.
+        judges = labels.support if question.content is None else estimate(question, "calibrated", seed=seed).soft
+        soft = labels.of_items(ids, judges)
+    codes = scheme.clear_codes(soft, question.classes, task.sentences)
+    return Labelled(task, targets, soft, codes, labels.method, question.target, question.inputs)

@@ -23,9 +23,15 @@ def _binary_cross_entropy(logits: torch.Tensor, targets: torch.Tensor) -> torch.
     return torch.nn.functional.binary_cross_entropy_with_logits(logits, targets.nan_to_num(), known, reduction="sum")
 
 
+def _squared_error(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    return ((logits - targets.nan_to_num()).square() * ~targets.isnan()).sum() / 2
+
+
 class Learner:
     def __init__(self, model: Any, hardware: Hardware, *, weight_decay: float = 0.0, scheme: Scheme = SINGLE) -> None:
         self._loss = _divergence if scheme.sums_to_one else _binary_cross_entropy
+        if not scheme.has_classes:
+            self._loss = _squared_error
         self.model, self.hardware = model.to(hardware.device), hardware
         self.optimiser = torch.optim.AdamW(model.parameters(), weight_decay=weight_decay, fused=True)
         self.scaler = torch.amp.GradScaler(hardware.device.type, enabled=hardware.dtype == torch.float16)

@@ -1,5 +1,6 @@
 """Load models and tokenisers from a folder, and refuse one that would be partly random."""
 
+import inspect
 import json
 import os
 import re
@@ -19,17 +20,24 @@ transformers.logging.disable_progress_bar()
 # Many checkpoints lack these. No feature uses them, and fine-tuning learns the pooler with the head.
 _MAY_BE_NEW = re.compile(r"(^|\.)(pooler\.|mask_token$)")
 _HEAD_SPREAD = 0.02
+_TOWERS: dict[str | None, tuple[str, str]] = {
+    "text": ("text_model", "input_ids"),
+    "image": ("vision_model", "pixel_values"),
+}
 _VOCABULARIES = ("tokenizer*", "vocab*", "*.model", "*.spm", "*.tiktoken")
 
 
 def _from_folder(auto_class: str, folder: Path, **options: Any) -> Any:
     try:
-        return getattr(transformers, auto_class).from_pretrained(folder, local_files_only=True, **options)
+        loader = getattr(transformers, auto_class)
+        return loader.from_pretrained(folder, local_files_only=True, trust_remote_code=False, **options)
     except MemoryError:
         raise
     except Exception as error:  # transformers passes on whatever safetensors, tokenizers or a missing package raise
         reason = " ".join(str(error).split())[:400]
-        if isinstance(error, ImportError):
+        if "trust_remote_code" in str(error):
+            reason, fix = "it needs code of its own, which softcrowd never runs.", f"Set {option('model')} to another."
+        elif isinstance(error, ImportError):
             fix = "Install the package that it needs."
         else:
             fix = f"Check that its files are whole, and that {option('model')} names a model for this kind of input."
@@ -58,9 +66,17 @@ def _refuse_random(names: set[str], folder: Path) -> None:
         )
 
 
-def load_encoder(folder: Path) -> Any:
+def load_encoder(folder: Path, modality: str | None = "text") -> Any:
+    """Of a model with a tower for texts and one for images, such as CLIP, the one that reads this ``modality``."""
     model, new = _load("AutoModel", folder)
-    encoder = model.get_encoder() if model.config.is_encoder_decoder else model
+    tower, argument = _TOWERS[modality]
+    encoder = model.get_encoder() if model.config.is_encoder_decoder else getattr(model, tower, model)
+    taken = inspect.signature(encoder.forward).parameters.keys() & {"input_ids", "pixel_values"}
+    if taken != {argument}:
+        raise InputError(
+            f"The model in {folder} is a {type(model).__name__}, which does not encode {modality}s on their own. "
+            f"Set {option('model')} to another."
+        )
     _refuse_random(new & _names_within(model, encoder), folder)
     return encoder.eval()
 
@@ -93,7 +109,7 @@ def new_classifier(auto_class: str, folder: Path, classes: list[str], seed: int)
     torch.manual_seed(seed)
     numbers = {name: number for number, name in enumerate(classes)}
     model, new = _load(auto_class, folder, id2label=dict(enumerate(classes)), label2id=numbers)
-    body = _names_within(model, model.base_model)
+    body = _names_within(model, getattr(model, "vision_model", model.base_model))
     _refuse_random(new & body, folder)
     for name, module in model.named_modules():
         weight = f"{name}.weight"
@@ -101,8 +117,25 @@ def new_classifier(auto_class: str, folder: Path, classes: list[str], seed: int)
             torch.nn.init.normal_(module.weight, std=getattr(model.config, "initializer_range", _HEAD_SPREAD))
             if module.bias is not None:
                 torch.nn.init.zeros_(module.bias)
+    model.config.trained_head_norm = None
     model.config.problem_type = None  # the checkpoint's could make a pipeline apply a sigmoid
     return model
+
+
+def scale_head(network: Any, gain: float, shift: float = 0.0) -> None:
+    """Make the logits ``gain`` times those that the network was trained to give, plus ``shift``.
+
+    Its config keeps the length of the trained weights, so a second gain replaces the first and does not add to it.
+    """
+    layers = [one for one in network.modules() if isinstance(one, torch.nn.Linear)]
+    last = [one for one in layers if one.out_features == network.config.num_labels][-1]
+    length = float(last.weight.detach().double().norm())
+    network.config.trained_head_norm = getattr(network.config, "trained_head_norm", None) or length
+    with torch.no_grad():
+        for weights in last.parameters():
+            weights.mul_(gain * network.config.trained_head_norm / length)
+        if shift:
+            last.bias.add_(shift)
 
 
 def load_tokenizer(folder: Path, *, split_words: bool = False) -> Any:
@@ -127,7 +160,8 @@ def _no_vocabulary(folder: Path) -> InputError:
 
 def _positions(folder: Path) -> int | None:
     """How many tokens the model has positions for. Some tokenisers, such as BERTweet's, do not say."""
-    count = json.loads((folder / "config.json").read_bytes()).get("max_position_embeddings")
+    config = json.loads((folder / "config.json").read_bytes())
+    count = (config.get("text_config") or config).get("max_position_embeddings")
     if not isinstance(count, int) or count < 1:
         return None
     return count - 2 if count % 8 == 2 else count  # RoBERTa's family has 130 or 514, and starts at the third

@@ -20,6 +20,7 @@ from softcrowd.schemes.scheme import Scheme
 from softcrowd.training.calibrating import HeldOut, calibrated
 from softcrowd.training.card import CARD, write_description
 from softcrowd.training.compute import Compute
+from softcrowd.training.deciding import held_out_table, write_held_out
 from softcrowd.training.description import FILE, Description
 
 _STAGING = ".saving-"
@@ -30,6 +31,7 @@ class Model(ABC):
     compute = Compute(precision="float32")
     # A trainer that cross-validates leaves each training item's held-out logits here.
     cross_validated: np.ndarray | None = None
+    held_out: pd.DataFrame | None = None
 
     def __init__(self, description: Description) -> None:
         self.description = description
@@ -46,6 +48,15 @@ class Model(ABC):
     @abstractmethod
     def load(cls, folder: Path, description: Description) -> Self: ...
 
+    @classmethod
+    def completed(cls, folder: Path, description: Description) -> Description:
+        """Finish the weights that a study's run saved, now that their calibrated ``description`` is known."""
+        return description
+
+    def truncated(self, inputs: pd.DataFrame) -> int:
+        """How many of the texts are too long to be read whole."""
+        return 0
+
     @property
     def kind(self) -> Kind:
         return KINDS[self.description.columns.kind]
@@ -54,8 +65,9 @@ class Model(ABC):
     def scheme(self) -> Scheme:
         return SCHEMES[self.description.scheme]
 
-    def calibrate(self, held: HeldOut, shares: np.ndarray) -> None:
-        self.description = calibrated(self.description, held, shares)
+    def calibrate(self, held: HeldOut) -> None:
+        self.description = calibrated(self.description, held)
+        self.held_out = held_out_table(self.description, held)
 
     def probabilities(self, inputs: pd.DataFrame, progress: Progress = silent) -> np.ndarray:
         """Calibrated, for ``inputs`` that have the columns of the model's kind and perhaps more."""
@@ -64,7 +76,7 @@ class Model(ABC):
             raise InputError(
                 f"The model's output is not finite. Set {option('precision', 'float32')}, or fit it again."
             )
-        return self.scheme.probabilities(logits / self.description.temperature)
+        return self.description.outputs(logits)
 
     def write(self, folder: Path) -> None:
         """An earlier model stays whole until the new one is. The description goes first, and comes last."""
@@ -72,6 +84,8 @@ class Model(ABC):
         with tempfile.TemporaryDirectory(prefix=_STAGING, dir=folder) as name:
             staged = Path(name)
             self.save_weights(staged)
+            if self.held_out is not None:
+                write_held_out(staged, self.description, self.held_out)
             write_description(staged, self.description)
             new = sorted(staged.iterdir(), key=lambda path: path.name == FILE)
             ours = [FILE, CARD, *_listed_files(folder)]

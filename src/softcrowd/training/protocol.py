@@ -13,6 +13,7 @@ from softcrowd.progress import Progress, silent
 from softcrowd.task import Task
 from softcrowd.training.inputs.base import Feed
 from softcrowd.training.learner import Learner, scored
+from softcrowd.training.losses import Losses
 from softcrowd.training.runs import Run
 from softcrowd.training.schedule import Schedule
 from softcrowd.training.splits import Split, validation_f1
@@ -51,11 +52,14 @@ def finetune(
     *,
     method: str,
     seed: int,
+    losses_of: Losses | None = None,
     checkpoint: Path | None = None,
     progress: Progress = silent,
     log: Callable[[str], None] = lambda line: None,
 ) -> Run:
     """Train on ``targets`` (voted items, classes), and leave the best epoch's weights in the model.
+
+    The best has the highest validation F1, or else the least ``losses_of`` the validation logits.
 
     Each epoch draws its randomness from the seed and its own number, so a run that resumes from
     ``checkpoint`` ends as an unbroken one does.
@@ -64,7 +68,7 @@ def finetune(
     train, validation = np.flatnonzero(~held), np.flatnonzero(held)
     steps = math.ceil(len(train) / schedule.batch_size)
     parts = {"model": learner.model, "optimiser": learner.optimiser, "scaler": learner.scaler}
-    state: dict[str, Any] = {"losses": [], "f1": -1.0}
+    state: dict[str, Any] = {"losses": [], "f1": -math.inf}
     if checkpoint and checkpoint.exists():
         saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
         for name, part in parts.items():
@@ -95,14 +99,15 @@ def finetune(
         state["losses"].append(losses.mean())
         if losses.diverged() or not math.isfinite(state["losses"][-1]) or not np.isfinite(logits).all():
             return result("diverged")
-        f1 = validation_f1(task, split, logits[split.validation])
+        held_out = logits[split.validation]
+        f1 = -float(losses_of(held_out).mean()) if losses_of else validation_f1(task, split, held_out)
         if f1 >= state["f1"]:
             best = {name: value.to("cpu", copy=True) for name, value in learner.model.state_dict().items()}
             state |= {
                 "f1": f1,
                 "epoch": epoch + 1,
                 "best": best,
-                "logits": torch.tensor(logits[split.validation]),
+                "logits": torch.tensor(held_out),
             }
         if checkpoint:
             # Through a Python file, so that a full disk is an OSError.

@@ -1,8 +1,10 @@
 """Standardise features by the voted items' statistics."""
 
+from typing import Any
+
 import numpy as np
 
-_LIMIT = 6.0
+LIMIT = 6.0
 _ROWS_AT_ONCE = 8192
 
 
@@ -13,11 +15,11 @@ def fit_scaling(features: np.ndarray) -> dict[str, list[float]]:
     return {"mean": mean.tolist(), "factor": np.divide(1, spread, where=varies, out=0 * spread).tolist()}
 
 
-def scaled(features: np.ndarray, mean: list[float], factor: list[float]) -> np.ndarray:
-    """Half-precision z-scores, clipped: a feature that barely varied in training would swamp shifted data."""
-    result = np.empty(features.shape, np.float16)
+def scaled(features: np.ndarray, mean: list[float], factor: list[float], dtype: Any = np.float16) -> np.ndarray:
+    """Z-scores, clipped: a feature that barely varied in training would swamp shifted data."""
+    result: np.ndarray = np.empty(features.shape, dtype)
     centre, gain = np.array(mean, features.dtype), np.array(factor, features.dtype)
     for start in range(0, len(features), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
-        result[rows] = ((features[rows] - centre) * gain).clip(-_LIMIT, _LIMIT)
+        result[rows] = ((features[rows] - centre) * gain).clip(-LIMIT, LIMIT)
     return result

@@ -8,6 +8,7 @@ from softcrowd.labels.averages import mixtures
 from softcrowd.task import Task
 from softcrowd.training.head import Head, fit_heads
 from softcrowd.training.judges import Judge
+from softcrowd.training.losses import against_labels
 from softcrowd.training.runs import Run
 from softcrowd.training.splits import Split, bootstrap, study_split
 
@@ -40,4 +41,5 @@ def validated_heads(
     """Their one fold is the split's validation set."""
     folds = np.where(np.isin(np.arange(len(features)), split.validation), 0, -1)
     judge = Judge.of_validation(task, split.validation, split.gold, halvings=1)
-    return fit_heads(features, targets, task.scheme, split.train, folds, judge if judge.counted.any() else None, seed)
+    losses = against_labels(judge) if judge.counted.any() else None
+    return fit_heads(features, targets, task.scheme, split.train, folds, losses, seed)

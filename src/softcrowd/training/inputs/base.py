@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from softcrowd.items import Kind
+from softcrowd.training.image_reading import PROTOCOL, ImageReading
 
 if TYPE_CHECKING:
     import torch
@@ -37,8 +38,8 @@ class Inputs(ABC):
 
     classifier: str
 
-    def __init__(self, folder: Path, max_length: int) -> None:
-        self.folder, self.max_length = folder, max_length
+    def __init__(self, folder: Path, max_length: int, images: ImageReading) -> None:
+        self.folder, self.max_length, self.images = folder, max_length, images
 
     @abstractmethod
     def prepare(self, inputs: pd.DataFrame) -> Iterator[pa.Table]:
@@ -56,9 +57,13 @@ class Inputs(ABC):
     def save(self, target: Path) -> None:
         """Put the tokeniser or the image settings beside a saved model."""
 
+    def truncated(self, inputs: pd.DataFrame) -> int:
+        """How many of the items are too long to be read whole."""
+        return 0
+
     def adapt(self, model: Any) -> None:  # noqa: B027
         """Tell a new classifier what it must know of its inputs."""
 
 
-def inputs_for(kind: Kind, folder: Path, max_length: int) -> Inputs:
-    return import_module(f"softcrowd.training.inputs.{kind.name}").INPUTS(folder, max_length)
+def inputs_for(kind: Kind, folder: Path, max_length: int, images: ImageReading = PROTOCOL) -> Inputs:
+    return import_module(f"softcrowd.training.inputs.{kind.name}").INPUTS(folder, max_length, images)

@@ -1,6 +1,7 @@
-"""An image an item. Its features are a transformer's class token, or the mean of a convolutional feature map."""
+"""An image an item. Its features are its class token, or else the mean of its patches or of a feature map."""
 
-import shutil
+import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -12,11 +13,19 @@ import pyarrow as pa
 import torch
 
 from softcrowd.training.inputs.base import Inputs
-from softcrowd.training.inputs.pixels import SETTINGS_FILE, ImageFormat, random_crop
+from softcrowd.training.inputs.pixels import SETTINGS_FILE, ImageFormat, random_crop, settings_of
 
 _SCHEMA = pa.schema({"height": pa.int32(), "width": pa.int32(), "pixels": pa.large_binary()})
 _IMAGES_AT_ONCE = 256
 _TOKENS = 197  # what an image counts as when batches are cut into pieces: a ViT's patches
+_CLASS_TOKEN = re.compile(r"(cls|class)_(token|emb)")
+
+
+def pooled(states: torch.Tensor, model: Any, form: ImageFormat) -> torch.Tensor:
+    if states.ndim == 4:
+        return states.mean(dim=(2, 3))
+    has_token = any(_CLASS_TOKEN.search(name) for name, _ in model.named_parameters())
+    return states[:, 0] if has_token or form.reading.first_token else states.mean(dim=1)
 
 
 class ImageFeed:
@@ -36,8 +45,7 @@ class ImageFeed:
         return self._run(model, chosen, augment).logits
 
     def features(self, model: Any, chosen: np.ndarray) -> torch.Tensor:
-        states = self._run(model, chosen).last_hidden_state
-        return states[:, 0] if states.ndim == 3 else states.mean(dim=(2, 3))
+        return pooled(self._run(model, chosen).last_hidden_state, model, self._form)
 
 
 class ImageInputs(Inputs):
@@ -45,7 +53,7 @@ class ImageInputs(Inputs):
 
     @cached_property
     def form(self) -> ImageFormat:
-        return ImageFormat.of(self.folder)
+        return ImageFormat.of(self.folder, self.images)
 
     def prepare(self, inputs: pd.DataFrame) -> Iterator[pa.Table]:
         for start in range(0, len(inputs), _IMAGES_AT_ONCE):
@@ -63,7 +71,7 @@ class ImageInputs(Inputs):
             start += len(part)
 
     def save(self, target: Path) -> None:
-        shutil.copyfile(self.folder / SETTINGS_FILE, target / SETTINGS_FILE)
+        (target / SETTINGS_FILE).write_text(json.dumps(settings_of(self.folder), indent=2))
 
 
 def _arrays(part: pa.Table) -> list[np.ndarray]:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,12 +14,24 @@ from PIL import Image, ImageOps
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError
+from softcrowd.pictures import visible
+from softcrowd.training.image_reading import WHOLE, ImageReading
 
 _STORED_MARGIN = 8 / 7  # 256 pixels for a 224-pixel model, which leaves random crops some detail
 SETTINGS_FILE = "preprocessor_config.json"
 _BILINEAR, _BICUBIC = Image.Resampling.BILINEAR, Image.Resampling.BICUBIC
 # The families whose image processors are bicubic when their file names no filter.
 _BICUBIC_FAMILIES = ("Bit", "CLIP", "ConvNext", "DeiT", "Beit", "Siglip")
+
+
+def settings_of(folder: Path) -> dict[str, Any]:
+    """A model of both images and texts may keep them among those of its whole processor."""
+    path, whole = folder / SETTINGS_FILE, folder / "processor_config.json"
+    if path.is_file():
+        return json.loads(path.read_bytes())
+    if whole.is_file() and (found := json.loads(whole.read_bytes()).get("image_processor")):
+        return found
+    raise InputError(f"{path} is missing, so this is no image model. Set {option('model')} to one.")
 
 
 @dataclass(frozen=True)
@@ -29,13 +42,11 @@ class ImageFormat:
     resample: Image.Resampling
     mean: np.ndarray
     std: np.ndarray
+    reading: ImageReading
 
     @classmethod
-    def of(cls, folder: Path) -> "ImageFormat":
-        path = folder / SETTINGS_FILE
-        if not path.is_file():
-            raise InputError(f"{path} is missing, so this is no image model. Set {option('model')} to one.")
-        found = {key: value for key, value in json.loads(path.read_bytes()).items() if value is not None}
+    def of(cls, folder: Path, reading: ImageReading = WHOLE) -> "ImageFormat":
+        found = {key: value for key, value in settings_of(folder).items() if value is not None}
         size = (found.get("do_center_crop") and found.get("crop_size")) or found.get("size", 224)
         if isinstance(size, dict):
             size = size.get("height") or size["shortest_edge"]
@@ -45,13 +56,16 @@ class ImageFormat:
         if found.get("do_normalize", True):
             mean, std = found.get("image_mean", 0.5), found.get("image_std", 0.5)
         top = 1 / found.get("rescale_factor", 1 / 255) if found.get("do_rescale", True) else 1
-        return cls(size, Image.Resampling(resample), *(np.float32(top) * np.array(v, np.float32) for v in (mean, std)))
+        centre, spread = (np.float32(top) * np.array(values, np.float32) for values in (mean, std))
+        return cls(size, Image.Resampling(resample), centre, spread, reading)
 
     def decode(self, data: bytes) -> np.ndarray:
-        """An RGB array. A large image is shrunk, though not by the bilinear filter, which would blur it twice."""
-        image = ImageOps.exif_transpose(Image.open(io.BytesIO(data))).convert("RGB")
-        shortest = round(self.size * _STORED_MARGIN)
-        if min(image.size) > shortest:
+        """An RGB array. To be seen whole, an image is squeezed into a square. A small square is enlarged only later."""
+        image, shortest = visible(Image.open(io.BytesIO(data))), round(self.size * _STORED_MARGIN)
+        if not self.reading.central_square:
+            if not image.width == image.height <= self.size:
+                image = image.resize((self.size, self.size), self.resample)
+        elif min(image.size) > shortest:  # not by the bilinear filter, which would blur it twice
             image = ImageOps.cover(
                 image, (shortest, shortest), _BICUBIC if self.resample == _BILINEAR else self.resample
             )
@@ -63,16 +77,23 @@ class ImageFormat:
         """A batch of shape (images, 3, size, size), from the given ``crops`` or the central squares."""
         boxes = crops or [_central_square(image) for image in images]
         cut = [image[box] for image, box in zip(images, boxes, strict=True)]
-        if self.resample not in (_BILINEAR, _BICUBIC):  # torch lacks Pillow's other filters
+        # Pillow is what a program that serves the model has. Torch is quicker on a GPU, but has only two filters.
+        if not self.reading.central_square or self.resample not in (_BILINEAR, _BICUBIC):
             cut = [np.asarray(Image.fromarray(part).resize((self.size, self.size), self.resample)) for part in cut]
         groups = [np.stack(cut)] if len({part.shape for part in cut}) == 1 else [part[None].copy() for part in cut]
-        resized = torch.cat([self._resized(group, device) for group in groups])
-        mean, std = (torch.tensor(values, device=device).view(-1, 1, 1) for values in (self.mean, self.std))
-        return resized.sub_(mean).div_(std)
+        return self.normalised(torch.cat([self._resized(group, device) for group in groups]))
+
+    def normalised(self, batch: torch.Tensor) -> torch.Tensor:
+        mean, std = (
+            torch.tensor(values.tolist(), device=batch.device).view(-1, 1, 1) for values in (self.mean, self.std)
+        )
+        return (batch - mean) / std
 
     def _resized(self, group: np.ndarray, device: torch.device) -> torch.Tensor:
         batch = torch.from_numpy(np.ascontiguousarray(group)).to(device).permute(0, 3, 1, 2).float()
         square = (self.size, self.size)
+        if batch.shape[2:] == square:
+            return batch
         if self.resample == _BICUBIC:  # only with antialias is torch's kernel the same as Pillow's
             return torch.nn.functional.interpolate(batch, square, mode="bicubic", antialias=True).clamp_(0, 255)
         return torch.nn.functional.interpolate(

@@ -122,9 +122,12 @@ class SequenceInputs(Inputs):
             *texts, truncation=True, max_length=self.limit, return_special_tokens_mask=True, **options
         )
 
-    def _sequences(self, encoded: Any, marks: Sequence[np.ndarray], rows: Sequence[np.ndarray]) -> Sequences:
+    def _sequences(self, encoded: Any, marks: list[np.ndarray], rows: Sequence[np.ndarray]) -> Sequences:
         types = [np.array(values, np.int8) for values in encoded.get("token_type_ids", [[]] * len(rows))]
         ids = [np.array(values, np.int32) for values in encoded["input_ids"]]
+        for index in np.flatnonzero([not len(one) for one in ids]):  # an empty text, to a tokeniser that adds nothing
+            ids[index], marks[index] = np.array([self.tokenizer.pad_token_id], np.int32), np.zeros(1, np.int8)
+            types[index] = np.zeros(int("token_type_ids" in encoded), np.int8)
         return Sequences(ids, types, marks, rows, self.tokenizer.pad_token_id)
 
 

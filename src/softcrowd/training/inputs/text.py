@@ -15,6 +15,10 @@ class TextInputs(SequenceInputs):
         marks = [segment_marks(encoded, index) for index in range(len(inputs))]
         return self._sequences(encoded, marks, list(np.arange(len(inputs))[:, None]))
 
+    def truncated(self, inputs: pd.DataFrame) -> int:
+        texts = (inputs[name].tolist() for name in self.columns)
+        return sum(len(ids) > self.limit for ids in self.tokenizer(*texts, verbose=False)["input_ids"])
+
     def pool(self, states: torch.Tensor, marks: torch.Tensor) -> torch.Tensor:
         return masked_mean(states, marks == 1)
 

@@ -1,6 +1,7 @@
 """Fine-tune a whole pretrained model, by the paper's protocol."""
 
 import math
+import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +15,9 @@ from softcrowd.callers import option
 from softcrowd.items import KINDS
 from softcrowd.progress import Progress, silent
 from softcrowd.task import Task
+from softcrowd.training.calibrating import HeldOut
 from softcrowd.training.description import Description
+from softcrowd.training.image_reading import PROTOCOL
 from softcrowd.training.inputs.base import Feed, Inputs, inputs_for
 from softcrowd.training.model import Model
 from softcrowd.training.runs import Run
@@ -29,7 +32,7 @@ _WARMUP_SHARE = 0.1
 
 
 class FinetunedModel(Model):
-    """Its folder is also one that ``from_pretrained`` loads, though without the temperature."""
+    """Its folder is also one that ``from_pretrained`` loads. The temperature is folded into its head for that."""
 
     def __init__(self, description: Description, network: Any, inputs: Inputs) -> None:
         super().__init__(description)
@@ -43,6 +46,38 @@ class FinetunedModel(Model):
             feeds = self.inputs.feeds(self.inputs.prepare(inputs))
             return score_all(self.network.to(hardware.device), hardware, feeds, len(inputs), progress).astype(float)
 
+    def truncated(self, inputs: pd.DataFrame) -> int:
+        return self.inputs.truncated(inputs)
+
+    def calibrate(self, held: HeldOut) -> None:
+        super().calibrate(held)
+        self._fold()
+
+    def write(self, folder: Path) -> None:
+        self._fold()
+        super().write(folder)
+
+    def _fold(self) -> None:
+        from softcrowd.training.loading import scale_head
+
+        about = self.description
+        if (about.temperature, about.centre, about.spread) != (1, 0, 1):
+            folded = about.folded_temperature * about.temperature
+            scale_head(self.network, about.spread / folded, about.centre)
+            plain = {"temperature": 1.0, "centre": 0.0, "spread": 1.0}
+            self.description = about.model_copy(update={"folded_temperature": folded, **plain})
+
+    @classmethod
+    def completed(cls, folder: Path, description: Description) -> Description:
+        """It may be stopped and repeated at any point, as the config goes in first."""
+        model = cls.load(folder, description.model_copy(update={"images": PROTOCOL}))
+        model._fold()
+        with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as staged:
+            model.save_weights(Path(staged))
+            for path in sorted(Path(staged).iterdir(), key=lambda path: path.name != "config.json"):
+                path.replace(folder / path.name)
+        return model.description
+
     def save_weights(self, folder: Path) -> None:
         from softcrowd.training.loading import save_network
 
@@ -52,7 +87,9 @@ class FinetunedModel(Model):
     def load(cls, folder: Path, description: Description) -> Self:
         from softcrowd.training.loading import load_classifier
 
-        inputs = inputs_for(KINDS[description.columns.kind], folder.absolute(), description.max_length)
+        inputs = inputs_for(
+            KINDS[description.columns.kind], folder.absolute(), description.max_length, description.images
+        )
         return cls(description, load_classifier(inputs.classifier, folder), inputs)
 
 
@@ -99,6 +136,7 @@ def finetune_run(
     """One run of a study, on the ``voted`` and ``test`` inputs that were prepared once for all its runs."""
     from softcrowd.training.learner import score_all
 
+    setup = replace(setup, description=setup.description.model_copy(update={"images": PROTOCOL}))
     inputs, split = _inputs(task, setup), study_split(task, setup.seed)
     model, run = _train(
         inputs, inputs.feed(voted), task, targets, split, setup, hardware, checkpoint=checkpoint, log=log
@@ -114,7 +152,7 @@ def finetune_run(
 
 def _inputs(task: Task, setup: Setup) -> Inputs:
     assert setup.pretrained
-    return inputs_for(task.kind, setup.pretrained.folder, setup.description.max_length)
+    return inputs_for(task.kind, setup.pretrained.folder, setup.description.max_length, setup.description.images)
 
 
 def _train(
@@ -129,15 +167,20 @@ def _train(
 ) -> tuple[FinetunedModel, Run]:
     from softcrowd.training.learner import Learner
     from softcrowd.training.loading import new_classifier
+    from softcrowd.training.losses import against_soft
     from softcrowd.training.protocol import finetune
 
     about = setup.description
-    network = new_classifier(inputs.classifier, inputs.folder, about.classes, setup.seed)
+    network = new_classifier(inputs.classifier, inputs.folder, about.classes or ["label"], setup.seed)
     inputs.adapt(network)
-    if not task.scheme.sums_to_one:  # so that a pipeline applies a sigmoid
+    if not task.scheme.has_classes:
+        network.config.problem_type = "regression"
+    elif not task.scheme.sums_to_one:  # so that a pipeline applies a sigmoid
         network.config.problem_type = "multi_label_classification"
     learner = Learner(network, hardware, weight_decay=setup.settings.weight_decay, scheme=task.scheme)
     options |= {"method": about.method, "seed": setup.seed, "progress": setup.progress}
+    if about.is_soft:
+        options["losses_of"] = against_soft(task.scheme, targets[split.validation])
     run = finetune(learner, feed, task, targets, split, setup.settings, **options)
     network.zero_grad()
     return FinetunedModel(about, network, inputs), run
