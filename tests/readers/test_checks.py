@@ -21,15 +21,6 @@ LONG = "item,annotator,label\n1,a,x\n1,b,y\n2,a,y\n2,b,y\n"
 VOTES = ["1 a x", "1 b y", "2 a y", "2 b y"]
 
 
-@pytest.fixture
-def read(tmp_path):
-    def reader(content, **options):
-        (tmp_path / "votes").write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_votes(tmp_path / "votes", **options)
-
-    return reader
-
-
 def triples(found):
     return [" ".join(vote) for vote in found.votes[["item", "annotator", "label"]].to_numpy()]
 
@@ -51,7 +42,10 @@ def records(row, size=12):
 
 REFUSED = {
     "times": (table("item,user,done", lambda n: f"{n // 2},{n % 2},2024-01-{n % 9 + 1:02} 10:00"), "dates or times"),
-    "probabilities": (table("id,m1,m2", lambda n: f"{n},0.{n + 11}7,0.{n + 12}7"), "look like probabilities"),
+    "probabilities": (
+        table("id,m1,m2", lambda n: f"{n},0.{n + 11}7,0.{n * 13 % 30 + 11}7"),
+        "probabilities.*scheme='numeric'",
+    ),
     "shares": (table("id,cat,dog", lambda n: f"{n},0.{n % 9 + 1},0.{9 - n % 9}"), "adds up to 1.*whole counts"),
     "counts by name": ("id,yes,no\n1,3,0\n2,1,5\n3,9,1\n", "counts of votes"),
     "packed": (table("item,user,said", lambda n: f"{n // 2},{n % 2},{n % 3}|{n % 2}|1"), "look like lists"),
@@ -122,7 +116,6 @@ WARNED = {
     "items as columns": (table("id,Q1,Q2", lambda n: f"{n},c{n % 3},c{n % 3}"), "annotator-rows"),
     "a code for no vote": (table("id,a1,a2", lambda n: f"{n},{n % 3},{-99 if n == 4 else n % 3}"), "'-99'.*no vote"),
     "a score beside": (table("item,user,score,tone", lambda n: f"{n // 2},{n % 2},{n % 3},t{n % 4}"), "label='tone'"),
-    "measurements": (table("item,user,label", lambda n: f"{n // 2},{n % 2},{n * 7 + 3}"), "measurements"),
 }
 
 

@@ -1,7 +1,5 @@
 """Records, patterns, renamed classes, and the tables that are no wide ones though they look so."""
 
-import json
-
 import internals
 import pandas as pd
 import pydantic
@@ -12,15 +10,6 @@ from softcrowd import InputError, read_votes, soft_labels
 pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning")
 LONG = "item,annotator,label\n1,a,x\n1,b,y\n2,a,y\n2,b,y\n"
 VOTES = ["1 a x", "1 b y", "2 a y", "2 b y"]
-
-
-@pytest.fixture
-def read(tmp_path):
-    def reader(content, **options):
-        (tmp_path / "votes").write_text(content if isinstance(content, str) else json.dumps(content))
-        return read_votes(tmp_path / "votes", **options)
-
-    return reader
 
 
 def triples(found):

@@ -20,28 +20,13 @@ pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning")
 
 
 @pytest.fixture
-def saved(tmp_path):
-    def save(*contents):
-        paths = [tmp_path / f"votes{number}" for number in range(len(contents))]
-        for path, content in zip(paths, contents, strict=True):
-            path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return paths
-
-    return save
-
-
-@pytest.fixture
-def read(saved):
-    return lambda *contents, **options: read_votes(saved(*contents), **options)
-
-
-@pytest.fixture
 def said(saved, capsys):
     """What a command says of these files on standard error."""
 
     def run(*contents, command="labels", fails=True):
         with warnings.catch_warnings(action="always", category=SoftcrowdWarning):
-            assert main([command, *map(str, saved(*contents))]) == fails
+            paths = [str(saved(f"votes{number}", content)) for number, content in enumerate(contents)]
+            assert main([command, *paths]) == fails
         return capsys.readouterr().err
 
     return run

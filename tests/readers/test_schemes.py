@@ -1,7 +1,5 @@
 """Ratings, numbers, ticks and spans in each layout and tool, and several questions in one file."""
 
-import json
-import warnings
 from collections.abc import Mapping
 
 import numpy as np
@@ -17,28 +15,6 @@ ANN, BO = (0, 7, "PER"), (12, 14, "PER")
 MARKED = {"a": [[ANN, BO], []], "b": [[BO], []]}
 TAGS = {"a": "B-PER I-PER O B-PER O O O O O O", "b": "O O O B-PER O O O O O O"}
 TICKS = ["1 a x|y", "1 b x", "2 a ", "2 b z"]
-
-
-@pytest.fixture
-def read(tmp_path):
-    """Read texts, lists of records or frames. A dict is a file for each annotator. Warnings are in ``said``."""
-
-    def saved(name, content):
-        if isinstance(content, pd.DataFrame):
-            return content
-        text = content if isinstance(content, str) else "\n".join(map(json.dumps, content))
-        (tmp_path / name).write_bytes(text.encode())
-        return tmp_path / name
-
-    def read(content, **options):
-        files = content if isinstance(content, dict) else {"votes": content}
-        with warnings.catch_warnings(record=True, action="always", category=SoftcrowdWarning) as caught:
-            found = read_votes([saved(*file) for file in files.items()], **options)
-        read.said = " ".join(str(warning.message) for warning in caught)
-        return found
-
-    read.saved = saved
-    return read
 
 
 def triples(votes):
@@ -197,17 +173,17 @@ TICK_FORMS = {
 
 
 @pytest.mark.parametrize("form", TICK_FORMS)
-def test_ticks_read_alike_in_every_form(read, form):
+def test_ticks_read_alike_in_every_form(read, saved, form):
     content, options = TICK_FORMS[form]
     if form == "doccano":  # only an archive or a folder may have a file without votes
-        folder = read.saved("a", "").parent
+        folder = saved("a", "").parent
         for file in content.items():
-            read.saved(*file)
+            saved(*file)
         with pytest.warns(SoftcrowdWarning):
             votes = read_votes(folder)
     else:
         votes = read(content, **options)
-    found = [vote.replace("votes.", "") for vote in triples(votes)]
+    found = triples(votes)
     assert (found, votes.classes, votes.scheme.name) == (TICKS, ["x", "y", "z"], "multilabel")
 
 
@@ -223,7 +199,7 @@ def test_what_a_doccano_member_has_not_reached_is_no_vote(read):
     def member(done):
         return [{"id": n, "text": "t", "label": ["x", "y"] * (n < done and n != 3), "Comments": []} for n in range(30)]
 
-    votes = read({"a": member(30), "b": member(12)}).votes
+    votes = read(files={"a": member(30), "b": member(12)}).votes
     assert votes["annotator"].value_counts().to_dict() == {"a": 30, "b": 12}
     assert (votes["label"] == "").sum() == 2
 
@@ -344,7 +320,7 @@ SPAN_FORMS = {
 @pytest.mark.parametrize("form", SPAN_FORMS)
 def test_spans_read_alike_in_every_form(read, form):
     content, options = SPAN_FORMS[form]
-    votes = read(content, **options)
+    votes = read(files=content, **options) if isinstance(content, dict) else read(content, **options)
     assert (tags(votes), votes.classes, votes.scheme.name) == (TAGS, ["O", "B-PER", "I-PER"], "spans")
     words = votes.items.merge(votes.sentences, on="sentence")
     assert [row.text[row.start : row.end] for row in words.itertuples()] == [*WORDS[0], *WORDS[1]]
@@ -438,10 +414,10 @@ def test_ground_truth_is_gold_unless_every_item_has_it(read):
         ({1: {"x", "y"}, 2: []}, [[1, 1, 0], [0, 0, 0]]),
     ],
 )
-def test_gold_of_ticks(read, gold, expected):
+def test_gold_of_ticks(read, saved, gold, expected):
     """The votes are split on every class, so a half remains where the gold says nothing."""
     votes = read(HEAD + "1,a,x|y|z\n1,b,\n2,a,\n2,b,x|y|z\n", **NAMED)
-    soft = soft_labels(votes, "standard", gold=read.saved("gold", gold) if isinstance(gold, str) else gold)
+    soft = soft_labels(votes, "standard", gold=saved("gold", gold) if isinstance(gold, str) else gold)
     np.testing.assert_array_equal(soft[["p_x", "p_y", "p_z"]].replace(0.5, np.nan), expected)
 
 
@@ -454,16 +430,16 @@ def test_gold_of_ticks(read, gold, expected):
         [{"id": 1, "spans": [ANN, BO]}, {"id": 9, "spans": []}],
     ],
 )
-def test_gold_of_spans(read, gold):
+def test_gold_of_spans(read, saved, gold):
     """The votes are split on every token, so only those with gold are sure."""
     votes = read(studio_spans({"a": [[(0, len(text), "PER")] for text in TEXTS], "b": [[], []]}))
-    soft = soft_labels(votes, "standard", gold=read.saved("gold", gold))
+    soft = soft_labels(votes, "standard", gold=saved("gold", gold))
     assert soft["label"][soft["confidence"] == 1].to_dict() == dict(enumerate(TAGS["a"].split()[:5]))
 
 
-def test_gold_that_does_not_fit_is_refused(read):
+def test_gold_that_does_not_fit_is_refused(read, saved):
     with pytest.raises(InputError, match="the token is 'Eve', where the votes have 'Ann'"):
-        soft_labels(read(studio_spans(MARKED)), gold=read.saved("gold", "Eve B-PER\nLee I-PER\n"))
+        soft_labels(read(studio_spans(MARKED)), gold=saved("gold", "Eve B-PER\nLee I-PER\n"))
     votes = read(TICK_FORMS["bars"][0], **NAMED)
     for gold, message in (({1: "w"}, "'w', which is not among"), ({7: "x"}, "No item of gold has a vote")):
         with pytest.raises(InputError, match=message):
@@ -522,13 +498,13 @@ def test_hints_name_the_question(read):
     assert read(text, scheme="tags=multilabel")["tags"].classes == ["x", "y"]
 
 
-def test_gold_of_several_questions(read):
+def test_gold_of_several_questions(read, saved):
     found = read(SURVEY)
     plain = soft_labels(found, "standard")
     for gold in (
         pd.DataFrame({"item": [0], "tone": ["low"]}),
         {"tone": {0: "low"}},
-        read.saved("gold", "item,question,gold\n0,tone,low\n"),
+        saved("gold", "item,question,gold\n0,tone,low\n"),
     ):
         table = soft_labels(found, "standard", gold=gold)
         changed = table.loc[table[list(plain)].compare(plain).index]

@@ -12,15 +12,6 @@ pytestmark = pytest.mark.filterwarnings("error::softcrowd.SoftcrowdWarning")
 TURK = "HITId,WorkerId,AssignmentStatus,WorkTimeInSeconds,"
 
 
-@pytest.fixture
-def read(tmp_path):
-    def reader(content, **options):
-        (tmp_path / "export").write_text(content if isinstance(content, str) else json.dumps(content))
-        return read_votes(tmp_path / "export", **options)
-
-    return reader
-
-
 def lines(*records):
     return "".join(json.dumps(record) + "\n" for record in records)
 
@@ -191,7 +182,7 @@ def test_argilla(read):
         found = read(content)
         assert (triples(found), list(found.items)) == (["r a glad"], ["item", "text"])
     responses = [{"user_id": "a", "status": "submitted", "values": {"tone": {"value": "glad"}}}]
-    assert triples(read([{"fields": {"text": "one"}, "responses": responses}])) == ["1 a glad"]
+    assert triples(read(json.dumps([{"fields": {"text": "one"}, "responses": responses}]))) == ["1 a glad"]
     with pytest.raises(InputError, match="'tone' has 1 responses by 2 users"):
         read(lines(record | {"tone.responses": ["glad"]}))
 

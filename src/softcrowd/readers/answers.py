@@ -12,12 +12,13 @@ import pandas as pd
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
 from softcrowd.ids import distinct
-from softcrowd.readers import cells, choices
+from softcrowd.readers import cells, choices, scales
 from softcrowd.readers.missing import missing_labels
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
 from softcrowd.readers.sheet import SPACES, cell_text
 from softcrowd.readers.tidy import respelt, tidy_label
+from softcrowd.schemes.numeric import NUMERIC
 from softcrowd.schemes.scheme import Scheme
 from softcrowd.schemes.single import SINGLE
 
@@ -35,6 +36,9 @@ def parse(reading: Reading, options: ReadOptions) -> None:
     if found := choices.unreadable(votes["label"]):
         raise choices.refusal(reading.sheet.place(found[0]), f"{reading.question!r} holds {found[1]}")
     scheme = reading.scheme = options.named_scheme or choices.stated_scheme(votes["label"]) or reading.scheme
+    is_open = scheme is SINGLE and not (options.scheme or options.classes or options.map)
+    if is_open and scales.are_measurements(votes, is_long=reading.rows is not None):
+        scheme = reading.scheme = NUMERIC
     if not scheme.empty_is_vote or reading.by_token:
         for column in ("label", "gold"):
             votes[column] = _mapped(votes[column], _one_pick, partial(_at, reading, column))

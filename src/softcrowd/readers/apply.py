@@ -21,6 +21,8 @@ def apply(spec: Spec) -> Reading:
     reading = read(spec)
     reading.doubts, reading.keywords = spec.doubts, spec.as_keywords()
     reading.scheme = spec.scheme or reading.scheme
+    if spec.traits and spec.annotator:
+        reading.traits = per_item(spec.sheet.table, spec.annotator, spec.traits)
     return reading
 
 
@@ -52,8 +54,17 @@ def _filled_cells(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, pd.api.e
 
 def _wide(spec: Spec) -> Reading:
     row, column, label = _filled_cells(spec.sheet.table[list(spec.columns)])
-    votes = {"annotator": pd.array(list(spec.columns), "str").take(column), "label": label}
+    votes = {"annotator": pd.array(_own_parts(list(spec.columns)), "str").take(column), "label": label}
     return _by_item(spec, "wide table", f"annotators={quoted(spec.columns)}", row, votes)
+
+
+def _own_parts(columns: list[str]) -> list[str]:
+    """Without the objects around them and the field after them: ``judges.gpt-4.1.verdict`` is ``gpt-4.1``."""
+    parts = [name.split(".") for name in columns]
+    for edge in (0, -1) if len(parts) > 1 and len({one[0] for one in parts}) == 1 and "@" not in columns[0] else ():
+        while min(map(len, parts)) > 1 and len({one[edge] for one in parts}) == 1:
+            parts = [one[1:] if edge == 0 else one[:-1] for one in parts]
+    return columns if all(one[0].isdecimal() for one in parts) else [".".join(one) for one in parts]
 
 
 def _counts(spec: Spec) -> Reading:

@@ -8,7 +8,7 @@ import pandas as pd
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted, warn
 from softcrowd.ids import distinct
-from softcrowd.readers import cells, choices, marks, names, token_rows
+from softcrowd.readers import cells, choices, marks, names, scales, token_rows
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
 from softcrowd.readers.tidy import tidy_label
@@ -19,8 +19,6 @@ from softcrowd.schemes.spans import is_tag
 
 _PAIR = ["item", "annotator"]
 _SAMPLE_VOTES = 20_000
-_MOST_GRADES = 25  # a scale of more steps than this is a measurement
-_MOST_STEPS = 11  # a scale from 0 to 10
 _RATINGS = ("rating", "ratings", "score", "stars", "likert", "severity")
 _WORD_SCALES = (
     "strongly disagree,disagree,somewhat disagree,neutral,neither agree nor disagree,somewhat agree,agree,"
@@ -109,33 +107,27 @@ def _are_no_classes(reading: Reading, options: ReadOptions) -> bool:
     if options.classes:
         return False
     found = pd.Series(distinct(reading.votes["label"]), dtype="str")
-    other = f"Pick another column with {option('label')}" if reading.rows is not None else "Check the columns"
-    fix = f"{other}. If they are classes, list all with {option('classes')}."
+    other_column = f"Pick another column with {option('label')}" if reading.rows is not None else "Check the columns"
+    fix = f"{other_column}. If they are classes, list all with {option('classes')}."
     subject = f"{len(found):,} different labels, such as {quoted(found, 3)},"
-    is_own = len(found) > max(_MOST_GRADES, 0.8 * len(reading.votes))
+    is_own = len(found) > max(scales.MOST_GRADES, 0.8 * len(reading.votes))
     if len(found) > 2 and cells.are_times(found):
         reading.doubt(f"{subject} look like dates or times. {fix}", grave=not options.label)
     elif _are_packed(found.iloc[:1000].tolist()):
         lists = f"If each is an item's votes, pass {option('layout', 'lists')} and name it with {option('label')}."
         reading.doubt(f"{subject} look like lists. {choices.for_several_labels()} {lists} {fix}", grave=True)
-    elif len(found) > 5 and cells.are_numbers(found):
-        fix = f"For votes that are numbers, pass {option('scheme', 'numeric')}. {fix}"
-        numbers = pd.to_numeric(found.str.replace(",", "."), errors="coerce").dropna()
-        is_fine = ((numbers * 20).round(6) % 1 != 0).mean() > 0.5  # off any usual scale of tenths or quarters
-        if numbers.between(0, 1).all() and is_fine:
-            reading.doubt(
-                f"{subject} look like probabilities. {fix}", grave=len(found) > _MOST_GRADES and reading.rows is None
-            )
-        elif len(found) > _MOST_GRADES and (is_fine or len(found) > len(reading.votes) / 5):
-            is_named = (
-                bool(options.label or names.matching([reading.question], names.LABEL)) and reading.rows is not None
-            )
-            reading.doubt(
-                f"{subject} look like counts, ids or measurements, not classes. {fix}", grave=is_own and not is_named
-            )
-        else:
+    elif scales.are_many_numbers(reading.votes["label"]):
+        one, other = scales.pairs_of(reading.votes, scales.as_numbers(reading.votes["label"]))
+        are_codes = (one == other).sum() > len(one) / 4 if len(one) else len(found) <= len(reading.votes) / 5
+        if options.scheme or (are_codes and not (scales.as_numbers(found) % 1).any()):
             return False
-    elif is_own and not options.label:
+        flag = options.scheme_hint
+        why = f"{subject} look like probabilities, ids or measurements, not classes. {other_column}."
+        raise InputError(
+            f"{reading.sheet.name}: {why}\n  If they are measurements: {flag('numeric')}"
+            f"\n  If they are classes: {flag('single')}"
+        )
+    elif is_own and not (options.label or options.scheme):
         reading.doubt(f"{subject} look like ids or free text. {fix}", grave=True)
     else:
         return False
@@ -197,7 +189,7 @@ def _suggest_scheme(reading: Reading, options: ReadOptions) -> None:
         order = option("classes", sorted(found, key=lambda label: worded[0].index(label.casefold())))
         reading.notes.append(f"{scale}{flag('ordinal')}{'' if options.classes else ' ' + order}.")
     elif 2 < len(found) <= 2_000 and _are_numbers_on_a_scale(reading, votes, found):
-        reading.notes.append(f"{scale}{flag('ordinal' if len(found) <= _MOST_STEPS else 'numeric')}.")
+        reading.notes.append(f"{scale}{flag('ordinal' if len(found) <= scales.MOST_STEPS else 'numeric')}.")
 
 
 def _are_numbers_on_a_scale(reading: Reading, votes: pd.DataFrame, found: list[str]) -> bool:

@@ -111,9 +111,8 @@ def _several_labels(found: list[str]) -> str | None:
     known = set(found)
     for name in found:
         parts = [tidy_label(part.strip("[]'\" ")) for part in re.split(r"[|;,]", name)]
-        listed = name.startswith("['") or (
-            (set(parts) <= known or ("|" in name and known & set(parts))) and not re.fullmatch(r"-?\d+,\d+", name)
-        )
+        are_known = set(parts) <= known or (re.search(r"\||[;,]\S", name) and known & set(parts))
+        listed = name.startswith("['") or (are_known and not re.fullmatch(r"-?\d+,\d+", name))
         if len(parts) > 1 and listed:
             return name
     return None

@@ -10,7 +10,7 @@ import pandas as pd
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
 from softcrowd.readers import names
-from softcrowd.readers.cells import OFTEN_MISSING, are_numbers, values_in
+from softcrowd.readers.cells import OFTEN_MISSING, are_numbers, nested, values_in
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.sheet import Sheet, bare, distinct_names
 from softcrowd.readers.tidy import NUMBER
@@ -80,7 +80,7 @@ def _by_values(sheet: Sheet, options: ReadOptions) -> tuple[int, bool]:
         if any(map(is_vote, row[1:])) or (is_vote(row[0]) and not any(row[1:])):
             return place, False  # a sparse row of votes, not a title
     row = table.iloc[start].tolist()
-    if header is False or len(table) == start + 1:
+    if header is False or len(table) == start + 1 or any(isinstance(nested(cell), list) for cell in row):
         return start, False
     cells = [cell for cell in row[1:] if cell]
     votes = sum(map(is_vote, cells))
@@ -121,6 +121,10 @@ def _by_values(sheet: Sheet, options: ReadOptions) -> tuple[int, bool]:
 def _headed(sheet: Sheet, start: int) -> Sheet:
     titles, body = sheet.table.iloc[start], sheet.table.iloc[start + 1 :]
     body = _without_row(body, titles)  # files that were joined repeat their header
+    if _is_subtitles(body):
+        spans = (titles == "") | (titles.shift(-1) == "")  # a title over several columns
+        both = (titles.replace("", None).ffill().fillna("") + " " + body.iloc[0]).str.strip()
+        titles, body = titles.mask(spans & (body.iloc[0] != ""), both), body.iloc[1:]
     body = body.loc[:, [bool(title) or (body[number] != "").any() for number, title in titles.items()]]
     titles = titles[body.columns]
     beyond = body.iloc[:, int((titles != "").to_numpy().nonzero()[0][-1]) + 1 :]
@@ -132,6 +136,15 @@ def _headed(sheet: Sheet, start: int) -> Sheet:
         )
     columns = distinct_names(title or f"column {number}" for number, title in titles.items())
     return replace(sheet, table=body.set_axis(columns, axis=1), headed=True)
+
+
+def _is_subtitles(body: pd.DataFrame) -> bool:
+    """Whether the first row is a second header: it alone has no id, and its words never come again."""
+    if len(body) < 4 or body.iloc[0, 0] or (body.iloc[1:, 0] == "").any():
+        return False
+    words = {column: cell for column, cell in body.iloc[0].items() if cell}
+    is_new = (not NUMBER.fullmatch(cell) and (body[column] == cell).sum() == 1 for column, cell in words.items())
+    return len(words) > 2 and all(is_new)
 
 
 def _without_row(table: pd.DataFrame, row: pd.Series) -> pd.DataFrame:

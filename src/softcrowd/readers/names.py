@@ -71,6 +71,7 @@ _VERDICT_WORDS = _words(
 _DETAIL_WORDS = _words(
     "difficulty confidence conf certainty agreement disagreement entropy std sd variance count counts num number "
     "time timestamp date duration seconds ms comment comments note notes remark remarks reason rationale why "
+    "reasoning rationales justification latency "
     "explanation batch round split fold version length len age gender year lang language country priority weight "
     "flag flagged order position page status id ids idx index url email ip trial attempt session device browser"
 )
@@ -148,7 +149,7 @@ def says_item(name: str) -> bool:
 
 def says_question(name: str) -> bool:
     """Whether the title is a question as a survey asks it."""
-    return "?" in name and len(words(name)) > 2
+    return len(name.split()) > 4 or ("?" in name and len(words(name)) > 2)
 
 
 def matching(columns: Iterable[str], usual: Iterable[str]) -> list[str]:

@@ -17,6 +17,7 @@ SLIPS = 0.2  # of the items may have two spellings of an input
 SURE = 2.5  # standard errors
 _MOST_STEPS = 7  # numbers with more values agree if they fall in the same quarter
 _ROWS_COMPARED = 2_000
+_MOST_GROUPS = 12
 _BLANKS = pd.Index(["", *cells.NO_VALUE], dtype="str")
 
 
@@ -73,6 +74,13 @@ class Column:
         return cells.are_numbers(self.some[~self.some.str.casefold().isin(cells.OFTEN_MISSING)])
 
     @cached_property
+    def is_serial(self) -> bool:
+        """Whether it numbers the rows."""
+        if not (self.size == len(self.codes) > 3 and self.is_number and self.some.str.isdecimal().all()):
+            return False
+        return self.density > 0.9 or pd.to_numeric(self.some).is_monotonic_increasing
+
+    @cached_property
     def is_list(self) -> bool:
         return cells.holds(self.some, list)
 
@@ -90,6 +98,12 @@ class Column:
             np.mean([value.count(" ") >= 3 or len(value) > 40 or bool(cells.FILE.search(value)) for value in values])
             > 0.5
         )
+
+    @cached_property
+    def lists_texts(self) -> bool:
+        """Such as the turns of a conversation. Spans have offsets."""
+        is_wordy = self.is_list and self.some.str.contains(r'(?:[^ "\']+ ){6}').mean() > 0.5
+        return bool(is_wordy) and not self.some.str.contains(r"""["'](?:start|begin)""").any()
 
     @cached_property
     def may_be_classes(self) -> bool:
@@ -171,6 +185,12 @@ class Profile:
 
     def determines(self, key: Sequence[str], others: Iterable[str]) -> bool:
         return not any(self.conflicts(key, name) for name in others)
+
+    def traits(self, annotator: str, columns: Iterable[str]) -> list[str]:
+        """Those that go with the annotator, and put the annotators into a few groups."""
+        most = min(_MOST_GROUPS, self[annotator].size - 1)
+        few = [name for name in columns if 1 < self[name].size <= most and not self[name].is_time]
+        return [name for name in few if self.determines([annotator], [name])]
 
     def per_vote(self, key: Sequence[str], columns: Iterable[str]) -> list[str]:
         """Those that differ within items. An input that differs by a slip still has its own value for each item."""

@@ -65,7 +65,7 @@ class Reading:
     are tokens, and no longer whole texts. ``tokens`` has the tool's own tokens of each text, and ``texts`` the
     texts that the tokens came from. With ``gold_is_a_vote``, the gold is one of the item's votes.
     Offsets may be ``in_utf16`` units. ``keywords`` are the options that were inferred, and
-    the ``unread`` columns gave neither votes nor inputs.
+    the ``unread`` columns gave neither votes nor inputs. ``traits`` has those that go with the annotator.
     """
 
     sheet: Sheet
@@ -90,6 +90,7 @@ class Reading:
     gold_is_a_vote: bool = False
     in_utf16: bool = False
     unread: list[str] = field(default_factory=list)
+    traits: pd.DataFrame | None = None
     keywords: dict[str, Any] = field(default_factory=dict)
     _repeated: np.ndarray | None = None
 

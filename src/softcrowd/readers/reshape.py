@@ -20,7 +20,7 @@ from softcrowd.readers.sheet import ROW, SPACES, Sheet, cell_text
 ROLES = ("annotator", "question", "item", "class")
 AROUND_A_NUMBER = "{question}{annotator}{question}"  # as in label1 and worker1_id
 VALUE = "value"  # the column of votes that have no name of their own
-_JOINERS = ",;|"
+_JOINERS = ",;|#"
 Roles = dict[str, dict[str, str]]  # by column, the part of its name that fills each role
 
 
@@ -146,8 +146,14 @@ def joiner_of(column: pd.Series) -> str | None:
     if cells.holds(column, list):
         return ""
     values = cells.sample(column)
+
+    def reuse(sign: str) -> float:  # cut at the right sign, the members recur most
+        members = [member.strip() for value in values for member in value.split(sign)]
+        return len(members) / len(set(members))
+
     used = {sign: sum(sign in value for value in values) for sign in _JOINERS}
-    return max(used, key=used.__getitem__) if any(used.values()) else None
+    usual = [sign for sign, count in used.items() if count and 2 * count >= max(used.values())]
+    return max(usual, key=reuse, default=None)
 
 
 def lists_in(column: pd.Series) -> list[list[str]]:

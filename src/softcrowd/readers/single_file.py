@@ -10,13 +10,15 @@ from softcrowd.readers import answers, names, nesting, reshape, token_rows
 from softcrowd.readers.apply import apply
 from softcrowd.readers.check import check
 from softcrowd.readers.choices import NOTHING
-from softcrowd.readers.formats.records import Records, flattened
+from softcrowd.readers.formats.records import KEY, Records, flattened
 from softcrowd.readers.formats.sources import empty
 from softcrowd.readers.headers import with_header, without_totals
 from softcrowd.readers.infer import paths
 from softcrowd.readers.infer.layouts import infer
+from softcrowd.readers.infer.long import counts_offers
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.parts import Part
+from softcrowd.readers.profile import Profile
 from softcrowd.readers.reading import FILE_NAME, Reading, SeveralQuestions, unsure
 from softcrowd.readers.selection import wanted_rows
 from softcrowd.readers.sheet import Sheet
@@ -109,11 +111,19 @@ def _read_table(table: Sheet | Records, options: ReadOptions, owner: str) -> Rea
         and (tool := tools.owner(records(_ROWS_TRIED)))
     ):
         return _read_sheet(flattened(records(), tool.rows_of), tool, options, owner)
+    is_told = options.layout or options.annotator or options.annotators or options.pattern
+    if is_nested and not is_told and (maps := paths.by_class(records(_ROWS_TRIED))):
+        if len(maps) > 1 and not options.label:
+            raise SeveralQuestions(flattened(records(1)), {name: {"label": name} for name in maps})
+        if (name := options.label or maps[0]) in maps:
+            key = "key 2" if KEY in records(1).values[0] else KEY
+            path = reshape.path_of([*records(1).root, name, "*", "*"])
+            return at(path, replace(options, annotator=name, label=key))
     if isinstance(table, Records):
         sheet = flattened(nesting.with_empties(table, _keeps_empty(options)))
     else:
         sheet = nesting.with_objects_as_columns(table, raw, options.label)
-    found, is_sure = list[paths.Path](), False
+    found, is_sure = dict[paths.Path, bool](), False
     if (
         is_nested
         and options.layout in (None, "long", "lists")
@@ -130,15 +140,19 @@ def _read_table(table: Sheet | Records, options: ReadOptions, owner: str) -> Rea
         except InputError as error:
             if not ways or isinstance(error, SeveralQuestions):
                 raise
+            if len(ways) == 1:
+                try:
+                    return at(next(iter(ways.values())), options)
+                except SeveralQuestions:
+                    raise
+                except InputError as inner:
+                    raise (inner if names.has_word(next(iter(ways)), names.VOTE_LISTS) else error) from None
     if len(ways) == 1:
         return at(next(iter(ways.values())), options)
-    if is_sure and not options.label:
+    if is_sure and all(found.values()) and not options.label:
         raise SeveralQuestions(sheet, {title: {"label": title} for title in ways})
-    raise unsure(
-        sheet,
-        "several of its lists may hold the votes.",
-        {f"{title!r} does": {"records": way} for title, way in ways.items()},
-    )
+    offers = {f"{title!r} does": {"records": way} for title, way in ways.items()}
+    raise unsure(sheet, "several of its lists may hold the votes.", offers | counts_offers(Profile(sheet)))
 
 
 def _read_sheet(sheet: Sheet, tool: Tool | None, options: ReadOptions, owner: str) -> Reading:
@@ -203,5 +217,7 @@ def _tidy(reading: Reading, options: ReadOptions) -> None:
         if (blank := votes[role] == "").any():
             raise InputError(f"{sheet.place(blank.idxmax())}: this vote has no {role}. Fill it in, or delete the row.")
         votes[role] = tidy_ids(votes[role])
-    reading.inputs.index = pd.Index(tidy_ids(reading.inputs.index.to_series().astype("str")))
+    for table in (reading.inputs, reading.traits):
+        if table is not None:
+            table.index = pd.Index(tidy_ids(table.index.to_series().astype("str")))
     votes["seconds"] = pd.to_numeric(votes["seconds"], errors="coerce") if "seconds" in votes else float("nan")

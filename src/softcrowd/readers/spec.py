@@ -16,7 +16,8 @@ class Spec:
     """The roles of the columns of ``sheet``, which ``reshape`` may have made of the file's table.
 
     The columns ``item`` name an item together. In a matrix, ``columns`` gives the annotator, the item or the class
-    that each column of votes stands for. ``inputs`` describe the items, and ``texts`` are those of a survey's.
+    that each column of votes stands for. ``inputs`` describe the items, ``traits`` the annotators, and
+    ``texts`` are those of a survey's items.
     ``keywords`` are the options that reshaped the table, and ``unvoted`` counts the rows that gave nothing.
     """
 
@@ -30,6 +31,7 @@ class Spec:
     seconds: str | None = None
     status: str | None = None
     inputs: list[str] = field(default_factory=list)
+    traits: list[str] = field(default_factory=list)
     texts: dict[str, str] = field(default_factory=dict)
     scheme: Scheme | None = None
     unvoted: int = 0

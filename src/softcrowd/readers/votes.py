@@ -89,6 +89,11 @@ def votes_of(parts: list[Part], readings: list[Reading], options: ReadOptions) -
     summary = [_summary(reading, votes, votes["file"] == number) for number, reading in enumerate(readings)]
     if len(readings) > 1:
         summary.append(f"Together: {_counts(votes, scheme, anonymous)}.")
+    traits = _traits(readings)
+    if traits is not None:
+        summary.append(
+            f"Traits of the annotators: {quoted(traits)}. {option('roster', traits.columns[0])} groups them by one."
+        )
     unused = ["gold", "file"] if votes["seconds"].notna().any() else ["gold", "file", "seconds"]
     table = votes.drop(columns=unused).reset_index(drop=True)
     items = inputs.rename(columns={"item": "input_item"}).rename_axis("item").reset_index()
@@ -105,9 +110,17 @@ def votes_of(parts: list[Part], readings: list[Reading], options: ReadOptions) -
         declared=bool(options.classes),
         replaced=replaced,
         sentences=sentences,
+        traits=traits,
         reading=_keywords(readings, options),
         unread=list(dict.fromkeys(name for reading in readings for name in reading.unread)),
     )
+
+
+def _traits(readings: list[Reading]) -> pd.DataFrame | None:
+    found = [reading.traits for reading in readings if reading.traits is not None]
+    if not found:
+        return None
+    return pd.concat(found).replace("", None).groupby(level=0, sort=False).first().fillna("").rename_axis("annotator")
 
 
 def _keywords(readings: list[Reading], options: ReadOptions) -> dict[str, Any]:

@@ -52,6 +52,8 @@ def separator_of(sample: str) -> str | None:
     present = [sign for sign in SEPARATORS if sign != " " and 2 * sum(sign in line for line in lines) >= len(lines)]
     if not lines or (re.fullmatch(r'"?\w+"?\s*', lines[0]) and names.matching(lines[:1], names.TEXT + names.LABEL)):
         return None
+    if "\t" in present and len({line.count("\t") for line in lines}) == 1:  # texts and lists hold commas, not tabs
+        return "\t"
     if len(present) == 1:
         return present[0]
     dialect = clevercsv.Sniffer().sniff("".join(lines), delimiters=present or list(SEPARATORS))

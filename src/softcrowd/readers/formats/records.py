@@ -94,6 +94,8 @@ def flattened(records: Records, rows_of: RowsOf | None = None) -> Sheet:
             columns = {key.strip(SPACES): pd.array([one.get(key) for one in records.values], "str") for key in keys}
             cells = pd.DataFrame(columns, records.places) if list(flat(keys)) == list(keys) else None
     table = trimmed(_flat_rows(records, rows_of) if cells is None else cells, padding)
+    parents = {name.rpartition(".")[0] for name in table}  # null or "" stands for an object without fields too
+    table = table.drop(columns=[name for name in table if name in parents and not (table[name] != "").any()])
     return Sheet(records.name, records.form, table, records.unit, headed=records.headed, padding=padding)
 
 

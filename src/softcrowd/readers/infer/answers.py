@@ -66,6 +66,7 @@ def choose(profile: Profile, spec: Spec, rest: list[str], of_votes: list[str]) -
     """The column of answers. It differs within items and within annotators, and has classes that recur."""
     sheet, scheme = profile.sheet, spec.scheme
     rest = [name for name in rest if name not in sheet.inherited] or rest
+    rest = [name for name in rest if not profile[name].is_serial] or rest
     if len(rest) == 1:  # but not the reason, in a list of votes to buy that nobody has filled in
         return one_question(sheet, [name for name in rest if not (names.is_metadata(name) and profile[name].is_text)])
     of_votes = [name for name in of_votes if name in rest]
@@ -78,17 +79,18 @@ def choose(profile: Profile, spec: Spec, rest: list[str], of_votes: list[str]) -
 
     def may_answer(name: str) -> bool:
         column = profile[name]
-        is_measured = scheme is not None and not scheme.has_classes and column.is_number
-        return is_measured or column.may_be_classes or column.is_list
+        return column.may_be_classes or column.is_list or is_measured(name)
+
+    def is_measured(name: str) -> bool:
+        is_told = scheme is not None and not scheme.has_classes
+        return profile[name].is_number and (is_told or profile.agreement(spec.item, name).z >= SURE)
 
     titles = {names.leaf(name) if sheet.inherited else name: name for name in rest}
     usual = [titles[title] for title in names.matching(titles, names.LABEL)]
     sound = [
         name
         for name in usual
-        if profile[name].size > 1
-        and profile[name].filled > 0.25
-        and not (profile[name].is_text and not may_answer(name))
+        if profile[name].size > 1 and profile[name].filled > 0.25 and not _is_shown(profile, spec, name)
     ]
     named = [name for name in sound if name in of_votes]
     if named and names.plain(names.leaf(named[0])) == "label":
@@ -97,12 +99,15 @@ def choose(profile: Profile, spec: Spec, rest: list[str], of_votes: list[str]) -
     asked = [name for name in possible if not names.is_metadata(name) and not _is_trait(profile, spec, name)]
     asked = [name for name in asked if not choices.unreadable(sheet.table[name]) and not _is_order(profile, spec, name)]
     asked = [
-        name for name in asked if profile[name].size <= _MOST_OPTIONS or profile[name].is_list or scheme
+        name
+        for name in asked
+        if profile[name].size <= _MOST_OPTIONS or profile[name].is_list or scheme or is_measured(name)
     ] or asked * (not usual)
     by_chance = _by_chance(profile, spec.item, asked)
     if named := [name for name in named if name in possible] or named:
         return _named(profile, spec, named, asked, by_chance)
     likely = [name for name in asked if name not in by_chance and name not in usual]
+    usual = [name for name in usual if not _is_shown(profile, spec, name)] if possible or of_votes else usual
     if usual and not (likely and _gives_way(profile, spec, (sound or usual)[0], likely, is_sound=bool(sound))):
         return (sound or usual)[0]
     if not likely:
@@ -116,6 +121,12 @@ def choose(profile: Profile, spec: Spec, rest: list[str], of_votes: list[str]) -
             f"{option('questions', [label, *left])}."
         )
     return label
+
+
+def _is_shown(profile: Profile, spec: Spec, name: str) -> bool:
+    """A response that is judged, or a comment, is a text that hardly recurs on other items."""
+    column = profile[name]
+    return column.is_text and (not column.may_be_classes or column.size > max(5, profile.size(spec.item) / 2))
 
 
 def _is_order(profile: Profile, spec: Spec, name: str) -> bool:
@@ -174,7 +185,8 @@ def note_the_unread(profile: Profile, spec: Spec, others: list[str], options: Re
     for name in others if options.questions else ():
         column = profile[name]
         if (
-            name not in (*options.questions, profile.others()[0])
+            name not in options.questions
+            and not column.is_serial
             and column.is_number
             and not (names.is_metadata(name) or column.may_be_classes)
         ):

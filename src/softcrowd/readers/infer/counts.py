@@ -67,6 +67,9 @@ def counts(profile: Profile, options: ReadOptions) -> Spec:
                 f"{quoted(sheet.table, 40)}. Name them with {option('classes')}, or one that lists the counts with "
                 f"{option('label')}."
             )
+        if len(objects := names.nested_families(columns)) > 1:
+            offers: Ways = {f"{name!r} counts the votes": {"layout": "counts", "label": name} for name in objects}
+            raise unsure(sheet, "several of its objects hold counts.", offers)
         if left := [name for name in possible if name not in columns]:
             spec.doubt(
                 f"the counts add up evenly without {quoted(left)}, which is left out. To count it, pass "
@@ -81,7 +84,7 @@ def counts(profile: Profile, options: ReadOptions) -> Spec:
                 f"{quoted(odd)} is read as a class, but is never 0. If it is none, list the classes with "
                 f"{option('classes')}."
             )
-        is_object = list(names.nested_families(columns).values()) == [columns]
+        is_object = list(objects.values()) == [columns]
         titles = options.classes or [name.partition(".")[2] if is_object else _class_name(name) for name in columns]
         spec.columns = dict(zip(columns, titles if len(set(titles)) == len(titles) else columns, strict=True))
     return matrix.by_item(profile, spec, options)

@@ -5,6 +5,7 @@ from softcrowd.readers import names
 from softcrowd.readers.profile import SURE, Profile
 from softcrowd.readers.reading import Ways, unsure
 from softcrowd.readers.reshape import AROUND_A_NUMBER, split_names
+from softcrowd.readers.scales import MOST_STEPS
 
 _SIGNS = (".", "_", "-", " ", ": ", " - ", "")
 _MOST_COLUMNS = 2_000
@@ -12,14 +13,14 @@ _MOST_COLUMNS = 2_000
 
 def pattern_of(profile: Profile, columns: list[str], slot: str) -> str | None:
     """The pattern, if the names make a whole grid of questions by the role ``slot``."""
-    columns = [name for name in columns[:_MOST_COLUMNS] if not profile[name].is_text or profile[name].may_be_classes]
+    columns = [
+        name for name in columns[:_MOST_COLUMNS] if not profile[name].is_text or profile[name].size <= MOST_STEPS
+    ]
     slots: dict[str, list[str]] = {}
     for name, parts in split_names(columns, AROUND_A_NUMBER).items():
         slots.setdefault(parts["question"], []).append(name)
-    people = slots.get(names.first(slots, names.ANNOTATOR) or "", [])
-    if len(people) > 1 and any(
-        len(group) == len(people) for name, group in slots.items() if names.matching([name], names.LABEL)
-    ):
+    people = slots.get(naming_people(profile, slots) or "", [])
+    if any(len(group) == len(people) and group != people for group in slots.values()):
         return AROUND_A_NUMBER
     for sign in _SIGNS:
         roles = split_names(columns, f"{{{slot}}}{sign}{{question}}")
@@ -42,6 +43,17 @@ def pattern_of(profile: Profile, columns: list[str], slot: str) -> str | None:
         }
         offers[f"each column is one {slot}"] = {"layout": "wide" if slot == "annotator" else "annotator-rows"}
         raise unsure(profile.sheet, f"the names {quoted(roles, 4)} suggest several questions for each {slot}.", offers)
+    return None
+
+
+def naming_people(profile: Profile, groups: dict[str, list[str]]) -> str | None:
+    """The group of columns that says who voted in each slot. No row has one person twice."""
+    for name, columns in groups.items():
+        if len(columns) > 1 and not any(profile[column].is_text for column in columns):
+            found = profile.concord(columns, columns)
+            is_named = bool(names.matching([name], names.ANNOTATOR))
+            if found.same <= found.pairs / 100 and (is_named or found.chance >= 5):
+                return name
     return None
 
 

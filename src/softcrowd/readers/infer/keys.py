@@ -1,7 +1,7 @@
 """Which columns name the item, and which the annotator. Together they identify a vote, and answers agree by item."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import NamedTuple
 
 from softcrowd.callers import option
@@ -56,8 +56,9 @@ def named_annotator(profile: Profile, columns: Sequence[str]) -> str | None:
 
 def named_item(profile: Profile, columns: Sequence[str]) -> str | None:
     """An id that never repeats numbers the votes, if some other column does repeat."""
-    found = [name for name in names.matching(columns, _ITEM_NAMES) if profile[name].filled >= 0.5]
-    if found and names.plain(found[0]) not in VAGUE_IDS:
+    nested = [name for name in columns if "." in name and names.matching([names.leaf(name)], names.ITEM)]
+    found = [name for name in names.matching(columns, _ITEM_NAMES) or nested if profile[name].filled >= 0.5]
+    if found and names.plain(names.leaf(found[0])) not in VAGUE_IDS:
         return found[0]
     return next((name for name in found if not profile.is_unique(name)), next(iter(found), None))
 
@@ -109,8 +110,11 @@ def crossings(profile: Profile, columns: Sequence[str], key: Sequence[str], anno
         by_names = max(map(names.leaning, these)) - names.leaning(who) + shows(these) - shows([who])
         return answers and Crossing([name for name in profile.others() if name in these], who, by_names, answers)
 
-    pairs = [[*pair] for pair in combinations(ids[:10], 2) if profile.repeats(pair) >= 0.3] if not key else []
-    for keys in [[list(key)]] if key else [[[name] for name in ids], pairs]:
+    def together(size: int) -> list[list[str]]:
+        some = ids if size == 1 else [name for name in ids if not profile[name].is_text or size == 2][: 16 - 3 * size]
+        return [[*these] for these in combinations(some, size) if size == 1 or profile.repeats(these) >= 0.3]
+
+    for keys in [[list(key)]] if key else map(together, (1, 2, 3)):
         if found := [one for these in keys for who in people if (one := weighed(these, who))]:
             return _without_coarser(profile, found)
     return []
@@ -176,13 +180,28 @@ def offers_of(profile: Profile, found: Sequence[Crossing]) -> Ways:
     return {said(one): {"item": one.key, "annotator": one.annotator} for one in found}
 
 
+def guesses(profile: Profile) -> Ways:
+    """Where no two columns identify a row: the two that most others go with, either way round."""
+    ids = [name for name in profile.others() if _may_be_id(profile, name)][:_MOST_CANDIDATES]
+    following = {name: [one for one in ids if one != name and profile.determines([name], [one])] for name in ids}
+    leading = [
+        name
+        for name in ids
+        if not any(name in others and len(others) > len(following[name]) for others in following.values())
+    ]
+    two = sorted(leading, key=lambda name: (len(following[name]), profile[name].size), reverse=True)[:2]
+    found = [Crossing([item], who, 0, Agreement(0, 0, 0)) for item, who in permutations(two, 2)]
+    return offers_of(profile, [one for one in found if following[two[0]] and not profile[one.annotator].is_text])
+
+
 def with_one_text(profile: Profile, spec: Spec, columns: Sequence[str]) -> list[str]:
     """One id with two texts is two items. What else tells them apart, such as a batch, joins the key."""
     key = spec.item
     for name in columns:
         column = profile[name]
         is_named = bool(names.matching([name], _ONLY_INPUTS))
-        if name in key or column.filled < 0.9 or not (is_named or column.is_text) or column.size < profile.size(key):
+        is_text = is_named or column.is_text or column.lists_texts
+        if name in key or column.filled < 0.9 or not is_text or column.size < profile.size(spec.item):
             continue
         if not (share := profile.conflicts(key, name)) or (spec.scheme and spec.scheme.of_tokens and share <= SLIPS):
             continue
@@ -278,8 +297,6 @@ def without_repeats(profile: Profile, spec: Spec, columns: Sequence[str], option
     are_unlike = is_matrix and profile.agreement(key, answers[0]).z < 2  # rows on one item would agree
     if len(added) == 1 and not options.item and (are_unlike or agrees_more):
         return finer
-    if lost < 0.25:
-        return key
     why = f"{lost:.0%} of the votes repeat an annotator's vote on an item, but they differ in {quoted(added)}."
     if options.item or options.layout or (len(added) > 1 and lost <= 0.5 and not agrees_more):
         spec.doubt(f"{why} If that is part of the item, pass {spelt({'item': finer})}.")

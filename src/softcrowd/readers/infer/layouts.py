@@ -59,13 +59,15 @@ def _by_pattern(profile: Profile, options: ReadOptions, pattern: str) -> Spec:
     used = next(iter(roles.values())).keys()
     first = ROW if (first := matrix.row_id(profile)) in roles else first
     inner = profile.of(reshape.by_pattern(sheet, roles))
-    own = inner.others(*inner.sheet.inherited, "{annotator}")
+    own: dict[str, list[str]] = {}
+    for name, parts in roles.items():
+        own.setdefault(parts.get("question", ""), []).append(name)
     who: str | None
     if "item" in used:
         who = "{annotator}" if "annotator" in used else names.first(sheet.table, names.ANNOTATOR) or first
         given = replace(options, item=options.item or "{item}", annotator=options.annotator or who)
     else:
-        who = names.first(own, names.ANNOTATOR) or ("{annotator}" if "annotator" in used else None)
+        who = grids.naming_people(profile, own) or ("{annotator}" if "annotator" in used else None)
         is_id = "annotator" in used and first != ROW and profile.is_unique(first)
         given = replace(options, item=options.item or (first if is_id else None), annotator=options.annotator or who)
     if given.annotator != "{annotator}":
@@ -94,6 +96,9 @@ def _by_structure(profile: Profile, options: ReadOptions) -> Spec:
         name for name in profile.others(*item) if names.is_numbered(name) or not names.is_metadata(name)
     )
     named = names.of_annotators(voters)
+    maps = matrix.sparse_maps(profile, voters)
+    if maps and not options.annotator and options.label in (None, *maps):
+        return wide(profile, options)
     if not (options.item or names.matching(columns, names.LABEL)) and surveys.is_survey(profile, who, voters):
         pattern = grids.pattern_of(profile, profile.others(who), "item")
         if pattern:
@@ -121,6 +126,7 @@ def _long_without_names(profile: Profile, options: ReadOptions, voters: list[str
     """Two columns that identify a row, or an item that recurs, or spans, show that a row is a vote."""
     sheet, columns = profile.sheet, profile.others()
     marked = [name for name in columns if profile[name].is_list and choices.stated_scheme(profile[name].cells) is SPANS]
+    marked = [name for name in marked if not choices.unreadable(profile[name].cells)]
     if len(marked) == 1 and options.named_scheme in (None, SPANS):
         return long(profile, replace(options, scheme=SPANS.name, label=marked[0]))
     if any(
@@ -128,6 +134,8 @@ def _long_without_names(profile: Profile, options: ReadOptions, voters: list[str
     ):
         return None
     found = keys.crossings(profile, columns, item_key(sheet, options.item), None)
+    agreeing = {name for name in voters[:12] if len(voters) > 2 and profile.concord([name], voters).z >= 2 * SURE}
+    found = [one for one in found if agreeing.isdisjoint({*one.key, one.annotator})]
     if not found:
         is_long = recurs(profile, by_answers=len(voters) < 2) or (
             keys.named_annotator(profile, columns) and len(voters) < 2

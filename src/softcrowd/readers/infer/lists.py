@@ -113,7 +113,8 @@ class Lists:
         voters = [
             name for name in others if profile[name].vocabulary.keys() <= listed and not names.has_word(name, ["label"])
         ]
-        is_wide = len(voters) > 1 or (len(others) > 1 and names.look_like_annotators(others))
+        typical = np.median([len(members) for members in self.top[found[0]]])
+        is_wide = len(voters) >= max(2, typical) or (len(others) > 1 and names.look_like_annotators(others))
         return not is_wide and not (names.numbered_families(found) and not all(map(self.has_twins, found)))
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
-from softcrowd.readers import marks, names, ticks
+from softcrowd.readers import marks, names, reshape, ticks
 from softcrowd.readers.formats.records import KEY
 from softcrowd.readers.infer import answers, keys
 from softcrowd.readers.options import ReadOptions
@@ -61,6 +61,8 @@ def long(profile: Profile, options: ReadOptions) -> Spec:
     of_votes = profile.per_vote(spec.item, rest())
     spec.label = spec.label or answers.choose(profile, spec, rest(), of_votes)
     spec.inputs = [name for name in rest() if name not in of_votes]
+    if spec.annotator and not profile.is_unique(spec.annotator):
+        spec.traits = profile.traits(spec.annotator, [name for name in rest() if name in of_votes])
     answers.note_the_unread(profile, spec, [name for name in of_votes if name != spec.label], options)
     return spec
 
@@ -108,7 +110,9 @@ def _identify(profile: Profile, spec: Spec, free: list[str], options: ReadOption
             f"each item has one vote, so {named!r} looks like a row number. To pool the rows with the same "
             f"{quoted(found[0].key)}, pass {spelt({'item': found[0].key})}."
         )
-    elif found and (keys.is_clear(profile, found) or (is_settled and len(found) == 1)):
+    elif found and (
+        keys.is_clear(profile, found) or (len(found) == 1 and (is_settled or (spec.annotator and not named)))
+    ):
         asked = names.matching(found[0].key, names.QUESTION[1:])  # their values are questions, not parts of items
         spec.item, spec.annotator = [name for name in found[0].key if name not in asked] or asked, found[0].annotator
     elif found:
@@ -185,10 +189,21 @@ def _no_item(profile: Profile, annotator: str, free: list[str]) -> InputError:
     return unsure(profile.sheet, why, offers)
 
 
+def counts_offers(profile: Profile) -> Ways:
+    """For the objects that are named as counts, and the lists of whole numbers that are all of one length."""
+    found = [name for name in names.nested_families(profile.others()) if names.has_word(name, names.COUNTS)]
+    for name in (name for name in profile.others() if profile[name].is_list):
+        lists = reshape.lists_in(profile[name].some)
+        if len(set(map(len, lists))) == 1 and all(one.isdecimal() for members in lists for one in members):
+            found.append(name)
+    return {f"{name!r} counts each class's votes": {"layout": "counts", "label": name} for name in found}
+
+
 def lost(profile: Profile, offers: Ways) -> InputError:
     table = profile.sheet.table.drop(columns=ROW, errors="ignore")
     if profile.rows > 1 and not profile.sheet.inherited and not recurs(profile):
         offers = {"each file or sheet is one annotator's": {"annotator_from_file": True}} | offers
+    offers = keys.guesses(profile) | counts_offers(profile) | offers
     return unsure(
         profile.sheet,
         f"cannot tell where the votes are. Its columns are {quoted(table, 40)}, and its first row is "

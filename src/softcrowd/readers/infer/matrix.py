@@ -103,12 +103,24 @@ def vote_maps(columns: list[str]) -> list[str]:
     return [name for name in names.nested_families(columns) if usual.intersection(names.words(name)[-1:])]
 
 
+def sparse_maps(profile: Profile, columns: list[str]) -> list[str]:
+    """The nested objects whose keys change from row to row. Those are annotators, where fields would stay."""
+    objects: dict[str, list[float]] = {}
+    for name in columns:
+        for dot in re.finditer(r"\.", name):
+            objects.setdefault(name[: dot.start()], []).append(profile[name].filled)
+    sparse = {name: len(own) for name, own in objects.items() if len(own) > max(5, 2 * sum(own))}
+    holders = {outer for name, size in sparse.items() if 2 * size > sparse.get(outer := name.rpartition(".")[0], 0)}
+    found = [name for name in sparse if name not in holders and not names.has_word(name, names.COUNTS)]
+    return [name for name in found if not any(name.startswith(f"{other}.") for other in found)]
+
+
 def _voters(profile: Profile, spec: Spec, rest: list[str]) -> list[str]:
     sheet, found = profile.sheet, profile.sharing(rest)
     if not sheet.headed and spec.item == [ROW] and found:  # a few rows may not show that a column shares its classes
         used = set().union(*(profile[name].vocabulary for name in found))
         found = [name for name in rest if name in found or not used.isdisjoint(profile[name].vocabulary)]
-    if listing := vote_maps(found):
+    if listing := sparse_maps(profile, found) or vote_maps(found):
         if len(listing) > 1:
             raise SeveralQuestions(sheet, {name: {"label": name} for name in listing})
         fields = names.fields_of(found, listing[0])

@@ -31,6 +31,9 @@ def is_survey(profile: Profile, who: str | None, voters: list[str]) -> bool:
         profile.others(first), {*names.ITEM, *names.TEXT, *names.IMAGE} - {"id"}
     ):
         return False
+    is_timed = any(profile[name].is_time for name in profile.others(*items))
+    if is_timed and 2 * sum(map(names.says_question, items)) > len(items):
+        return True
     if who:
         return names.says_annotator(who) or _are_items(items)
     ids = profile[first].some.tolist()
@@ -62,6 +65,7 @@ def survey(
     items = listed_columns(sheet, options.item, "item") if options.item else _items(profile, spec, columns, options)
     spec.columns = {name: name for name in items}
     spec.inputs = [name for name in columns if name not in spec.columns and profile[name].size]
+    spec.traits = profile.traits(who, spec.inputs) if who else []
     return spec
 
 

@@ -1,12 +1,11 @@
 """The spec of a wide table, and the tables that only look like one."""
 
 from dataclasses import replace
-from itertools import chain, combinations
+from itertools import combinations
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
 from softcrowd.readers import names, reshape
-from softcrowd.readers.formats.records import KEY
 from softcrowd.readers.infer import counts, matrix, surveys
 from softcrowd.readers.infer.long import lost
 from softcrowd.readers.options import ReadOptions
@@ -91,21 +90,11 @@ def _frequencies(profile: Profile, columns: list[str]) -> str | None:
 
 
 def _check_not_tallied(profile: Profile, spec: Spec) -> None:
-    """Two more tables whose columns are classes: two annotators' cross table, and lists of who chose each."""
-    columns, sheet = list(spec.columns), profile.sheet
+    """Two annotators' cross table has classes as its columns too."""
+    sheet = profile.sheet
     ids = profile[spec.item[0]]
     if ids.values.tolist() == profile.others(ids.name) and (ids.name == "column 1" or not ids.is_number):
         raise InputError(
             f"{sheet.name} has the same classes as rows and as columns, like a cross table of two annotators. "
             "Save it with a row for each pair of classes, and their count in a column named freq."
         )
-    if len(families := names.nested_families(columns)) == 1 and all(profile[name].is_list for name in columns):
-        rows = [
-            list(chain(*lists))
-            for lists in zip(*(reshape.lists_in(profile[name].cells[:200]) for name in columns), strict=True)
-        ]
-        if len(rows) >= 10 and all(len(set(row)) == len(row) for row in rows):
-            (name,) = families
-            by_class = {"records": f"*.{name}.*.*", "annotator": name, "label": "key 2" if KEY in sheet.table else KEY}
-            offers: Ways = {"each lists who chose that class": by_class, "each is an annotator": {"layout": "wide"}}
-            raise unsure(sheet, f"no two of {quoted(columns, 3)} list the same thing for an item.", offers)

@@ -1,0 +1,142 @@
+"""Simulated votes, in the shapes in which data sets, judges and survey tools release them."""
+
+import json
+import random
+
+import pandas as pd
+import pytest
+
+from softcrowd import InputError
+
+pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning")
+PEOPLE = [f"w{number}" for number in range(12)]
+JUDGES = ["big-4.1", "small-2", "tiny-7b"]
+
+
+def crowd(people, classes=("glad", "sad", "calm")):
+    """For each of 40 items, three people's votes."""
+    rng = random.Random(0)
+    return [
+        {who: truth if rng.random() < 0.75 else rng.choice(classes) for who in rng.sample(people, 3)}
+        for truth in rng.choices(classes, k=40)
+    ]
+
+
+def prose(*marks):
+    return f"These are some words on {marks}, and they go on for a while."
+
+
+def lined(row):
+    return lambda votes: [{"id": n, **row(n, own)} for n, own in enumerate(votes)]
+
+
+def framed(row):
+    return lambda votes: pd.DataFrame(lined(row)(votes))
+
+
+def slots(_, own):
+    return {
+        f"{name}{n}": one
+        for n, vote in enumerate(own.items())
+        for name, one in zip(("Turk", "Score"), vote, strict=True)
+    }
+
+
+SHAPES = {
+    "a map under other keys": (
+        PEOPLE,
+        lined(lambda n, own: {"source_id": n // 4, "edit_id": n % 4, "meta": {"share": n / 40, "said": own}}),
+    ),
+    "who chose each class": (
+        PEOPLE,
+        lined(lambda _, own: {"chose": {one: [who for who in own if own[who] == one] for one in own.values()}}),
+    ),
+    "slots of unknown names": (PEOPLE, framed(slots)),
+    "an object a judge": (
+        JUDGES,
+        lined(lambda n, own: {"judged": {who: {"verdict": own[who], "reasoning": prose(n, who)} for who in own}}),
+    ),
+    "numbered texts beside numbered annotators": (
+        ["rater1", "rater2", "rater3"],
+        framed(lambda n, own: {"response1": prose(n // 3), "response2": prose(n // 2)} | own),
+    ),
+    "a response that is judged": (
+        JUDGES,
+        lambda votes: [
+            {"item": n, "response": prose(n), "judge_model": who, "tone": label}
+            for n, own in enumerate(votes)
+            for who, label in own.items()
+        ],
+    ),
+    "lists under keys": (
+        PEOPLE,
+        lambda votes: [
+            {
+                system: {"text": prose(n, system), "reviews": [{"worker": who, "tone": own[who]} for who in own]}
+                for system, own in zip("ab", votes[n : n + 2], strict=True)
+            }
+            for n in range(0, len(votes), 2)
+        ],
+    ),
+}
+
+
+def by_item(found):
+    return sorted(sorted(zip(own["annotator"], own["label"], strict=True)) for _, own in found.votes.groupby("item"))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_read_without_flags(read, shape):
+    people, make = SHAPES[shape]
+    found = read(make(votes := crowd(people)))
+    assert by_item(found) == by_item(read(make(votes), **found.reading)) == sorted(sorted(own.items()) for own in votes)
+
+
+def test_a_list_is_cut_where_its_members_recur(read):
+    votes = crowd(PEOPLE, ["Yes", "No", "Yes, if need be"])
+    table = framed(lambda _, own: {"judgements": "#".join(own.values()), "best1": max(own.values())})(votes)
+    assert read(table.assign(best2=table["best1"])).classes == ["No", "Yes", "Yes, if need be"]
+    lines = [f"w{n}\t{n / 7:.2f}\t{json.dumps([n % 3, n % 3, n % 2, 1, 0])}\n" for n in range(40)]
+    assert len(read("".join(lines)).votes) == 200
+
+
+@pytest.mark.parametrize("second_header", [False, True])
+def test_a_survey_shows_by_its_titles_and_times(read, second_header):
+    votes = crowd(["a", "b", "c"])
+    rows = [["Entry", "Sent", *(prose(n) for n in range(40))], *[["", "", *["Answer"] * 40]] * second_header]
+    rows += [[n + 1, "2024-01-01 10:00", *(own[who] for own in votes)] for n, who in enumerate("abc")]
+    found = read(pd.DataFrame(rows).to_csv(index=False, header=False))
+    assert (len(found.votes), found.votes["item"].nunique()) == (120, 40)
+
+
+def test_scores_are_measurements_and_codes_are_classes(read):
+    rng = random.Random(0)
+    long = pd.DataFrame({"item": [n // 3 for n in range(300)], "annotator": JUDGES * 100})
+    level = long["item"].map({n: rng.random() for n in range(100)})
+    near = level + [rng.gauss(0, 0.05) for _ in level]
+    for labels, scheme in (
+        (near.round(2), "numeric"),
+        ((100 * near).round(), "numeric"),
+        ((60 * level).round().mask(long.index % 9 == 0, 7), "single"),
+        ((4 * near).round() / 2, "single"),
+    ):
+        table = long.assign(label=labels)
+        assert read(table).scheme.name == scheme
+        assert read(table.pivot(index="item", columns="annotator", values="label")).scheme.name == scheme
+    assert read(long.assign(label=near.round(2)), scheme="single").scheme.name == "single"
+    assert read("item,annotator,label\n1,a,0.73\n1,b,0.41\n2,a,0.12\n2,b,0.27\n").scheme.name == "numeric"
+    with pytest.raises(InputError, match=r"(?s)measurements.*scheme='numeric'.*scheme='single'"):
+        read(long.assign(label=[rng.randrange(9_000) for _ in level]))
+
+
+def test_traits_are_offered_as_groups(read):
+    rows = [
+        (n, who, label, "ab"[int(who[1:]) % 2], n % 3, who * 2)
+        for n, own in enumerate(crowd(PEOPLE))
+        for who, label in own.items()
+    ]
+    table = pd.DataFrame(rows, columns=["item", "annotator", "label", "team", "shelf", "login"])
+    found = read(table)
+    assert found.traits.sort_index().to_dict() == {"team": {who: "ab"[n % 2] for n, who in enumerate(PEOPLE)}}
+    assert "roster='team'" in found.summary
+    assert read(table.drop(columns="team")).traits is None
