@@ -27,6 +27,7 @@ from softcrowd.schemes.single import SINGLE
 
 _PREFIX = re.compile(r"(?i)(?:p|prob|proba|probability)_(.+)")
 _OURS = ("confidence", "tie", "mean", "sd", "votes", "decided")  # what `labels` and `predict` write besides
+_FEW_MISTAKES = 0.05  # of the rows
 _OPTIONS = {"scheme", "classes", "label", "separator", "encoding", "sheet", "no_gold"}
 
 
@@ -47,7 +48,7 @@ def read_given_labels(source: Any, options: ReadOptions) -> tuple[Question, pd.D
             f"{sheet.name} needs a column 'label', or one for each class's probability, such as 'p_cat'. "
             f"It has {quoted(others, 20)}."
         )
-    scheme = options.named_scheme or _scheme_of(source, cells, bool(of_class))
+    scheme = options.named_scheme or _scheme_of(source, cells, sheet.table[list(of_class.values())])
     if scheme.of_tokens:
         raise InputError(f"{option('labels')} takes no spans. Pass the tags as votes, with one annotator.")
     labels = _parsed(sheet, cells, scheme) if column else pd.Series(np.nan, cells.index, "str")
@@ -110,13 +111,15 @@ def _probability_columns(sheet: Sheet, columns: list[str], labels: pd.Series) ->
     return plain if named <= set(plain) else {}
 
 
-def _scheme_of(source: Any, cells: pd.Series, has_probabilities: bool) -> Scheme:
-    if (shown := scheme_of(source, None)) is not SINGLE:
-        return shown
+def _scheme_of(source: Any, cells: pd.Series, probabilities: pd.DataFrame) -> Scheme:
+    """A few rows that do not sum to 1 are mistakes, and no sign of ticks."""
+    shown, totals = scheme_of(source, None), probabilities.apply(pd.to_numeric, errors="coerce").dropna().sum(axis=1)
     if cells.str.contains(JOINER, regex=False).any():
         return MULTILABEL
+    if shown is MULTILABEL:
+        return shown if ((totals - 1).abs() > ROUNDING).mean() > _FEW_MISTAKES else SINGLE
     values = pd.to_numeric(cells[cells != ""], errors="coerce")
-    return NUMERIC if not has_probabilities and values.notna().all() and (values % 1).any() else SINGLE
+    return NUMERIC if probabilities.empty and values.notna().all() and (values % 1).any() else shown
 
 
 def _parsed(sheet: Sheet, cells: pd.Series, scheme: Scheme) -> pd.Series:

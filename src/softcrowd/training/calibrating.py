@@ -122,8 +122,8 @@ def _temperature(description: Description, held: HeldOut) -> tuple[float, bool]:
     voted, known = scheme.is_known(held.votes), scheme.is_known(held.gold)
     if description.is_soft and scheme.has_label(held.soft).any():
         temperature = temperature_for_shares(*soft_choices(scheme, held.logits, held.soft))
-    elif (rows := voted & ~known if held.easy else voted).any():
-        temperature = fit_temperature(*scheme.choices(held.logits[rows], held.votes[rows]))
+    elif voted.any():
+        temperature = fit_temperature(*scheme.choices(held.logits[voted], held.votes[voted]))
     if not known.any():
         return temperature, False
     by_gold = fit_temperature(*scheme.choices(held.logits[known], held.gold[known]), near=temperature)

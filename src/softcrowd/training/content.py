@@ -17,7 +17,7 @@ from softcrowd.task import Task
 from softcrowd.training.compute import MAX_LENGTH, Compute
 from softcrowd.training.encoders import Encoder
 from softcrowd.training.hub import Pretrained, fetch_model
-from softcrowd.training.language import default_model
+from softcrowd.training.language import EMBEDDERS, default_model
 from softcrowd.training.ngrams import NGRAMS, Summary, Vocabulary
 from softcrowd.training.scaling import fit_scaling, scaled
 
@@ -40,7 +40,8 @@ class Encoding:
                 raise InputError(f"The input is {inputs.columns}, and {option('model', NGRAMS)} reads only texts.")
             return None
         if kind.modality:
-            return fetch_model(self.model or default_model(kind, inputs.table, frozen=frozen))
+            name = self.model or default_model(kind, inputs.table, frozen=frozen)
+            return replace(fetch_model(name), middle_layer=frozen and name.partition("@")[0] in EMBEDDERS)
         if self.model:
             raise unread(inputs.columns, "model")
         return None

@@ -54,6 +54,7 @@ class Description(BaseModel):
     width: int | None = None
     pretrained: str | None = None
     commit: str | None = None
+    middle_layer: bool = False
     ngrams: bool = False
     images: ImageReading = WHOLE
     half_precision: bool = False
@@ -108,6 +109,7 @@ def describe(
         width=len(task.items["features"].iloc[0]) if "features" in task.items else None,
         pretrained=name,
         commit=pretrained.commit or None if pretrained else None,
+        middle_layer=bool(pretrained and pretrained.middle_layer),
         max_length=max_length,
         method=method,
         items=len(task.voted),

@@ -1,6 +1,7 @@
 """One feature vector an item, from a frozen pretrained model. Torch is imported only once a model has to run."""
 
 import hashlib
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -34,7 +35,9 @@ class Encoder:
     @cached_property
     def side(self) -> Inputs:
         assert self.pretrained
-        return inputs_for(self.kind, self.pretrained.folder, self._max_length, self._images)
+        side = inputs_for(self.kind, self.pretrained.folder, self._max_length, self._images)
+        side.middle_layer = self.pretrained.middle_layer
+        return side
 
     @cached_property
     def loaded(self) -> tuple[Any, Inputs]:
@@ -67,7 +70,7 @@ class Encoder:
                 files.append((str(path), path.stat().st_size, path.stat().st_mtime_ns))
         model = self.pretrained.commit or files
         settings = self.kind.name, ENCODING_REVISIONS[self.kind.modality], self._max_length, compute.precision
-        reading = [self._images] if self.kind.modality == "image" else []
+        reading = [self._images] if self.kind.modality == "image" else ["middle"] * self.pretrained.middle_layer
         return hashlib.sha256(repr((model, settings, *reading)).encode()).hexdigest()[:16]
 
     def encode(self, inputs: pd.DataFrame, compute: Compute, progress: Progress = silent) -> np.ndarray:
@@ -110,4 +113,5 @@ class Encoder:
 
 
 def encoder_of(model: Description, pretrained: Pretrained | None) -> Encoder:
+    pretrained = pretrained and replace(pretrained, middle_layer=model.middle_layer)
     return Encoder(KINDS[model.columns.kind], pretrained, model.max_length, model.images)

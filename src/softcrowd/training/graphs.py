@@ -106,7 +106,7 @@ class Graph(torch.nn.Module):
             if isinstance(self.side, ImageInputs):
                 features = pooled(self._run(given).last_hidden_state, self.network, self.side.form)
             elif isinstance(self.side, TextInputs) and marks:
-                features = self.side.pool(self._run(given).last_hidden_state, marks(given))
+                features = self.side.features(self.network, {name: given[name] for name in self._tokens}, marks(given))
             else:
                 features = given["features"][:, order]
             scores = ((features - mean) * factor).clamp(-LIMIT, LIMIT)

@@ -23,11 +23,15 @@ _PICKLED_WEIGHTS = "pytorch_model*.bin"
 
 @dataclass(frozen=True)
 class Pretrained:
-    """A model as the user named it, and where it is. A local folder has no ``commit``."""
+    """A model as the user named it, and where it is. A local folder has no ``commit``.
+
+    With ``middle_layer``, a text's features come from that layer as well as from the last.
+    """
 
     name: str
     folder: Path
     commit: str = ""
+    middle_layer: bool = False
 
     @property
     def pinned(self) -> str:

@@ -9,6 +9,8 @@ from softcrowd.training.hub import DEFAULT_MODELS, english_words
 
 ENGLISH_TEXTS = "intfloat/e5-small-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# These were trained to embed a text's meaning. Their last layer drops some of its tone, which the middle one still has.
+EMBEDDERS = (ENGLISH_TEXTS, MULTILINGUAL)
 # Of the letters, those in words that the English model knows whole. English has 0.8 or more, and others 0.35 or less.
 _LEAST_KNOWN = 0.55
 _SAMPLE = 2000  # items

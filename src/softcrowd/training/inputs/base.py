@@ -37,6 +37,7 @@ class Inputs(ABC):
     """The input side of the pretrained model in ``folder``. ``classifier`` names its class in transformers."""
 
     classifier: str
+    middle_layer = False
 
     def __init__(self, folder: Path, max_length: int, images: ImageReading) -> None:
         self.folder, self.max_length, self.images = folder, max_length, images

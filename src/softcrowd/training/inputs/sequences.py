@@ -1,7 +1,7 @@
 """What texts, pairs and sentences share: token sequences."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -60,27 +60,25 @@ class Sequences:
         return cls(**{name: table[name].to_numpy() for name in _COLUMNS}, pad=table["pad"][0].as_py())
 
 
-Pooling = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
-
-
 class SequenceFeed:
-    def __init__(self, sequences: Sequences, pool: Pooling) -> None:
-        self._sequences, self._pool = sequences, pool
+    def __init__(self, sequences: Sequences, side: "SequenceInputs") -> None:
+        self._sequences, self._side = sequences, side
         self.lengths, self.rows = sequences.lengths, sequences.rows
 
-    def _run(self, model: Any, chosen: np.ndarray) -> tuple[Any, np.ndarray]:
+    def _tensors(self, model: Any, chosen: np.ndarray) -> tuple[dict[str, torch.Tensor], np.ndarray]:
         arguments, marks = self._sequences.padded(chosen)
-        return model(**{name: torch.from_numpy(value).to(model.device) for name, value in arguments.items()}), marks
+        return {name: torch.from_numpy(value).to(model.device) for name, value in arguments.items()}, marks
 
     def logits(self, model: Any, chosen: np.ndarray, augment: Sequence[int] | None = None) -> torch.Tensor:
-        output, marks = self._run(model, chosen)
-        if output.logits.ndim == 2:
-            return output.logits
-        return output.logits.flatten(0, 1)[torch.from_numpy(np.flatnonzero(marks)).to(model.device)]
+        arguments, marks = self._tensors(model, chosen)
+        logits = model(**arguments).logits
+        if logits.ndim == 2:
+            return logits
+        return logits.flatten(0, 1)[torch.from_numpy(np.flatnonzero(marks)).to(model.device)]
 
     def features(self, model: Any, chosen: np.ndarray) -> torch.Tensor:
-        output, marks = self._run(model, chosen)
-        return self._pool(output.last_hidden_state.float(), torch.from_numpy(marks).to(model.device))
+        arguments, marks = self._tensors(model, chosen)
+        return self._side.features(model, arguments, torch.from_numpy(marks).to(model.device))
 
 
 class SequenceInputs(Inputs):
@@ -101,13 +99,19 @@ class SequenceInputs(Inputs):
 
     @abstractmethod
     def pool(self, states: torch.Tensor, marks: torch.Tensor) -> torch.Tensor:
-        """A feature vector an item, from the last layer's states."""
+        """A feature vector an item, from its tokens' states."""
+
+    def features(self, model: Any, arguments: dict[str, torch.Tensor], marks: torch.Tensor) -> torch.Tensor:
+        if not self.middle_layer:
+            return self.pool(model(**arguments).last_hidden_state.float(), marks)
+        layers = model(**arguments, output_hidden_states=True).hidden_states
+        return self.pool(torch.cat([layers[-1].float(), layers[len(layers) // 2].float()], dim=2), marks)
 
     def prepare(self, inputs: pd.DataFrame) -> Iterator[pa.Table]:
         yield self.tokenise(inputs).to_arrow()
 
     def feed(self, parts: Iterable[pa.Table]) -> SequenceFeed:
-        return SequenceFeed(Sequences.from_arrow(pa.concat_tables(parts)), self.pool)
+        return SequenceFeed(Sequences.from_arrow(pa.concat_tables(parts)), self)
 
     def save(self, target: Path) -> None:
         self.tokenizer.save_pretrained(target)

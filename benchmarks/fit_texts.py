@@ -1,0 +1,128 @@
+"""`fit` on real texts: which features to use, how well it predicts opinions, and what a threshold delivers.
+
+    python benchmarks/fit_texts.py encoders|opinions|precision [--sets a,b]
+
+Features are kept in softcrowd's cache, so only the first run encodes.
+"""
+
+import argparse
+import copy
+import warnings
+from unittest import mock
+
+import numpy as np
+import pandas as pd
+from common import data_folder, load_task
+
+import softcrowd
+from softcrowd.api.models import Model
+from softcrowd.training import language
+from softcrowd.training.compute import Compute
+from softcrowd.training.hub import DEFAULT_MODELS
+
+OPINIONS = ["armis", "dices350", "md_agreement", "popquorn_offensiveness"]
+TASKS = ["hs_brexit", "convabuse", "rte"]
+ENCODERS = [
+    language.ENGLISH_TEXTS,
+    DEFAULT_MODELS["text"],
+    "sentence-transformers/all-MiniLM-L6-v2",
+    language.MULTILINGUAL,
+]
+MOST_TEXTS = 1500  # of a set, for the choice of encoders
+SPLITS, PRECISION = 20, 0.9
+
+
+def read(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The items, with their split, and the votes. A gold test item of polarity has its gold as its one vote."""
+    if name in TASKS:
+        task = load_task(name)
+        return task.items.iloc[task.voted][["item", *task.kind.columns]].assign(split="train"), task.votes.astype(str)
+    folder = data_folder() / ("opinions" if name in OPINIONS else "content") / name
+    items, votes = (pd.read_csv(folder / f"{one}.csv", dtype=str, keep_default_na=False) for one in ("items", "votes"))
+    if name in OPINIONS:
+        return items.loc[items["split"] != "dev", ["item", "text", "split"]], votes
+    test = pd.read_csv(folder / "test.csv", dtype=str).assign(item=lambda table: "t" + table["item"], split="test")
+    gold = test[["item"]].assign(annotator="gold", label=test["gold"])
+    return pd.concat([items.assign(split="train"), test.drop(columns="gold")], ignore_index=True), pd.concat(
+        [votes, gold]
+    )
+
+
+def fitted(items: pd.DataFrame, votes: pd.DataFrame | None, **options: object) -> Model:
+    """A model that also predicts from the cache."""
+    model = softcrowd.fit(
+        None if votes is None else votes[votes["item"].isin(items["item"])], items.drop(columns="split"), **options
+    )
+    if dense := model.trained.dense:
+        twin = copy.copy(dense.encoder)
+        dense.encoder.encode = lambda inputs, *_: twin.encode_cached(inputs, Compute())
+    return model
+
+
+def encoders(name: str) -> None:
+    """The held-out cross-entropy of the votes, for each encoder alone and with n-grams."""
+    items, votes = read(name)
+    items, cells = items.sample(MOST_TEXTS, random_state=0) if len(items) > MOST_TEXTS else items, []
+    for encoder in ENCODERS:
+        with mock.patch("softcrowd.training.content.default_model", return_value=encoder):
+            about = fitted(items, votes, target="opinions", method="standard").description
+        cells.append(f"{about.compared[encoder]:.3f}, {about.compared['both']:.3f}")
+    constant = about.scores[0].class_shares["cross_entropy"]
+    print(name, len(items), f"{constant:.3f}", f"{about.compared['n-grams']:.3f}", *cells, sep=" | ", flush=True)
+
+
+def opinions(name: str) -> None:
+    """The cross-entropy of the test split's votes."""
+    items, votes = read(name)
+    train, test = (items[items["split"] == split] for split in ("train", "test"))
+    shares = pd.crosstab(votes["item"], votes["label"], normalize="index")
+    made = {"constant": np.tile(shares.loc[train["item"]].mean(), (len(test), 1))}
+    shrunk = softcrowd.soft_labels(votes[votes["item"].isin(train["item"])], target="opinions")
+    for row, model in {
+        "n-grams": fitted(train, votes, target="opinions", model="ngrams"),
+        "distilroberta": fitted(train, votes, target="opinions", model=DEFAULT_MODELS["text"]),
+        "default": fitted(train, votes, target="opinions"),
+        "target truth": fitted(train, votes),
+        "shrunk labels": fitted(train, None, labels=shrunk),
+    }.items():
+        made[row] = model.predict_proba(test)[shares.columns].to_numpy()
+    losses = {row: -(shares.loc[test["item"]] * np.log(probs)).sum(axis=1).mean() for row, probs in made.items()}
+    print(name, *(f"{row} {loss:.3f}" for row, loss in losses.items()), sep=" | ", flush=True)
+
+
+def precision(name: str) -> None:
+    """Each split learns from half the items, and decides on the other half. Without gold, the majority counts."""
+    items, votes = read(name)
+    if name == "polarity":
+        items = items[items["split"] == "test"]
+    counts = pd.crosstab(votes["item"], votes["label"])
+    truth, delivered, kept = counts.idxmax(axis=1), [], []
+    for seed in range(SPLITS):
+        train = items.sample(frac=0.5, random_state=seed)
+        model = fitted(train, None, labels=truth[train["item"]], model=language.ENGLISH_TEXTS)
+        made = model.predict(items.drop(train.index), precision_at=PRECISION).sort_values("confidence", ascending=False)
+        right = made["label"] == truth[made.index]
+        best = np.flatnonzero(right.expanding().mean() >= PRECISION).max() + 1
+        delivered.append(right[made["decided"]].mean())
+        kept.append(made["decided"].sum() / best)
+    print(
+        f"{name}: delivered in {sum(one >= PRECISION for one in delivered)} of {SPLITS} (lowest {min(delivered):.3f}); "
+        f"decided {np.mean(kept):.0%} as many as the best threshold in hindsight (lowest {min(kept):.0%})"
+    )
+
+
+PARTS = {
+    "encoders": (encoders, [*OPINIONS, "polarity", *TASKS]),
+    "opinions": (opinions, OPINIONS),
+    "precision": (precision, ["polarity", "md_agreement"]),
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=PARTS)
+    parser.add_argument("--sets")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    measure, sets = PARTS[arguments.part]
+    for one in arguments.sets.split(",") if arguments.sets else sets:
+        measure(one)
