@@ -1,5 +1,6 @@
 """From a spec to votes. Nothing here guesses."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -8,12 +9,10 @@ import pandas as pd
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
 from softcrowd.readers import limits
-from softcrowd.readers.reading import Reading, from_rows, item_as_input, per_item, said_of
+from softcrowd.readers.reading import Reading, item_as_input, per_item, said_of
 from softcrowd.readers.selection import with_item_key
 from softcrowd.readers.sheet import ROW
 from softcrowd.readers.spec import Spec
-
-_NO_VOTE = ["rejected", "skipped", "draft", "discarded"]
 
 
 def apply(spec: Spec) -> Reading:
@@ -32,13 +31,29 @@ def _inputs(spec: Spec, item: str) -> list[str]:
 
 def _long(spec: Spec) -> Reading:
     sheet, item = with_item_key(spec.sheet, spec.item)
-    roles = {"item": item, "annotator": spec.annotator, "label": spec.label, "gold": spec.gold, "seconds": spec.seconds}
-    reading = from_rows(sheet, "lists of votes" if sheet.inherited else "long table", roles, _inputs(spec, item))
-    if "pattern" in spec.keywords:
-        reading.layout = f"table of columns named {spec.keywords['pattern']}"
-    reading.left_out["without any vote"] = spec.unvoted
-    if spec.status:
-        reading.leave_out(sheet.table[spec.status].str.casefold().isin(_NO_VOTE), "rejected or skipped")
+    given = {"item": item, "annotator": spec.annotator, "label": spec.label, "gold": spec.gold, "seconds": spec.seconds}
+    roles, table, inputs = {role: column for role, column in given.items() if column}, sheet.table, _inputs(spec, item)
+    if item in (spec.annotator, spec.label) or spec.annotator == spec.label:
+        raise InputError(
+            f"{sheet.name}: {option('item')}, {option('annotator')} and {option('label')} must be three columns, not "
+            f"{quoted(filter(None, (item, spec.annotator, spec.label)))}."
+        )
+    items, left_out = per_item(table, item, inputs), Counter({"without any vote": spec.unvoted})
+    rows, is_kept = table if spec.order is None else table.assign(_order=spec.order), np.ones(len(table), bool)
+    for reason, unwanted in spec.dropped.items():
+        left_out[reason], is_kept = int((is_kept & unwanted).sum()), is_kept & ~unwanted.to_numpy()
+    rows = rows if is_kept.all() else rows[is_kept]
+    if spec.order is not None and rows["_order"].notna().all() and rows.duplicated([item, spec.annotator]).any():
+        rows = rows.sort_values("_order", kind="stable")
+    columns = {"item": item, "annotator": None} | roles
+    votes = pd.DataFrame({role: rows[name] if name else "?" for role, name in columns.items()}, copy=False)
+    said = {role: said_of(role, column) for role, column in roles.items() if role != "seconds"}
+    layout = "lists of votes" if sheet.inherited else "long table"
+    layout = f"table of columns named {spec.keywords['pattern']}" if "pattern" in spec.keywords else layout
+    reading = Reading(
+        sheet, layout, said, votes, items, left_out, item != ROW, rows, roles, anonymous=not spec.annotator
+    )
+    reading.unread = [name for name in table if name not in {*roles.values(), *inputs, ROW}]
     return reading
 
 

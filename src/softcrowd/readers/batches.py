@@ -1,35 +1,31 @@
 """Items from a file or from memory, a batch at a time, so that a large file is never all in memory."""
 
 import codecs
-import csv
-import gzip
-import io
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import chain, islice
-from pathlib import Path
+from itertools import islice
+from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from xopen import xopen
 
 from softcrowd.errors import InputError
 from softcrowd.readers import names
 from softcrowd.readers.columns import GOLD_LIKE, guessed
-from softcrowd.readers.formats.delimited import numbered_rows, separator_of
+from softcrowd.readers.formats.archives import ZIP, Member
 from softcrowd.readers.formats.frames import parquet_errors, read_frame, with_index_as_column
-from softcrowd.readers.formats.records import read_json
 from softcrowd.readers.formats.sources import Source
 from softcrowd.readers.keyed import read_sheet
-from softcrowd.readers.sheet import SPACES, Sheet, distinct_names, trimmed
+from softcrowd.readers.limits import unpacking
+from softcrowd.readers.sheet import SPACES, Sheet, distinct_names
 
 ROWS_A_BATCH = 4096
-SMALL_BYTES = 4_000_000  # a file this small is read whole, by the reader that forgives most
-_HEAD_BYTES = 1 << 16
+SMALL_BYTES = 4_000_000  # so much of a text file is loaded at once
 # A batch, and the share of its source that has been read with it.
 Batch = tuple[Sheet, float]
 
@@ -45,12 +41,12 @@ def whole_sheet(source: Source, given: Mapping[str, Any]) -> Sheet:
 
 
 def batches(source: Source, given: Mapping[str, Any]) -> Iterator[Batch]:
-    """Parquet streams, and so do large UTF-8 files of CSV or JSON Lines. Anything else is read whole, then cut."""
+    """Parquet streams, and so do large files of CSV or JSON Lines. Anything else is read whole, then cut."""
     if not isinstance(source, pd.DataFrame):
         if _is_parquet(source):
             return _parquet_batches(source, given)
-        if Path(source).is_file() and Path(source).stat().st_size > SMALL_BYTES and (layout := _layout(Path(source))):
-            return _text_batches(Path(source), layout)
+        if _is_lined(Path(source)):
+            return _text_batches(Path(source))
     return _cut(whole_sheet(source, given))
 
 
@@ -102,70 +98,41 @@ def _parquet_batches(path: Source, given: Mapping[str, Any]) -> Iterator[Batch]:
             done += len(batch)
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[tuple[IO[bytes], Any]]:
-    """The file, and its content without gzip."""
-    with path.open("rb") as file:
-        packed = file.read(2) == b"\x1f\x8b"
-        file.seek(0)
-        yield file, gzip.GzipFile(fileobj=file) if packed else file
+def _is_lined(path: Path) -> bool:
+    """Whether it is a large text in which a line end outside quotes ends a row, as in CSV and JSON Lines."""
+    if not path.is_file() or path.stat().st_size <= SMALL_BYTES:
+        return False
+    with unpacking(f"{path} is a damaged or unfinished compressed file"), xopen(path, "rb", threads=0) as content:
+        first = content.readline(SMALL_BYTES).removeprefix(codecs.BOM_UTF8).strip()
+    is_document = first.startswith((b"[", b"{")) and not (first.startswith(b"{") and first.endswith(b"}"))
+    return not (is_document or first.startswith(ZIP) or b"\x00" in first or b"\r" in first)
 
 
-def _layout(path: Path) -> str | None:
-    """ "jsonl", or the separator of a UTF-8 file whose first line is its header. None for any other file."""
-    try:
-        with _opened(path) as (_, content):
-            decoder = codecs.getincrementaldecoder("utf-8-sig")()
-            head = decoder.decode(content.read(_HEAD_BYTES))
-            while chunk := content.read(SMALL_BYTES):
-                decoder.decode(chunk)
-    except (UnicodeError, OSError, EOFError):
-        return None
-    first = head.partition("\n")[0].strip()
-    if first.startswith("{") and (first.endswith("}") or "\n" not in head):
-        return "jsonl"
-    if first.startswith(("{", "[")) or "\x00" in head:
-        return None
-    separator = separator_of(head)
-    if separator in (None, " "):
-        return None
-    rows = [row for row in csv.reader(io.StringIO(head, newline=""), delimiter=separator or ",") if row][:-1]
-    return separator if len({len(row) for row in rows}) == 1 and all(rows[0][1:]) else None
+def _text_batches(path: Path) -> Iterator[Batch]:
+    """Each stretch of lines is loaded below the file's first rows, which show its header and its form."""
+    top, lines_done = list[bytes](), 0
+    with path.open("rb") as file, xopen(file, "rb", threads=0) as content:
+        for lines in _stretches(content, str(path)):
+            try:
+                sheet = read_sheet(Member(str(path), PurePosixPath(path.name), b"".join(top + lines)))
+            except InputError:
+                read_sheet(path)  # to name the line as it is in the whole file
+                raise
+            table = sheet.table[sheet.table.index > len(top)]
+            shift = lines_done - len(top)
+            padding = {(line + shift, text): spaces for (line, text), spaces in sheet.padding.items()}
+            for batch, _ in _cut(replace(sheet, table=table.set_axis(table.index + shift), padding=padding)):
+                yield batch, file.tell() / path.stat().st_size
+            lines_done += len(lines)
+            top = top or lines[: table.index[:3][-1] - 1]
 
 
-def _text_batches(path: Path, layout: str) -> Iterator[Batch]:
-    with _opened(path) as (file, content):
-        text = io.TextIOWrapper(content, "utf-8-sig", newline="")
-        sheets = _json_sheets(text, str(path)) if layout == "jsonl" else _csv_sheets(text, str(path), layout)
-        for sheet in sheets:
-            yield sheet, file.tell() / path.stat().st_size
-
-
-def _json_sheets(text: IO[str], name: str) -> Iterator[Sheet]:
-    before, lines = 0, list(islice(text, ROWS_A_BATCH))
-    while lines:
-        following = list(islice(text, ROWS_A_BATCH))
-        if sum(bool(line.strip()) for line in following) < 2:  # one record alone would be read as a document
-            lines, following = lines + following, []
-        # The blank lines give each record its true line number.
-        yield read_json("\n" * before + "".join(lines), name, "utf-8")
-        before, lines = before + len(lines), following
-
-
-def _csv_sheets(text: IO[str], name: str, separator: str) -> Iterator[Sheet]:
-    csv.field_size_limit(2**31 - 1)
-    rows = numbered_rows(text, separator, name)
-    header = next(rows)[1]
-    titles = distinct_names(title.strip(SPACES) or f"column {n}" for n, title in enumerate(header, start=1))
-    for first in rows:
-        batch = dict(chain([first], islice(rows, ROWS_A_BATCH - 1)))
-        cells = [_fitted(row, len(titles), f"{name}, line {line}") for line, row in batch.items()]
-        yield Sheet(name, "CSV", trimmed(pd.DataFrame(cells, list(batch), titles, dtype=object)), "line")
-
-
-def _fitted(row: list[str], width: int, place: str) -> Sequence[str]:
-    if any(row[width:]):
-        raise InputError(
-            f"{place} has more fields than the header. Put quotes around a value that holds the separator."
-        )
-    return row[:width] + [""] * (width - len(row))
+def _stretches(content: IO[bytes], name: str) -> Iterator[list[bytes]]:
+    """Lines that hold whole rows. In CSV, the quote marks of those come in pairs."""
+    with unpacking(f"{name} is a damaged or unfinished compressed file"):
+        while lines := content.readlines(SMALL_BYTES) + list(islice(content, 3)):
+            quotes = 0 if lines[-1].startswith(b'{"') else sum(line.count(b'"') for line in lines)
+            while quotes % 2 and (line := content.readline()):
+                lines.append(line)
+                quotes += line.count(b'"')
+            yield lines

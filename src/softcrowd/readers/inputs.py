@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from softcrowd.callers import option
-from softcrowd.errors import InputError, quoted, warn
+from softcrowd.errors import InputError, counted, quoted, warn
 from softcrowd.files import is_path
 from softcrowd.ids import texts
 from softcrowd.question import Question
@@ -153,7 +153,7 @@ def new_items(
     """
     check_roles(given)
     table = as_table(source, trained)
-    done, columns, sentences = 0, None, _Sentences()
+    done, empty, columns, sentences = 0, 0, None, _Sentences()
     for sheet, share in batches(table, given):
         if columns is None:
             item = item_column(sheet, given)
@@ -168,7 +168,11 @@ def new_items(
             if len(whole := sentences.finished(read_inputs(sheet, ids, columns).table, sheet.name)):
                 yield whole, share
         elif len(ids):
-            yield _in_trained_order(read_inputs(sheet, ids, columns), trained, width), share
+            read = read_inputs(sheet, ids, columns, is_new=True)
+            empty += (read.table.filter(FORMS["pair"][1]) == "").any(axis=1).sum()
+            yield _in_trained_order(read, trained, width), share
+    if empty:
+        warn(f"{sheet.name} has {counted(empty, 'item')} with an empty text. The model predicts on that as it is.")
     if sentences.waiting is not None:
         yield sentences.waiting, 1.0
     if not done:
@@ -198,7 +202,7 @@ def ids_as_given(source: ItemsSource, ids: pd.Series) -> pd.Index:
 
 
 def _with_columns(sheet: Sheet, columns: Sequence[str]) -> Sheet:
-    """A batch of JSON records may all lack a key. That reads as blanks, and is reported with its line."""
+    """A batch of JSON records may all lack a key. That reads as blanks."""
     lacking = {name: "" for name in columns if name not in sheet.table and name not in sheet.raw}
     return replace(sheet, table=sheet.table.assign(**lacking)) if lacking else sheet
 

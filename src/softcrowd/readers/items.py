@@ -1,7 +1,6 @@
 """A user's items: texts, pairs, words, images or numeric features, perhaps with gold."""
 
 import io
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,7 @@ import pandas as pd
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
 from softcrowd.ids import among
-from softcrowd.readers import names
+from softcrowd.readers import cells, names
 from softcrowd.readers.columns import FORMS, GOLD_LIKE, InputColumns, choose_columns, named
 from softcrowd.readers.keyed import item_ids, numbers
 from softcrowd.readers.sheet import Sheet, cell_text
@@ -78,8 +77,10 @@ def read_items(
     return read_inputs(sheet, ids, chosen, gold)
 
 
-def read_inputs(sheet: Sheet, ids: Sequence[str], columns: InputColumns, gold: str | None = None) -> ItemTable:
-    """The items of a sheet, which has one of the ``ids`` a row."""
+def read_inputs(
+    sheet: Sheet, ids: Sequence[str], columns: InputColumns, gold: str | None = None, *, is_new: bool = False
+) -> ItemTable:
+    """The items of a sheet, which has one of the ``ids`` a row. If it ``is_new``, a text may be empty."""
     table = pd.DataFrame({"item": ids, "gold": sheet.table[gold].to_numpy() if gold in sheet.table else ""})
     source, files, first = np.arange(len(table)), list[Path](), columns.names[0]
     if columns.form == "tokens":
@@ -94,7 +95,7 @@ def read_inputs(sheet: Sheet, ids: Sequence[str], columns: InputColumns, gold: s
         table["features"] = list(_matrix(sheet, columns.names)[:, by_name(columns.names)])
     else:
         for role, name in zip(FORMS[columns.form][1], columns.names, strict=True):
-            table[role] = _filled(sheet, name)
+            table[role] = _filled(sheet, name, may_be_empty=is_new)
     return ItemTable(table, sheet, source, columns, gold, files)
 
 
@@ -119,26 +120,19 @@ def _matrix(sheet: Sheet, columns: Sequence[str]) -> np.ndarray:
     return matrix
 
 
-def _filled(sheet: Sheet, column: str) -> np.ndarray:
+def _filled(sheet: Sheet, column: str, *, may_be_empty: bool = False) -> np.ndarray:
     if column in sheet.raw:
         raise InputError(f"{sheet.name}: column {column!r} does not hold text. Name another with {option('columns')}.")
-    if (blank := sheet.table[column] == "").any():
+    if not may_be_empty and (blank := sheet.table[column] == "").any():
         raise InputError(f"{sheet.place(blank.idxmax())}: {column!r} is empty. Fill it in, or delete the item.")
     return sheet.table[column].to_numpy()
 
 
 def _lists(sheet: Sheet, column: str) -> list[list[Any]]:
     """Parquet lists, JSON lists, or values with spaces between them."""
-
-    def parsed(cell: str) -> list[Any]:
-        try:
-            return value if cell.startswith("[") and isinstance(value := json.loads(cell), list) else cell.split()
-        except (ValueError, RecursionError):
-            return cell.split()
-
     if column in sheet.raw:
         return [value if isinstance(value, list) else [] for value in sheet.raw[column]]
-    return [parsed(cell) for cell in sheet.table[column]]
+    return [value if isinstance(value := cells.nested(cell), list) else cell.split() for cell in sheet.table[column]]
 
 
 def _words(sheet: Sheet, ids: Sequence[str], tokens: str, gold: str | None) -> tuple[pd.DataFrame, np.ndarray]:

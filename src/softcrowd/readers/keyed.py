@@ -6,6 +6,7 @@ import pandas as pd
 
 from softcrowd.errors import InputError
 from softcrowd.readers import names
+from softcrowd.readers.formats.archives import Member
 from softcrowd.readers.formats.sources import Source, read_sheets
 from softcrowd.readers.headers import with_required_header
 from softcrowd.readers.options import ReadOptions
@@ -13,7 +14,7 @@ from softcrowd.readers.sheet import Sheet
 from softcrowd.readers.tidy import tidy_ids, tidy_label
 
 
-def read_sheet(path: Source, options: ReadOptions | None = None) -> Sheet:
+def read_sheet(path: Source | Member, options: ReadOptions | None = None) -> Sheet:
     """A table with a header. Of a workbook, the first sheet."""
     sheet = with_required_header(read_sheets(path, options or ReadOptions())[0])
     if not len(sheet.table):

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 
 def plain(name: str) -> str:
@@ -152,10 +152,10 @@ def says_question(name: str) -> bool:
     return len(name.split()) > 4 or ("?" in name and len(words(name)) > 2)
 
 
-def matching(columns: Iterable[str], usual: Iterable[str]) -> list[str]:
-    """The columns that bear one of the ``usual`` names, best first."""
+def matching(columns: Iterable[str], usual: Iterable[str], title: Callable[[str], str] = str) -> list[str]:
+    """The columns whose ``title`` is one of the ``usual`` names, best first."""
     rank = {name: place for place, name in reversed(list(enumerate(usual)))}
-    return sorted((column for column in columns if plain(column) in rank), key=lambda column: rank[plain(column)])
+    return sorted((name for name in columns if plain(title(name)) in rank), key=lambda name: rank[plain(title(name))])
 
 
 def first(columns: Iterable[str], usual: Iterable[str]) -> str | None:

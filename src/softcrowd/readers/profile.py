@@ -150,6 +150,13 @@ class Profile:
     def of(self, sheet: Sheet) -> "Profile":
         return self if sheet is self.sheet else Profile(sheet, has_ticks=self.has_ticks)
 
+    def matching(self, columns: Iterable[str], usual: Iterable[str]) -> list[str]:
+        """As ``names.matching``, but a vote's field goes by its own name, without that of the list that held it."""
+        inherited = self.sheet.inherited
+        return names.matching(
+            columns, usual, lambda name: names.leaf(name) if inherited and name not in inherited else name
+        )
+
     def others(self, *taken: str | None) -> list[str]:
         gone = set(taken)
         return [name for name in self.sheet.table if name not in gone]

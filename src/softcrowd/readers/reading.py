@@ -124,12 +124,6 @@ class Reading:
         ]
         return " Votes as they were read:" + "".join(lines) if lines else ""
 
-    def order_by(self, times: pd.Series) -> None:
-        """Put an annotator's later vote on an item after the earlier, if all have a time. ``times`` has one a vote."""
-        if times.notna().all() and repeats_in(self.votes).any():
-            order = times.reset_index(drop=True).argsort(kind="stable").to_numpy()
-            self.votes, self.rows = self.votes.iloc[order], None if self.rows is None else self.rows.iloc[order]
-
     def leave_out(self, unwanted: pd.Series, reason: str) -> None:
         if unwanted.any():
             keep = ~unwanted.to_numpy()
@@ -148,26 +142,6 @@ def repeats_in(votes: pd.DataFrame) -> np.ndarray:
         rows = np.flatnonzero(pd.Series(pairs).isin(twice))
         repeats[rows] = pd.Series(pairs[rows]).duplicated(keep="last")
     return repeats
-
-
-def from_rows(sheet: Sheet, layout: str, roles: dict[str, str | None], inputs: Sequence[str]) -> Reading:
-    """The reading of a table with a vote a row. ``roles`` maps item, annotator, label and the rest to columns."""
-    table, found = sheet.table, {role: column for role, column in roles.items() if column}
-    core = [found[role] for role in ("item", "annotator", "label") if role in found]
-    if len(set(core)) < len(core):
-        raise InputError(
-            f"{sheet.name}: {option('item')}, {option('annotator')} and {option('label')} must be three columns, not "
-            f"{quoted(core)}."
-        )
-    votes = pd.DataFrame({role: table[column] for role, column in found.items()}, copy=False)
-    said = {role: said_of(role, column) for role, column in found.items() if role != "seconds"}
-    reading = Reading(sheet, layout, said, votes, per_item(table, found["item"], inputs), rows=table, roles=found)
-    reading.has_ids, reading.anonymous = found["item"] != ROW, "annotator" not in found
-    used = {*found.values(), *inputs, ROW}
-    reading.unread = [name for name in table if name not in used]
-    if reading.anonymous:
-        votes.insert(1, "annotator", "?")
-    return reading
 
 
 def said_of(role: str, column: str) -> str:

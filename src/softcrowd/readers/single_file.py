@@ -24,7 +24,7 @@ from softcrowd.readers.selection import wanted_rows
 from softcrowd.readers.sheet import Sheet
 from softcrowd.readers.tidy import tidy_ids
 from softcrowd.readers.tools import registry as tools
-from softcrowd.readers.tools.tool import Tool
+from softcrowd.readers.tools.export import Export, Tool
 from softcrowd.schemes.spans import SPANS
 
 _ROWS_TRIED = 200
@@ -188,7 +188,7 @@ def _read_sheet(sheet: Sheet, tool: Tool | None, options: ReadOptions, owner: st
 
 def _checked(sheet: Sheet, tool: Tool | None, options: ReadOptions) -> Reading:
     if tool:
-        reading = tool.read(sheet, options)
+        reading = tool.read(Export(tool, sheet, options))
     elif options.named_scheme is SPANS and token_rows.fits(sheet):
         reading = token_rows.read(sheet, options)
     else:

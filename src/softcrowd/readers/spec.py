@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import pandas as pd
+
 from softcrowd.readers.options import Layout
 from softcrowd.readers.reading import FILE_NAME, Doubt
 from softcrowd.readers.sheet import NOBODY, ROW, Sheet
@@ -19,6 +21,7 @@ class Spec:
     that each column of votes stands for. ``inputs`` describe the items, ``traits`` the annotators, and
     ``texts`` are those of a survey's items.
     ``keywords`` are the options that reshaped the table, and ``unvoted`` counts the rows that gave nothing.
+    ``dropped`` marks the rows that are no votes, by the reason. Of repeats, the last by ``order`` counts.
     """
 
     sheet: Sheet
@@ -29,7 +32,8 @@ class Spec:
     columns: dict[str, str] = field(default_factory=dict)
     gold: str | None = None
     seconds: str | None = None
-    status: str | None = None
+    dropped: dict[str, pd.Series] = field(default_factory=dict)
+    order: pd.Series | None = None
     inputs: list[str] = field(default_factory=list)
     traits: list[str] = field(default_factory=list)
     texts: dict[str, str] = field(default_factory=dict)

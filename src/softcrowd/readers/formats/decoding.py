@@ -1,6 +1,7 @@
 """From a text file's bytes, in any encoding, to UTF-8."""
 
 import codecs
+import re
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +11,7 @@ from softcrowd.errors import InputError
 from softcrowd.readers.formats.workbooks import FORMATS
 
 UTF8 = "utf-8"
-# A few accents fit many code pages, so the commonest one gets a head start.
-_PRIOR = {"cp1252": 4.0}
+_NOTHING_FITS = 0.1  # chardet's confidence in cp1252, its last resort. A few accents get less.
 _ENCODINGS = (
     "utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp874 "
     "cp932 cp949 gb18030 big5 euc-jp koi8-r cp866 cp850 mac-roman"
@@ -58,6 +58,9 @@ def _detected(data: bytes) -> str:
     is_wide = data[:2_000].count(0) > len(data[:2_000]) / 8  # as UTF-16 and UTF-32 are
     if len(sound.encode()) - len(sound) >= len(data) - len(sound.encode()) and not is_wide:
         return UTF8
-    found = chardet.detect_all(data, True, max_bytes=len(data), include_encodings=_ENCODINGS.split())
-    merits = {codecs.lookup(one["encoding"] or UTF8).name: one["confidence"] for one in reversed(found)}
-    return max(merits, key=lambda name: merits[name] * _PRIOR.get(name, 1))
+    # Labels recur, and would outweigh the texts.
+    cells = (
+        data if is_wide else b" ".join(one for one in dict.fromkeys(re.split(rb"[,;\t\n]", data)) if not one.isascii())
+    )
+    found = chardet.detect(cells, include_encodings=_ENCODINGS.split())
+    return codecs.lookup(found["encoding"] or UTF8).name if found["confidence"] >= _NOTHING_FITS else "cp1252"

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
@@ -21,6 +21,7 @@ from softcrowd.readers.limits import MAX_BYTES, check_shape
 from softcrowd.readers.sheet import Sheet, unheaded
 
 SEPARATORS = {",": "comma", "\t": "tab", ";": "semicolon", "|": "pipe", " ": "space"}
+_NO_SEPARATOR = "\x1e"
 _SAMPLE_BYTES, _SAMPLE_ROWS = 200_000, 50
 
 
@@ -33,9 +34,7 @@ def read_delimited(data: bytes, name: str, encoding: str, separator: str | None)
     by_name = {"\\t": "\t"} | {word: sign for sign, word in SEPARATORS.items()}
     separator = by_name.get(separator, separator) if separator else separator_of(sample)
     if separator is None:
-        lines = numbered_rows(io.StringIO(data.decode(), newline=""), "\x1f", name, strict=False)
-        cells = pd.DataFrame.from_dict(dict(lines), orient="index", dtype=object)
-        return unheaded(name, f"one column in {encoding}", cells, "line")
+        return unheaded(name, f"one column in {encoding}", _cells(data, sample, _NO_SEPARATOR, name), "line")
     if len(separator) != 1 or separator in '"\r\n':
         raise InputError(f"{option('separator')} must be one character or a word such as tab, not {separator!r}.")
     form = f"{SEPARATORS.get(separator, repr(separator))}-separated {encoding}"
@@ -65,16 +64,19 @@ def _cells(data: bytes, sample: str, separator: str, name: str) -> pd.DataFrame:
     if b'"' not in data:
         return _parsed(data, sample, separator, name, quotes=False)
     sign = rf"\x{ord(separator):02x}"
-    field = rf' *(?:"(?:[^"]|"")*" *|[^ "{sign}\r\n][^{sign}\r\n]*)?'
-    if pc.match_substring_regex(as_one_cell(data), rf"\A{field}(?:[{sign}\r\n]{field})*\z")[0].as_py():
-        cells = _parsed(data, sample, separator, name, quotes=True)
-        if separator != "\t" or not any(column.str.contains(r"(?s)\t.*\n|\n.*\t").any() for _, column in cells.items()):
-            return cells
-    if separator == "\t" and len({line.count(b"\t") for line in data.splitlines()} - {0}) == 1:
-        return _parsed(data, sample, separator, name, quotes=False)
-    for _ in numbered_rows(io.StringIO(data.decode(), newline=""), separator, name):  # to name a bad quote's line
-        pass
-    return _parsed(data, sample, separator, name, quotes=True)
+    is_even = separator == "\t" and len({line.count(b"\t") for line in data.splitlines()} - {0}) == 1
+    # Where every line has all the tabs, no field holds both a tab and a line end.
+    quoted = r'"(?:[^"\t]|"")*"|"(?:[^"\n]|"")*"' if is_even else r'"(?:[^"]|"")*"'
+    field = rf' *(?:(?:{quoted}) *|[^ "{sign}\r\n][^{sign}\r\n]*)?'
+    sound = rf"\A(?:{field}[{sign}\r\n])*(?:{field}\z)?"
+    rest = pc.replace_substring_regex(as_one_cell(data), sound, "", max_replacements=1)[0].as_py()
+    if rest and not is_even and separator != _NO_SEPARATOR:
+        line = data.count(b"\n") - rest.count("\n") + 1
+        raise InputError(
+            f"{name}, line {line}: a quote opens a field and is not closed at the field's end. "
+            'Put the field in quotes, and write a quote inside it as "".'
+        )
+    return _parsed(data, sample, separator, name, quotes=not rest or not (is_even or data.count(b'"') % 2))
 
 
 def _parsed(data: bytes, sample: str, separator: str, name: str, *, quotes: bool) -> pd.DataFrame:
@@ -91,7 +93,7 @@ def _parsed(data: bytes, sample: str, separator: str, name: str, *, quotes: bool
     check_shape(1, width, name)
     titles = [str(number) for number in range(width)]
     table = arrow_csv.read_csv(
-        pa.BufferReader(data),
+        pa.BufferReader(data or b"\n"),
         arrow_csv.ReadOptions(use_threads=False, block_size=min(len(data) + 2, 1 << 27), column_names=titles),
         arrow_csv.ParseOptions(
             delimiter=separator,
@@ -114,20 +116,3 @@ def _parsed(data: bytes, sample: str, separator: str, name: str, *, quotes: bool
         breaks = sum(column.str.count("\n").to_numpy() for _, column in cells.items())
         return cells.set_axis(numbers + np.cumsum(breaks) - breaks)
     return cells.set_axis(numbers)
-
-
-def numbered_rows(
-    lines: Iterable[str], separator: str, name: str, *, strict: bool = True
-) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is not empty, after the line that it starts in."""
-    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict), 1
-    try:
-        for row in reader:
-            if row:
-                yield line, row
-            line = reader.line_num + 1
-    except csv.Error:
-        raise InputError(
-            f"{name}, line {line}: a quote opens a field and is not closed at the field's end. "
-            'Put the field in quotes, and write a quote inside it as "".'
-        ) from None

@@ -49,10 +49,6 @@ class Records:
     document: Any = None
 
 
-def read_json(text: str, name: str, encoding: str) -> Sheet:
-    return as_sheet(parse_json(text, name, encoding))
-
-
 def parse_json(text: str, name: str, encoding: str) -> Records:
     values, places = _values(text, name)
     form, unit, root, document = "JSON Lines", "line", ["*"], None

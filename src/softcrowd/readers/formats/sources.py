@@ -25,11 +25,11 @@ _FIRST_BYTES = 10_000  # enough to tell the format
 Source: TypeAlias = PathLike | pd.DataFrame
 
 
-def read_sheets(path: Source, options: ReadOptions) -> list[Sheet]:
+def read_sheets(path: Source | Member, options: ReadOptions) -> list[Sheet]:
     """The tables in a file: one, or a workbook's visible sheets. None is empty."""
     if isinstance(path, pd.DataFrame):
         return [read_frame(path)]
-    files = members(path)
+    files = [path] if isinstance(path, Member) else members(path)
     if len(files) > 1:
         raise InputError(f"{path} holds several files, {quoted((file.path for file in files), 4)}. Give one of them.")
     sheets = [as_sheet(table) if isinstance(table, Records) else table for table in read_tables(files[0], options)]

@@ -85,8 +85,7 @@ def choose(profile: Profile, spec: Spec, rest: list[str], of_votes: list[str]) -
         is_told = scheme is not None and not scheme.has_classes
         return profile[name].is_number and (is_told or profile.agreement(spec.item, name).z >= SURE)
 
-    titles = {names.leaf(name) if sheet.inherited else name: name for name in rest}
-    usual = [titles[title] for title in names.matching(titles, names.LABEL)]
+    usual = profile.matching(rest, names.LABEL)
     sound = [
         name
         for name in usual

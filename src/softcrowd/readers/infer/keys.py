@@ -33,14 +33,7 @@ class Crossing(NamedTuple):
 
 def named_annotator(profile: Profile, columns: Sequence[str]) -> str | None:
     """Beside annotator_id, a column called user is the author of the text."""
-    own = {
-        name: name if name in profile.sheet.inherited or not profile.sheet.inherited else names.leaf(name)
-        for name in columns
-    }
-    found = sorted(
-        (name for name in columns if names.plain(own[name]) in names.ANNOTATOR),
-        key=lambda name: names.ANNOTATOR.index(names.plain(own[name])),
-    )
+    found = profile.matching(columns, names.ANNOTATOR)
     found = [name for name in found if name not in profile.sheet.inherited] or found
     sure = [name for name in found if names.says_annotator(name)]
     if sure and not any(names.plain(name).endswith(("id", "name", "by")) for name in set(found) - set(sure)):
@@ -56,8 +49,8 @@ def named_annotator(profile: Profile, columns: Sequence[str]) -> str | None:
 
 def named_item(profile: Profile, columns: Sequence[str]) -> str | None:
     """An id that never repeats numbers the votes, if some other column does repeat."""
-    nested = [name for name in columns if "." in name and names.matching([names.leaf(name)], names.ITEM)]
-    found = [name for name in names.matching(columns, _ITEM_NAMES) or nested if profile[name].filled >= 0.5]
+    found = names.matching(columns, _ITEM_NAMES) or names.matching(columns, names.ITEM, names.leaf)
+    found = [name for name in found if profile[name].filled >= 0.5]
     if found and names.plain(names.leaf(found[0])) not in VAGUE_IDS:
         return found[0]
     return next((name for name in found if not profile.is_unique(name)), next(iter(found), None))

@@ -15,6 +15,8 @@ from softcrowd.readers.sheet import NOBODY, ROW, Sheet
 from softcrowd.readers.spec import Spec
 from softcrowd.schemes.multilabel import MULTILABEL
 
+_NO_VOTE = ["rejected", "skipped", "draft", "discarded"]
+
 
 def long(profile: Profile, options: ReadOptions) -> Spec:
     sheet, scheme = profile.sheet, options.named_scheme
@@ -34,13 +36,11 @@ def long(profile: Profile, options: ReadOptions) -> Spec:
     given, profile = profile, profile.of(spec.sheet)
     free = profile.others(*taken, spec.label)
     spec.seconds = names.first(free, names.SECONDS)
-    spec.status = next(
-        (name for name in free if names.matching([names.leaf(name) if sheet.inherited else name], names.STATUS)), None
-    )
-    _identify(profile, spec, [name for name in free if name not in (spec.seconds, spec.status)], options, is_anonymous)
+    status = next(iter(profile.matching(free, names.STATUS)), None)
+    _identify(profile, spec, [name for name in free if name not in (spec.seconds, status)], options, is_anonymous)
 
     def rest() -> list[str]:
-        return profile.others(*spec.item, spec.annotator, spec.label, spec.gold, spec.seconds, spec.status, ROW)
+        return profile.others(*spec.item, spec.annotator, spec.label, spec.gold, spec.seconds, status, ROW)
 
     if not options.item:
         spec.item = keys.with_one_text(profile, spec, rest())
@@ -63,6 +63,8 @@ def long(profile: Profile, options: ReadOptions) -> Spec:
     spec.inputs = [name for name in rest() if name not in of_votes]
     if spec.annotator and not profile.is_unique(spec.annotator):
         spec.traits = profile.traits(spec.annotator, [name for name in rest() if name in of_votes])
+    if status:
+        spec.dropped["rejected or skipped"] = spec.sheet.table[status].str.casefold().isin(_NO_VOTE)
     answers.note_the_unread(profile, spec, [name for name in of_votes if name != spec.label], options)
     return spec
 

@@ -1,17 +1,15 @@
 """Argilla's records: version 1's feedback datasets, and version 2's, nested or flattened."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from softcrowd.readers import cells
 from softcrowd.readers.formats.records import Malformed, Record
 from softcrowd.readers.formats.studio_json import ANSWER
-from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
-from softcrowd.readers.sheet import Sheet, cell_text
-from softcrowd.readers.tools.common import beside, folded_cells, read_answers, with_columns
-from softcrowd.readers.tools.tool import Tool
+from softcrowd.readers.sheet import cell_text
+from softcrowd.readers.tools.export import Export, Tool, beside
 from softcrowd.schemes.multilabel import MULTILABEL
 
 _UNKNOWN = "unknown"
@@ -67,11 +65,7 @@ def _inputs(record: Record) -> Record:
             and not isinstance(value, list)
         }
     metadata = record.get("metadata")
-    if isinstance(metadata, str) and metadata.startswith("{"):
-        try:
-            metadata = json.loads(metadata)
-        except ValueError:
-            metadata = {"metadata": metadata}
+    metadata = cells.nested(metadata) if isinstance(metadata, str) else metadata
     return (metadata if isinstance(metadata, dict) else {}) | inputs
 
 
@@ -87,17 +81,20 @@ def rows_of(record: Record, _: str) -> Iterator[Record]:
         yield beside(inputs, {"id": cell_text(item), "user_id": user, "status": status, **given})
 
 
-def read(sheet: Sheet, options: ReadOptions) -> Reading:
-    table = sheet.table
+def read(export: Export) -> Reading:
+    table = export.table
     has_ids = bool((table["id"] != "").all())
     if not has_ids:  # version 1 exports no id unless it was given one
-        sheet = with_columns(sheet, {"id": (table.index.factorize()[0] + 1).astype(str)})
-    reading = read_answers(sheet, "Argilla", options, ["status"], item="id", annotator="user_id")
-    reading.has_ids = has_ids or bool(options.item)
+        table["id"] = (table.index.factorize()[0] + 1).astype(str)
+    unwanted = (
+        export.folded("status")
+        .str.removeprefix("responsestatus.")
+        .isin(["draft", "discarded", "pending", "unanswered"])
+    )
+    reading = export.read("id", "user_id", own=["status"], dropped={"drafts, discarded or unanswered": unwanted})
+    reading.has_ids = has_ids or bool(export.options.item)
     if reading.votes["label"].str.startswith("[").any():  # one choice is never written as a list
         reading.scheme = MULTILABEL
-    status = folded_cells(sheet, "status").str.removeprefix("responsestatus.")
-    reading.leave_out(status.isin(["draft", "discarded", "pending", "unanswered"]), "drafts, discarded or unanswered")
     if (table["status"] == _UNKNOWN).any():
         reading.notes.append(
             "this export does not say which responses are drafts or were discarded, so all count, and some records "
@@ -106,4 +103,4 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     return reading
 
 
-TOOL = Tool(read, owns=owns, rows_of=rows_of)
+TOOL = Tool("Argilla", read, owns=owns, rows_of=rows_of)

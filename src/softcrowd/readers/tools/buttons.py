@@ -2,41 +2,34 @@
 
 import re
 from collections import defaultdict
-from dataclasses import replace
 
 import pandas as pd
 
 from softcrowd.readers import ticks
 from softcrowd.readers.formats.studio_json import ANSWER
-from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.selection import listed_columns
-from softcrowd.readers.sheet import Sheet, bare
-from softcrowd.readers.tools.common import prefixed
+from softcrowd.readers.sheet import bare
+from softcrowd.readers.tools.export import Export
 
 
-def with_buttons_joined(sheet: Sheet, options: ReadOptions) -> Sheet:
+def join_buttons(export: Export) -> None:
     """A column is Answer.name.value. Buttons of one question share a name, or else each has its own."""
-    table = sheet.table
+    label, table = export.options.label or "", export.table
     buttons = [
-        column
-        for column in prefixed(sheet, ANSWER)
-        if "." in bare(column) and table[column].str.casefold().isin(["true", "false", ""]).all()
+        name
+        for name in export.prefixed()
+        if "." in bare(name) and table[name].str.casefold().isin(["true", "false", ""]).all()
     ]
-    if options.label and "," in options.label:
-        listed = listed_columns(sheet, options.label, "label")
-        if len(listed) > 1 and set(listed) <= set(buttons):
-            return replace(sheet, table=ticks.joined(table, ANSWER + options.label, _own_names(listed)))
-    loose: list[str] = []
-    for question, classes in _by_shared_name(table, buttons).items():
-        if len(classes) > 1:
-            table = ticks.joined(table, question, classes)
-        else:
-            loose += classes
-    if options.label and any(options.label in (column, bare(column)) for column in loose):
-        return replace(sheet, table=table)
-    for question, columns in _by_own_name(table, loose).items():
-        table = ticks.joined(table, question, _own_names(columns))
-    return replace(sheet, table=table)
+    listed = listed_columns(export.sheet, label, "label") if "," in label else []
+    shared = _by_shared_name(table, buttons)
+    questions = {question: classes for question, classes in shared.items() if len(classes) > 1}
+    loose = [name for classes in shared.values() if len(classes) == 1 for name in classes]
+    if len(listed) > 1 and set(listed) <= set(buttons):
+        questions = {ANSWER + label: _own_names(listed)}
+    elif not any(label in (name, bare(name)) for name in loose):
+        questions |= {question: _own_names(columns) for question, columns in _by_own_name(table, loose).items()}
+    for question, classes in questions.items():
+        export.table = ticks.joined(export.table, question, classes)
 
 
 def _by_shared_name(table: pd.DataFrame, buttons: list[str]) -> dict[str, dict[str, str]]:

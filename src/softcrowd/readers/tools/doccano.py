@@ -1,17 +1,14 @@
 """doccano's export of a project on classes or spans: a zip with a file for each member, named after them."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.readers import cells, choices, names
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.profile import Profile
-from softcrowd.readers.reading import Reading
+from softcrowd.readers.reading import FILE_NAME, Reading
 from softcrowd.readers.sheet import Sheet
-from softcrowd.readers.tools.common import as_lists, question_column, read_rows
-from softcrowd.readers.tools.tool import Tool
+from softcrowd.readers.tools.export import Export, Tool, as_lists
 
 _ANSWERS = ("label", "cats", "entities", "relations")
 _BY_CHANCE = 0.001
@@ -27,27 +24,23 @@ def recognises(sheet: Sheet, options: ReadOptions) -> bool:
     return len(Profile(sheet).sharing(column for column in table if column != "id")) < 2
 
 
-def read(sheet: Sheet, options: ReadOptions) -> Reading:
-    table = sheet.table if "text" in sheet.table else sheet.table.rename(columns={"data": "text"})
-    answers = names.matching(table, _ANSWERS)
-    table = table.assign(**{name: as_lists(table[name], "#") for name in answers if _joins_labels(sheet, name)})
-    sheet = replace(sheet, table=table)
-    is_blank = not (table[answers] != "").any(axis=None)  # a member who has labelled nothing
-    label = answers[0] if is_blank else question_column(sheet, options, answers)
-    inputs = [column for column in table if column not in ("id", "Comments", *answers)]
-    item = names.first(table, ["id"])
-    reading = read_rows(sheet, "doccano", options, inputs, answers=answers, item=item, label=label)
-    reading.in_utf16 = True
+def read(export: Export) -> Reading:
+    table = export.table = export.table.rename(columns={} if "text" in export.table else {"data": "text"})
+    answers, options = names.matching(table, _ANSWERS), export.options
+    for name in answers:
+        if table[name].str.contains(r"[^#\s]#[^#\s]").any():  # a class such as C# has nothing after it
+            table[name] = as_lists(table[name], "#")
+    is_marked = (table[answers] != "").any(axis=1)
+    label = export.question(answers) if is_marked.any() else answers[0]  # a member may have labelled nothing
     scheme = options.named_scheme or choices.stated_scheme(table[label])
-    if scheme and scheme.empty_is_vote:
-        is_marked = (table[answers] != "").any(axis=1)
-        reading.leave_out(_not_reached(is_marked), "not reached")
-        if (reading.votes["label"] == "").any() and choices.NOTHING not in options.missing:
-            reading.notes.append(
-                "doccano does not say whether a text without labels was seen. Those count as votes for none, but for "
-                f"a long run at the end of a member's file. To leave all out, pass "
-                f"{option('missing', choices.NOTHING)}."
-            )
+    dropped = {"not reached": _not_reached(is_marked)} if scheme and scheme.empty_is_vote else {}
+    reading = export.read(export.column("id"), FILE_NAME, label, answers=answers, own=["Comments"], dropped=dropped)
+    reading.in_utf16 = True
+    if dropped and (reading.votes["label"] == "").any() and choices.NOTHING not in options.missing:
+        reading.notes.append(
+            "doccano does not say whether a text without labels was seen. Those count as votes for none, but for "
+            f"a long run at the end of a member's file. To leave all out, pass {option('missing', choices.NOTHING)}."
+        )
     return reading
 
 
@@ -58,12 +51,8 @@ def _not_reached(is_marked: pd.Series) -> pd.Series:
     return is_after & (not is_marked.any() or blank_share ** is_after.sum() < _BY_CHANCE)
 
 
-def _joins_labels(sheet: Sheet, column: str) -> bool:
-    """The CSV puts # between labels. A class such as C# has nothing after it."""
-    return bool(sheet.table[column].str.contains(r"[^#\s]#[^#\s]").any())
-
-
 TOOL = Tool(
+    "doccano",
     read,
     [{"id", text, answer} for text in ("text", "data", "filename") for answer in ("label", "cats", "entities")],
     recognises,

@@ -10,8 +10,7 @@ from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.profile import Profile
 from softcrowd.readers.reading import Reading
 from softcrowd.readers.sheet import Sheet
-from softcrowd.readers.tools.common import read_survey
-from softcrowd.readers.tools.tool import Tool
+from softcrowd.readers.tools.export import Export, Tool
 from softcrowd.schemes.multilabel import MULTILABEL
 
 # The first column's title, which is in the language of the form's owner.
@@ -46,13 +45,13 @@ def recognises(sheet: Sheet, options: ReadOptions) -> bool:
     return len(answers) > 1 and not names.look_like_annotators(answers)
 
 
-def read(sheet: Sheet, options: ReadOptions) -> Reading:
-    table = sheet.table
+def read(export: Export) -> Reading:
+    table, options = export.table, export.options
     who = next((column for column in names.matching(table, _PERSON) if (table[column] != "").all()), None)
     columns = [column for column in table.columns[1:] if not _QUIZ.search(column)]
     if not options.scheme and 2 * sum(table[name].str.contains(r"[^;];[^; ]").any() for name in columns) > len(columns):
-        options = replace(options, scheme=MULTILABEL.name)  # the CSV puts a bare semicolon between ticks
-    reading = read_survey(sheet, options, "Google Forms export", who, columns, {column: column for column in columns})
+        export.options = replace(options, scheme=MULTILABEL.name)  # the CSV puts a bare semicolon between ticks
+    reading = export.read_survey(who, columns, {column: column for column in columns})
     items = reading.inputs.index
     if not options.item and not any(
         "?" in item or len(names.words(item)) > 2 or names.says_item(item) for item in items
@@ -64,4 +63,4 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     return reading
 
 
-TOOL = Tool(read, recognises=recognises)
+TOOL = Tool("Google Forms", read, recognises=recognises)

@@ -6,12 +6,9 @@ from typing import Any
 from softcrowd.readers import cells
 from softcrowd.readers.formats.records import Malformed, Record
 from softcrowd.readers.formats.studio_json import ANSWER
-from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
-from softcrowd.readers.sheet import Sheet
 from softcrowd.readers.tidy import tidy_label
-from softcrowd.readers.tools.common import folded_cells, pick_one, prefixed, read_answers, text_or_image
-from softcrowd.readers.tools.tool import Tool
+from softcrowd.readers.tools.export import Export, Tool, text_or_image
 
 _PROJECT = "project"
 
@@ -75,19 +72,20 @@ def _name(node: Record) -> str:
     return tidy_label(str(node.get("name") or node.get("title") or node["value"]))
 
 
-def read(sheet: Sheet, options: ReadOptions) -> Reading:
-    roles = {"item": "data_row.id", "annotator": "created_by", "seconds": "seconds"}
-    if _PROJECT in sheet.table:
-        asked = [
-            sheet.table[sheet.table[name] != ""].groupby(_PROJECT)[name].agg(set) for name in prefixed(sheet, ANSWER)
-        ]
-        if any(len(answers) > 1 and not set.intersection(*answers) for answers in asked):
-            raise pick_one(sheet, _PROJECT, "its projects have questions of one name, but with other classes.")
-    reading = read_answers(sheet, "Labelbox", options, ["skipped", "updated_at", _PROJECT], **roles)
-    reading.leave_out(folded_cells(sheet, "skipped") == "true", "skipped or not labelled")
-    if reading.rows is not None and "updated_at" in reading.rows:
-        reading.order_by(cells.as_times(reading.rows["updated_at"]))
-    return reading
+def read(export: Export) -> Reading:
+    table = export.table
+    for name in export.prefixed() if _PROJECT in table else ():
+        answers = table[table[name] != ""].groupby(_PROJECT)[name].agg(set)
+        if len(answers) > 1 and not set.intersection(*answers):
+            raise export.pick_one(_PROJECT, "its projects have questions of one name, but with other classes.")
+    return export.read(
+        "data_row.id",
+        "created_by",
+        own=["skipped", "updated_at", _PROJECT],
+        seconds=export.column("seconds"),
+        dropped={"skipped or not labelled": export.folded("skipped") == "true"},
+        order=cells.as_times(export.folded("updatedat")),
+    )
 
 
-TOOL = Tool(read, owns=owns, rows_of=rows_of)
+TOOL = Tool("Labelbox", read, owns=owns, rows_of=rows_of)

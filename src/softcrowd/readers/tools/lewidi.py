@@ -6,11 +6,8 @@ from typing import Any
 from softcrowd.readers import names
 from softcrowd.readers.formats.records import KEY, Malformed, Record
 from softcrowd.readers.formats.studio_json import ANSWER
-from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
-from softcrowd.readers.sheet import Sheet
-from softcrowd.readers.tools.common import prefixed, question_column, read_answers
-from softcrowd.readers.tools.tool import Tool
+from softcrowd.readers.tools.export import Export, Tool
 
 _MAIN = ANSWER + "annotations"
 _GROUP = "annotators group"
@@ -57,10 +54,10 @@ def _texts(text: Any) -> Record:
     return dict(zip(("text", "text_pair"), text.values(), strict=False)) if len(text) <= 2 else {"text": text}
 
 
-def read(sheet: Sheet, options: ReadOptions) -> Reading:
-    is_main = not options.label or names.plain(options.label) == "annotations"
-    label = _MAIN if is_main else question_column(sheet, options, prefixed(sheet, ANSWER))
-    return read_answers(sheet, "LeWiDi", options, [_GROUP], item="item", annotator="annotators", label=label)
+def read(export: Export) -> Reading:
+    is_main = names.plain(export.options.label or "annotations") == "annotations"
+    traits = [_GROUP] * (_GROUP in export.table)
+    return export.read("item", "annotators", _MAIN if is_main else None, own=traits, traits=traits)
 
 
-TOOL = Tool(read, owns=owns, rows_of=rows_of)
+TOOL = Tool("LeWiDi", read, owns=owns, rows_of=rows_of)

@@ -4,11 +4,7 @@ from collections.abc import Iterator
 
 from softcrowd.readers.formats.records import Record
 from softcrowd.readers.formats.studio_json import ANSWER
-from softcrowd.readers.options import ReadOptions
-from softcrowd.readers.reading import Reading
-from softcrowd.readers.sheet import Sheet
-from softcrowd.readers.tools.common import read_answers
-from softcrowd.readers.tools.tool import Tool
+from softcrowd.readers.tools.export import Tool
 
 _LABELS = "instance_id_to_label_to_value"
 _TYPED = ("text", "text_box", "slider", "number")  # such a field's name is no class, and its value is the answer
@@ -28,8 +24,10 @@ def rows_of(record: Record, _: str) -> Iterator[Record]:
         yield row
 
 
-def read(sheet: Sheet, options: ReadOptions) -> Reading:
-    return read_answers(sheet, "Potato", options, item="instance_id", annotator="user_id")
-
-
-TOOL = Tool(read, owns=lambda record: _LABELS in record, rows_of=rows_of, in_pieces=True)
+TOOL = Tool(
+    "Potato",
+    lambda export: export.read("instance_id", "user_id"),
+    owns=lambda record: _LABELS in record,
+    rows_of=rows_of,
+    in_pieces=True,
+)

@@ -5,14 +5,11 @@ from collections.abc import Iterator
 import pandas as pd
 
 from softcrowd.callers import option
-from softcrowd.readers import choices, names
+from softcrowd.readers import choices
 from softcrowd.readers.formats.records import Record
-from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.profile import Profile
 from softcrowd.readers.reading import Reading
-from softcrowd.readers.sheet import Sheet
-from softcrowd.readers.tools.common import folded_cells, read_rows, usual_column, with_columns
-from softcrowd.readers.tools.tool import Tool
+from softcrowd.readers.tools.export import Export, Tool
 from softcrowd.schemes.multilabel import MULTILABEL
 from softcrowd.schemes.spans import SPANS
 
@@ -45,47 +42,48 @@ def rows_of(record: Record, _: str) -> Iterator[Record]:
             yield task | answer | {"_annotator_id": session, "_session_id": session}
 
 
-def read(sheet: Sheet, options: ReadOptions) -> Reading:
-    who, session = usual_column(sheet, "annotatorid", "sessionid"), usual_column(sheet, "sessionid")
+def _choice(export: Export) -> str | None:
+    """The column of what was chosen or marked. Without one the task is binary, and about its own label."""
+    table, scheme, views = export.table, export.options.named_scheme, export.folded("viewid")
+    are_spans, is_manual = scheme is SPANS, views.isin(_MANUAL_VIEWS).any()
+    if "spans" not in table and (is_manual or are_spans):
+        table["spans"] = ""
+    if are_spans or export.column("accept") or views.isin(_BINARY_VIEWS).all():
+        return "spans" if are_spans else export.column("accept")
+    marked = [name for name in ("spans", "relations", "audio_spans") if name in table]
+    return next((name for name in marked if is_manual or (table[name] != "").any()), None)
+
+
+def read(export: Export) -> Reading:
+    table, wanted, answer = export.table, export.options.label, str(export.column("answer"))
+    who, session = export.column("annotatorid", "sessionid"), export.column("sessionid")
     if who and session:  # before version 1.11 there were only sessions
-        sheet = with_columns(sheet, {who: sheet.table[who].where(sheet.table[who] != "", sheet.table[session])})
-    table, answer = sheet.table, folded_cells(sheet, "answer")
-    choice = usual_column(sheet, "accept")
-    scheme, views = options.named_scheme, folded_cells(sheet, "viewid")
-    if "spans" not in table and (views.isin(_MANUAL_VIEWS).any() or (scheme and scheme.of_tokens)):
-        sheet = with_columns(sheet, {"spans": ""})
-        table = sheet.table
-    if scheme and scheme.of_tokens:
-        choice = "spans"
-    elif not choice and not views.isin(_BINARY_VIEWS).all():
-        marked = [column for column in ("spans", "relations", "audio_spans") if column in table]
-        choice = next((name for name in marked if (table[name] != "").any() or views.isin(_MANUAL_VIEWS).any()), None)
-    # Without options the task is binary: accept and reject are its two answers, about the task's own label.
-    label = sheet.find(options.label, option("label")) if options.label else choice or usual_column(sheet, "answer")
-    binary = label == usual_column(sheet, "answer")
-    hashed = usual_column(sheet, "taskhash" if binary else "inputhash", "taskhash") or ""
-    profile = Profile(sheet)
-    if "label" in table and label != "label" and profile.conflicts([hashed], "label"):  # one text, asked about twice
-        hashed = usual_column(sheet, "taskhash") or hashed
-    own_id = names.first(table, ["id"])
-    usable = own_id and (table[own_id] != "").all() and profile.determines([own_id], [hashed])
-    inputs = [column for column in table if not column.startswith(_OWN) and column not in (own_id, label)]
-    reviewed = _REVIEWED if _REVIEWED in table and label == (choice or usual_column(sheet, "answer")) else None
+        table[who] = table[who].where(table[who] != "", table[session])
+    main = _choice(export) or answer
+    label, profile = export.sheet.find(wanted, option("label")) if wanted else main, Profile(export.sheet)
+    item = str(export.column("taskhash" if label == answer else "inputhash", "taskhash"))
+    if "label" in table and label != "label" and profile.conflicts([item], "label"):  # one text, asked about twice
+        item = export.column("taskhash") or item
+    own_id = export.column("id")
+    if own_id and (table[own_id] != "").all() and profile.determines([own_id], [item]):
+        item = own_id
+    reviewed = _REVIEWED_SPANS if label == "spans" else _REVIEWED if label == main else None
+    reading = export.read(
+        item,
+        who,
+        label,
+        own=[name for name in table if name.startswith(_OWN) or name == own_id],
+        gold=reviewed if reviewed in table else None,
+        dropped={"rejected or skipped": ~export.folded("answer").isin(["accept", *["reject"] * (label == answer)])},
+        order=pd.to_numeric(export.folded("timestamp"), errors="coerce"),
+    )
     if label == "spans":
-        reviewed = _REVIEWED_SPANS if _REVIEWED_SPANS in table else None
-    item = own_id if usable else hashed
-    reading = read_rows(sheet, "Prodigy", options, inputs, item=item, annotator=who, label=label, gold=reviewed)
-    if label == "spans":
-        reading.scheme = SPANS
-        reading.tokens = table.get("tokens")
-    elif label == "accept" and (folded_cells(sheet, "configchoicestyle") == "multiple").any():
+        reading.scheme, reading.tokens = SPANS, table.get("tokens")
+    elif label == "accept" and (export.folded("configchoicestyle") == "multiple").any():
         reading.scheme = MULTILABEL
-    if label == "accept" and "spans" in table and (table["spans"] != "").any() and not options.label:
+    if label == "accept" and (export.folded("spans") != "").any() and not wanted:
         reading.doubt(f"the spans are left out. To read them too, pass {option('questions', ['accept', 'spans'])}.")
-    reading.leave_out(~answer.isin(["accept", "reject"] if binary else ["accept"]), "rejected or skipped")
-    if reading.rows is not None and "_timestamp" in table:
-        reading.order_by(pd.to_numeric(reading.rows["_timestamp"], errors="coerce"))
     return reading
 
 
-TOOL = Tool(read, [{"taskhash", "answer"}], owns=owns, rows_of=rows_of)
+TOOL = Tool("Prodigy", read, [{"taskhash", "answer"}], owns=owns, rows_of=rows_of)

@@ -1,7 +1,6 @@
 """Qualtrics' survey export: a row a respondent, under rows of column names, question texts and import ids."""
 
 import re
-from dataclasses import replace
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError
@@ -9,8 +8,7 @@ from softcrowd.readers import cells, names
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
 from softcrowd.readers.sheet import Sheet
-from softcrowd.readers.tools.common import folded_cells, read_survey, usual_column
-from softcrowd.readers.tools.tool import Tool
+from softcrowd.readers.tools.export import Export, Tool
 
 _OWN = set(
     names.words(
@@ -31,9 +29,9 @@ def recognises(sheet: Sheet, options: ReadOptions) -> bool:
     return not (names.matching(sheet.table, ["item", "itemid"]) and names.matching(sheet.table, names.LABEL))
 
 
-def read(sheet: Sheet, options: ReadOptions) -> Reading:
-    table, texts, import_ids = sheet.table, {}, {}
-    who = usual_column(sheet, "responseid")
+def read(export: Export) -> Reading:
+    table, texts, import_ids = export.table, {}, {}
+    who = export.column("responseid")
     if names.plain(table[who].iloc[0]) == "responseid":
         texts, table = table.iloc[0].to_dict(), table.iloc[1:]
     if len(table) and "ImportId" in table[who].iloc[0]:
@@ -43,13 +41,16 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     columns = [column for column in table if names.plain(column) not in _OWN and not _NO_ANSWER.search(column)]
     # Questions have ids such as QID3. The other columns are data that the survey's author attached.
     asked = [column for column in columns if "QID" in import_ids.get(column, "")]
-    unwanted = folded_cells(replace(sheet, table=table), "status").str.fullmatch(_NO_RESPONSE)
+    export.table = table
+    unwanted = export.folded("status").str.fullmatch(_NO_RESPONSE)
     if unwanted.all():
-        raise InputError(f"{sheet.name} has no responses but previews, tests and spam. Export it again when it has.")
-    sheet = replace(sheet, table=table[~unwanted])
-    reading = read_survey(sheet, options, "Qualtrics export", who, asked or columns, texts)
+        raise InputError(
+            f"{export.sheet.name} has no responses but previews, tests and spam. Export it again when it has."
+        )
+    export.table = table[~unwanted]
+    reading = export.read_survey(who, asked or columns, texts)
     reading.left_out["previews, tests or spam"] = int(unwanted.sum())
-    if not options.item and reading.votes["item"].nunique() == 1:
+    if not export.options.item and reading.votes["item"].nunique() == 1:
         reading.doubt(
             "it is read as one item. If each response is a vote on an item that a column names, pass "
             f"{option('item')}, {option('annotator')} and {option('label')}."
@@ -57,4 +58,4 @@ def read(sheet: Sheet, options: ReadOptions) -> Reading:
     return reading
 
 
-TOOL = Tool(read, [{"responseid", "startdate"}, {"responseid", "recordeddate"}], recognises)
+TOOL = Tool("Qualtrics", read, [{"responseid", "startdate"}, {"responseid", "recordeddate"}], recognises)

@@ -19,7 +19,7 @@ from softcrowd.readers.tools import (
     toloka,
     zooniverse,
 )
-from softcrowd.readers.tools.tool import Tool
+from softcrowd.readers.tools.export import Tool
 
 TOOLS = [
     mturk.TOOL,

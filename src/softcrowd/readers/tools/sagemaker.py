@@ -1,18 +1,15 @@
 """The files in which SageMaker Ground Truth keeps each worker's answer: consolidation requests and worker responses."""
 
-import json
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
+from softcrowd.readers import cells
 from softcrowd.readers.formats.records import Malformed, Record
 from softcrowd.readers.formats.studio_json import ANSWER
-from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
-from softcrowd.readers.sheet import Sheet
-from softcrowd.readers.tools.buttons import with_buttons_joined
-from softcrowd.readers.tools.common import beside, read_answers, text_or_image
-from softcrowd.readers.tools.tool import Tool
+from softcrowd.readers.tools.buttons import join_buttons
+from softcrowd.readers.tools.export import Export, Tool, beside, text_or_image
 
 _ALL_WORKERS = "annotationsFromAllWorkers"
 _WHERE = "Give the job's folder annotations/consolidated-annotation/consolidation-request, which has the single votes."
@@ -37,10 +34,8 @@ def rows_of(record: Record, file: str) -> Iterator[Record]:
             raise Malformed(
                 "the answer is only a link to another file. Give the job's folder annotations/worker-response."
             )
-        try:
-            content = json.loads(content, parse_int=str, parse_float=str) if isinstance(content, str) else content
-        except ValueError:
-            raise Malformed("a worker's answer is not valid JSON. Download the file again.") from None
+        if not isinstance(content := cells.nested(content) if isinstance(content, str) else content, dict):
+            raise Malformed("a worker's answer is not valid JSON. Download the file again.")
         own = {"datasetObjectId": item, "workerId": answer.get("workerId"), "seconds": answer.get("timeSpentInSeconds")}
         yield beside(inputs, own | {ANSWER + name: _chosen(value) for name, value in content.items()})
 
@@ -74,9 +69,9 @@ def _chosen(value: Any) -> Any:
     return value.get("entities", value.get("label", value.get("labels", [value])))
 
 
-def read(sheet: Sheet, options: ReadOptions) -> Reading:
-    roles = {"item": "datasetObjectId", "annotator": "workerId", "seconds": "seconds"}
-    return read_answers(with_buttons_joined(sheet, options), "SageMaker Ground Truth", options, **roles)
+def read(export: Export) -> Reading:
+    join_buttons(export)
+    return export.read("datasetObjectId", "workerId", seconds="seconds")
 
 
-TOOL = Tool(read, owns=owns, rows_of=rows_of, in_pieces=True)
+TOOL = Tool("SageMaker Ground Truth", read, owns=owns, rows_of=rows_of, in_pieces=True)
