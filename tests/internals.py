@@ -17,6 +17,11 @@ PLACES = {
     "skill": "curation.skill",
     "page_limits": "reporting.audit.contents",
     # Mathematics that is held against a definition.
+    "Points": "curation.points:Points",
+    "exclusions": "curation.exclusion:exclusions",
+    "held_out_error": "curation.exclusion:held_out_error",
+    "intraclass_correlations": "curation.reliability:intraclass_correlations",
+    "weighted_kappas": "curation.reliability:weighted_kappas",
     "Intervals": "labels.intervals:Intervals",
     "Ratings": "labels.answers:Ratings",
     "best_tags": "schemes.spans:best_tags",

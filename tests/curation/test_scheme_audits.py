@@ -207,7 +207,7 @@ def test_one_page_shows_each_annotator_across_the_questions(tmp_path, capsys):
     votes.to_csv(tmp_path / "votes.csv", index=False)
     picked = ["--questions", f"tone,{question},topics", "--scheme", f"{question}=numeric"]
     assert main(["audit", str(tmp_path / "votes.csv"), *picked, "--out", str(tmp_path)]) == 0
-    assert f"Review 1 of 3 annotators: 'a2' on '{question}'." in capsys.readouterr().out
+    assert f"Keep 1 of 3 annotators whose flag is only a leaning: 'a2' on '{question}'." in capsys.readouterr().out
     across = pd.read_csv(tmp_path / "annotator_questions.csv")
     assert across[f"verdict_{question}"].tolist() == ["keep", "keep", "lenient"]
     assert pd.read_csv(tmp_path / "items.csv")["question"].value_counts().tolist() == [ITEMS] * 3

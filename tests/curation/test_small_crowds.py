@@ -93,7 +93,7 @@ def test_gold_decides_who_is_right():
     assert flags(result) == dict.fromkeys(["bad1", "bad2"], "swaps classes; poor on gold")
     truth = pd.read_csv(CROWDS / "gold_inverted_truth.csv")["truth"]
     assert (result.items["label"].astype(int) == truth).mean() > 0.9
-    assert result.annotators["quality_ds"].argmax() == 2
+    assert result.confusion.query("truth == label").groupby("annotator")["probability"].mean().idxmax() == "good"
     assert flags(audit(CROWDS / "gold_swapped.csv")) == dict.fromkeys(["flip1", "flip2"], "swaps classes; poor on gold")
 
 

@@ -16,6 +16,7 @@ from softcrowd.callers import option, say
 from softcrowd.curation import across
 from softcrowd.curation import audit as curation
 from softcrowd.curation.candidates.replacement import try_candidates, without_candidates
+from softcrowd.curation.panel import panel_worth
 from softcrowd.curation.since.changes import find_changes
 from softcrowd.errors import AuditWarning, InputError, quoted, warn
 from softcrowd.files import PathLike, is_path
@@ -151,6 +152,8 @@ def audit(
     def audited(name: str, question: Question) -> curation.Audit:
         found = curation.audit_question(question, seed)
         found = replace(found, shown=shown_of(request, question, found.items["item"], given))
+        panel = replace(read[name], gold=question.gold) if models else question
+        found = replace(found, **panel_worth(panel.last_votes(), models, seed))
         if models:
             found = replace(found, replacement=try_candidates(read[name], models, epsilon))
         if earlier and name in before:
@@ -230,7 +233,7 @@ def _retyped(found: curation.Audit, convert: Callable[[str, Iterable[Any]], pd.I
     }
     for name, table in vars(found).items():
         if isinstance(table, pd.DataFrame):
-            roles = _ROLES | dict.fromkeys(["one", "other"], "annotator" if name == "pair_agreement" else "label")
+            roles = _ROLES | dict.fromkeys(["one", "other"], "annotator" if "items" in table else "label")
             roles |= {column: "label" for column in table if column.startswith("label")}
             changed[name] = table.assign(**{one: convert(roles[one], table[one]) for one in table if one in roles})
     return replace(found, **changed)

@@ -36,7 +36,7 @@ class Audits(ByQuestion[Audit]):
                 "votes": audit.items["votes"].sum(),
                 "items": len(audit.items),
                 "annotators": len(audit.annotators),
-                "flagged": len(audit.flagged),
+                "flagged": (audit.annotators["flag"] != "").sum(),
                 "measure": audit.main_measure,
                 **audit.agreement.loc[audit.main_measure],
             }

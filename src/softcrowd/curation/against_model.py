@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from softcrowd.curation import flags
+from softcrowd.curation.advice import ENOUGH_GOLD, ENOUGH_VOTES
 from softcrowd.curation.annotators import BALANCED, QUALITY, Judged
 from softcrowd.labels.crowd import Crowd
 from softcrowd.labels.registry import run
@@ -15,7 +16,7 @@ from softcrowd.notes import Note
 # Lone votes show a model's sharpness only roughly, and every skill scales with it: this is the relative error.
 _SCALE_ERROR = 0.12
 _FALSE_ALARMS = 0.05  # the chance of flagging anyone in the crowd, were all half as skilled as the better ones
-_HALF = 0.5
+_NEAR_CHANCE, _WEAK, _HALF = 0.2, 1 / 3, 0.5
 _WITNESSES = 2  # others who surely agree with the model, so that a low score is not the model's fault
 _ONE_ANSWER = 0.95
 _Z = 1.96
@@ -26,7 +27,7 @@ _UNSURE = "against the model, the votes fit a weak annotator as well as a good o
 def against_model(crowd: Crowd, judged: Judged, seed: int) -> Judged:
     """Judge those who have enough votes, but too few that others or the gold can check."""
     table = judged.table.copy()
-    unjudged = (table["judged_votes"] < flags.ENOUGH_VOTES).to_numpy() & (crowd.annotator_votes >= flags.ENOUGH_VOTES)
+    unjudged = (table["judged_votes"] < ENOUGH_VOTES).to_numpy() & (crowd.annotator_votes >= ENOUGH_VOTES)
     if crowd.probs is None or not unjudged.any() or len(crowd.classes) < 2:
         return judged
     by_votes, scores = run(crowd, "calibrated", seed=seed), scores_of(crowd.probs)
@@ -40,12 +41,12 @@ def against_model(crowd: Crowd, judged: Judged, seed: int) -> Judged:
     table.loc[unjudged, BALANCED] = np.nan
 
     tested, right = flags.gold_scores(crowd)
-    useful = (skill - reach > flags.WEAK) & ((tested < flags.ENOUGH_GOLD) | (right >= flags.gold_bar(crowd) * tested))
+    useful = (skill - reach > _WEAK) & ((tested < ENOUGH_GOLD) | (right >= flags.gold_bar(crowd) * tested))
     open_case = unjudged & (table["flag"] == "").to_numpy()
     table.loc[open_case, "advice"] = np.where(useful, "keep", "unclear")[open_case]
     table.loc[open_case, "caveat"] = np.where(useful, _BY_MODEL, _UNSURE)[open_case]
     for j in np.flatnonzero(open_case & _surely_poor(crowd, skill, error) & ~flags.proven_on_gold(crowd)).tolist():
-        flag, reason = _accusation(crowd, prior, j, contrary=skill[j] + _Z * error[j] < -flags.NEAR_CHANCE)
+        flag, reason = _accusation(crowd, prior, j, contrary=skill[j] + _Z * error[j] < -_NEAR_CHANCE)
         table.loc[j, ["flag", "reason", "advice", "caveat"]] = [flag, reason, "review", _BY_MODEL]
     return replace(judged, table=table, notes=[*judged.notes, Note("judged_by_model", annotators=unjudged.sum())])
 
@@ -83,13 +84,13 @@ def _accuracy(crowd: Crowd, prior: np.ndarray, skill: np.ndarray) -> np.ndarray:
 
 def _surely_poor(crowd: Crowd, skill: np.ndarray, error: np.ndarray) -> np.ndarray:
     """Near chance, and surely not half as skilled as the better annotators."""
-    enough = crowd.annotator_votes >= flags.ENOUGH_VOTES
+    enough = crowd.annotator_votes >= ENOUGH_VOTES
     witness = enough & (skill > 3 * error)
     if witness.sum() < _WITNESSES:
         return np.zeros(len(skill), bool)
     better = min(1.0, np.quantile(skill[enough], 0.75), np.median(skill[witness]))
     innocent = special.ndtr((skill - _HALF * better) / error)
-    return (skill < flags.NEAR_CHANCE * better) & (innocent * enough.sum() < _FALSE_ALARMS) & ~witness
+    return (skill < _NEAR_CHANCE * better) & (innocent * enough.sum() < _FALSE_ALARMS) & ~witness
 
 
 def _accusation(crowd: Crowd, prior: np.ndarray, j: int, *, contrary: bool) -> tuple[str, str]:

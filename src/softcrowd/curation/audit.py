@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from softcrowd.curation import scheme_audits
+from softcrowd.curation import groups, scheme_audits
 from softcrowd.curation.choice_audit import examine_choices
 from softcrowd.curation.choice_items import with_readings
+from softcrowd.curation.divided import describe_schools
 from softcrowd.curation.examined import Examined, no_rows
+from softcrowd.curation.exclusion import exclusions
 from softcrowd.curation.gap_audit import examine_by_gaps
+from softcrowd.curation.panel import MEMBERS, PAIRS, SUMMARY
+from softcrowd.curation.points import Points
 from softcrowd.curation.relabel_queue import active_lab, ranks
 from softcrowd.errors import held
 from softcrowd.ids import among
@@ -20,7 +24,7 @@ from softcrowd.labels.crowd import crowd_of
 from softcrowd.labels.estimate import Labels, default_method, estimate
 from softcrowd.labels.methods.crowdlab import fit_crowdlab
 from softcrowd.notes import Note
-from softcrowd.question import COLUMNS, PAIR, Question
+from softcrowd.question import COLUMNS, OPINIONS, PAIR, TRUTH, Question
 from softcrowd.schemes.scheme import Scheme
 
 if TYPE_CHECKING:
@@ -45,16 +49,25 @@ class Audit(Examined):
     ``votes`` has the whole answers that count, ``replaced`` those that a repeat overruled, and ``gold`` the known
     ones. ``classes`` are the names that answers are made of. ``replacement`` holds the test of any candidates,
     ``changes`` the comparison with any earlier audit, and ``shown`` the items' texts and images.
+    The tables on schools, on a roster's groups and on a panel have rows only where there are such.
     """
 
     scheme: Scheme
     items: pd.DataFrame = field(default_factory=pd.DataFrame)
     method: str = ""
+    target: str = TRUTH
     warnings: Sequence[str] = ()
     classes: tuple[str, ...] = ()
     votes: pd.DataFrame = field(default_factory=lambda: no_rows(*COLUMNS), repr=False)
     replaced: pd.DataFrame = field(default_factory=lambda: no_rows(*COLUMNS), repr=False)
     gold: pd.DataFrame = field(default_factory=lambda: no_rows("item", "gold"), repr=False)
+    schools: pd.DataFrame = field(default_factory=lambda: no_rows("school", "annotators", "votes", "class", "rate"))
+    school_items: pd.DataFrame = field(default_factory=lambda: no_rows("item", "gap", "votes"))
+    group_agreement: pd.DataFrame = field(default_factory=lambda: no_rows(*groups.AGREEMENT))
+    group_rates: pd.DataFrame = field(default_factory=lambda: no_rows(*groups.RATES))
+    panel: pd.DataFrame = field(default_factory=lambda: no_rows(*SUMMARY))
+    panel_members: pd.DataFrame = field(default_factory=lambda: no_rows(*MEMBERS))
+    panel_pairs: pd.DataFrame = field(default_factory=lambda: no_rows(*PAIRS))
     replacement: "Replacement | None" = field(default=None, repr=False)
     changes: "Changes | None" = field(default=None, repr=False)
     shown: Shown = field(default_factory=Shown, repr=False)
@@ -72,7 +85,7 @@ class Audit(Examined):
         return "krippendorff_alpha" if self.agreement.index[0] == "pairwise" else self.agreement.index[0]
 
     def without_flagged(self) -> tuple[pd.Series, pd.Series]:
-        """Masks of the items whose label changes without the flagged annotators, and of those left without votes."""
+        """Masks of the items whose label changes without those to review, and of those left without votes."""
         lost = self.items["label_without_flagged"].isna()
         return ~lost & self.scheme.differs(self.items, self.items["label_without_flagged"]), lost
 
@@ -89,9 +102,9 @@ def audit_question(question: Question, seed: int = 0, checked: Question | None =
     items = _queued(question, labels, {examined.voices.get(name, name) for name in examined.flagged}, seed)
     if examined.readings is not None:
         items = with_readings(items, examined.readings, labels)
-    found = vars(examined).copy()
-    found.update(items=items, method=labels.method, warnings=labels.notes, readings=None)
-    found["notes"] = (*labels.notes, *[Note("anonymous")] * question.anonymous, *examined.notes)
+    found = vars(examined) | ({} if question.anonymous else _viewpoints(question.last_votes(), examined, seed))
+    found.update(items=items, method=labels.method, target=question.target, warnings=labels.notes, readings=None)
+    found["notes"] = (*labels.notes, *[Note("anonymous")] * question.anonymous, *found["notes"])
     scheme, gold = question.scheme, (checked or question).gold
     gold = gold[among(gold["item"], question.rows["item"])].rename(columns={"gold": "label"}).assign(annotator="")
     gold = scheme.whole_answers(gold.reset_index(drop=True), question.rows).drop(columns="annotator")
@@ -101,9 +114,24 @@ def audit_question(question: Question, seed: int = 0, checked: Question | None =
     return Audit(scheme=scheme, classes=scheme.all_names(question.classes), **found, **evidence)
 
 
+def _viewpoints(question: Question, examined: Examined, seed: int) -> dict[str, Any]:
+    """What is the same in every scheme: whom to leave out, and how schools and groups differ. It has no repeats."""
+    people, notes, found = examined.annotators, list(examined.notes), {}
+    if "school" in people:
+        found["schools"], found["school_items"], said = describe_schools(question, people["school"])
+        notes = said + notes
+    if question.roster is not None:
+        found["group_agreement"], found["group_rates"], said = groups.compare_groups(question, seed)
+        notes += said
+    return found | {
+        "annotators": people.assign(**exclusions(people, Points.of(question), examined.copiers)),
+        "notes": notes,
+    }
+
+
 def _method(question: Question) -> str:
     """The default, unless there is a model of the items. CROWDLAB cannot learn from gold, so ``joint`` takes that."""
-    if question.probs is None or question.anonymous:
+    if question.probs is None or question.anonymous or question.target == OPINIONS:
         return default_method(question)
     return "joint" if question.content is not None or len(question.gold) else "crowdlab"
 

@@ -13,11 +13,11 @@ from softcrowd.curation.choice_items import other_readings
 from softcrowd.curation.copying import Verdict, counted_once, find_blocs
 from softcrowd.curation.examined import PAIRS, Examined, no_rows, with_seconds
 from softcrowd.curation.pairs import FEWEST_SHARED, cohen_kappa, count_pairs
+from softcrowd.curation.reliability import KAPPAS, step_distances
 from softcrowd.curation.repeats import one_vote_each, self_consistency
 from softcrowd.errors import held
 from softcrowd.evaluation.ties import top_class
 from softcrowd.labels.crowd import Crowd, crowd_of
-from softcrowd.labels.method_warnings import fault
 from softcrowd.labels.methods.crowdlab import Crowdlab, fit_crowdlab
 from softcrowd.labels.registry import run
 from softcrowd.question import Question
@@ -38,12 +38,12 @@ def examine_choices(question: Question, seed: int, checked: Question | None = No
         with held():  # if it gives the labels, those have its warnings
             crowdlab = fit_crowdlab(voices)
     found = _without_annotators(once, other_readings(crowd, ds, crowdlab), seed, judged.notes)
-    confusion = quality.confusion_matrices(crowd, judged.soft if fault(voices, ds) else ds)
-    annotators = _annotator_table(crowd, judged, confusion, crowdlab, crowd_of(checked) if checked else crowd)
+    confusion = quality.confusion_matrices(crowd, judged.soft)
+    annotators = _annotator_table(crowd, judged, ds, crowdlab, crowd_of(checked) if checked else crowd)
     annotators = (
         with_seconds(annotators, question)
         .join(self_consistency(once, question.with_repeats))
-        .join(judged.table[BALANCED])
+        .join(judged.table.filter([*BALANCED, "school"]))
     )
     peer_kappa = quality.peer_kappa(counted_once(once, judged.blocs)[0])[voice]
     merged = [crowd.annotators[bloc.members] for bloc in judged.blocs if bloc.merged]
@@ -67,7 +67,10 @@ def judge_choices(once: Crowd, seed: int) -> tuple[Judged, pd.DataFrame]:
     kappa = cohen_kappa(once, pairs)
     judged = against_model(once, judge_annotators(once, find_blocs(once, everyone, pairs, kappa), seed), seed)
     by_pair = once.annotators[pairs.one], once.annotators[pairs.other], pairs.shared, pairs.agreed / pairs.shared, kappa
-    return judged, pd.DataFrame(dict(zip(PAIRS, by_pair, strict=True)))
+    table = pd.DataFrame(dict(zip(PAIRS, by_pair, strict=True)))
+    for name, power in KAPPAS.items() if once.scheme.is_scale else ():
+        table[name] = cohen_kappa(once, pairs, step_distances(len(once.classes), power))
+    return judged, table
 
 
 def _without_annotators(once: Crowd, readings: pd.DataFrame, seed: int, notes: list[str]) -> Examined:
@@ -84,12 +87,12 @@ def _without_annotators(once: Crowd, readings: pd.DataFrame, seed: int, notes: l
 
 
 def _annotator_table(
-    crowd: Crowd, judged: Judged, confusion: pd.DataFrame, crowdlab: Crowdlab | None, checked: Crowd
+    crowd: Crowd, judged: Judged, ds: np.ndarray, crowdlab: Crowdlab | None, checked: Crowd
 ) -> pd.DataFrame:
     table = judged.table.assign(annotator=crowd.annotators, votes=crowd.annotator_votes)[_ANNOTATOR_COLUMNS]
     majority = top_class(crowd.anchor(crowd.counts.copy()))[crowd.item]
     table["quality_majority"] = quality.mean_by_annotator(crowd, crowd.label == majority, quality.shared_votes(crowd))
-    table["quality_ds"] = quality.mean_diagonal(confusion, len(table))
+    table["quality_ds"] = quality.mean_diagonal(crowd, ds)
     if crowdlab:
         table["quality_crowdlab"] = quality.crowdlab_quality(crowd, crowdlab)
     if crowd.probs is not None:

@@ -12,8 +12,9 @@ import numpy as np
 from scipy import special
 from scipy.sparse import csgraph
 
-from softcrowd.curation.groups import compare
+from softcrowd.curation.overlap import compare
 from softcrowd.curation.pairs import Pairs
+from softcrowd.curation.points import Points
 from softcrowd.errors import quoted
 from softcrowd.labels.crowd import Crowd
 
@@ -57,11 +58,12 @@ def find_blocs(crowd: Crowd, everyone: Pairs, pairs: Pairs, kappa: np.ndarray) -
     usual = ((everyone.shared - everyone.agreed).sum() - differed) / np.maximum(everyone.shared.sum() - pairs.shared, 1)
     # A pair need only be odd. The bar for the whole crowd applies later, to each member against the rest of a bloc.
     odd = special.bdtr(differed, pairs.shared, usual) < _FALSE_ALARMS
-    search = _Search(crowd, everyone, limit=_FALSE_ALARMS / max(1, len(kappa)))
     blocs: list[Bloc] = []
     # Twins come first, so that a good annotator who is merely close to them is not drawn into their bloc.
     for bar in (_TWINS, _CLOSE):
         taken = np.isin(np.arange(people), [member for bloc in blocs for member in bloc.members])
+        echoes = np.isin(np.arange(people), [member for bloc in blocs for member in bloc.members[1:]])
+        search = _Search(crowd, everyone, _FALSE_ALARMS / max(1, len(kappa)), echoes)
         links = pairs.where(odd & (kappa >= bar) & ~taken[pairs.one] & ~taken[pairs.other])
         group = csgraph.connected_components(links.matrix(links.shared, people), directed=False)[1]
         sizes = np.bincount(group[links.one], links.shared)
@@ -90,11 +92,15 @@ def counted_once(crowd: Crowd, blocs: list[Bloc]) -> tuple[Crowd, np.ndarray]:
 
 @dataclass(frozen=True)
 class _Search:
-    """A test passes when its p-value is under ``limit``. ``inside`` is always a mask of a bloc's members."""
+    """A test passes when its p-value is under ``limit``. ``inside`` is always a mask of a bloc's members.
+
+    The ``echoes`` repeat another's votes, so their agreement with that one is no evidence.
+    """
 
     crowd: Crowd
     everyone: Pairs
     limit: float
+    echoes: np.ndarray
 
     def examine(self, inside: np.ndarray, most: float) -> Bloc | None:
         """None if they are no closer than the rest, or if the others' votes show that they agree by being right.
@@ -164,7 +170,9 @@ class _Search:
         """How often they would disagree if their errors were their own, and a lower bound. None if nobody can tell."""
         crowd, everyone = self.crowd, self.everyone
         met = everyone.by_annotator(inside[everyone.one] | inside[everyone.other], len(inside)) > 0
-        groups = compare(crowd, inside[crowd.annotator], (met & ~inside)[crowd.annotator])
+        groups = compare(
+            Points.of_choices(crowd), inside[crowd.annotator], (met & ~inside & ~self.echoes)[crowd.annotator]
+        )
         if groups.second.z < _SURE:
             return None
         ratio = groups.across.value / groups.second.value

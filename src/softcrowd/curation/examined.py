@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from softcrowd.curation.advice import REVIEW
 from softcrowd.curation.annotators import BY_CLASS
 from softcrowd.ids import among
 from softcrowd.question import Question
@@ -21,7 +22,7 @@ def no_rows(*columns: str) -> pd.DataFrame:
 class Examined:
     """docs/audit.md describes the tables. One that does not apply has no rows.
 
-    ``annotators`` has a row each; ``confusion`` holds the Dawid-Skene matrices in long form; ``agreement`` is indexed
+    ``annotators`` has a row each; ``confusion`` holds their confusion matrices in long form; ``agreement`` is indexed
     by measure; ``confused_classes`` ranks pairs of classes. ``annotator_classes`` has recall and precision, and
     ``class_agreement`` and ``pair_agreement`` break agreement down. ``copiers`` has each group of annotators who are
     flagged for copying, and ``copying`` the reason of each. ``notes`` are caveats.
@@ -47,7 +48,8 @@ class Examined:
 
     @property
     def flagged(self) -> pd.Series:
-        return self.annotators["annotator"][self.annotators["flag"] != ""]
+        """Those to review. A flag for leaning one way is not enough."""
+        return self.annotators["annotator"][self.annotators["advice"] == REVIEW]
 
 
 def with_seconds(annotators: pd.DataFrame, question: Question) -> pd.DataFrame:

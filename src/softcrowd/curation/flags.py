@@ -6,14 +6,12 @@ People lose work over a flag. So every rule asks for a large effect, and limits 
 import numpy as np
 from scipy import special
 
+from softcrowd.curation.advice import ENOUGH_GOLD, ENOUGH_VOTES, FALSE_ALARMS
 from softcrowd.curation.skill import Skill
 from softcrowd.labels.crowd import Crowd
 
-ENOUGH_VOTES = 20
-ENOUGH_GOLD = 10
-# Skills, from 0 for random answers to 1. On two even classes these are 60%, 67% and 70% right.
-NEAR_CHANCE, WEAK, GOOD = 0.2, 1 / 3, 0.4
-_FALSE_ALARMS = 0.02  # how many annotators a rule may expect to flag wrongly, in the whole crowd
+# Skills, from 0 for random answers to 1. On two even classes these are 62% and 70% right.
+NEAR_CHANCE, GOOD = 0.25, 0.4
 _FALSE_DISCOVERIES = 0.05
 _SAME_ANSWER_SHARE = 0.95
 _FAR_FEWER = 4  # someone who always gives one answer gives the others at most a quarter as often as is due
@@ -24,21 +22,19 @@ _POOR_GOLD, _BEHIND = 0.7, 0.1  # on gold, it is poor to be under 70% right and 
 _Z = 3.0
 
 
-def near_chance(crowd: Crowd, skill: Skill, bar: np.ndarray, trusts_classes: np.ndarray) -> dict[int, str]:
-    """The skill is under the annotator's ``bar``, and surely not good. Being surely weak counts as near chance.
+def near_chance(crowd: Crowd, skill: Skill) -> dict[int, str]:
+    """The skill is near chance, well under that of the better annotators, and surely not good.
 
-    Balanced accuracy decides. But where a rare class leaves it open, a blind guess's accuracy gives someone away too.
-    Only that counts for those outside the mask ``trusts_classes``.
+    It comes from the balanced accuracy. Where a rare class leaves that open, a blind guess's accuracy tells too.
     """
     balanced, accuracy = skill.above_chance(skill.balanced.mean), skill.above_blind(skill.accuracy.mean)
+    bar = min(NEAR_CHANCE, np.quantile(balanced, 0.75) * 2 / 3)
     by_balanced = special.ndtr((balanced - GOOD) * (1 - skill.chance) / skill.balanced.sd)
     by_accuracy = special.ndtr((accuracy - GOOD) * (1 - skill.blind) / skill.accuracy.sd)
-    # On a task that is hard for everyone, only those who are far behind the better annotators count.
-    low = np.minimum(balanced, skill.above_chance(skill.balanced.high) - (WEAK - NEAR_CHANCE))
-    by_balanced[(low >= np.minimum(bar, np.quantile(balanced, 0.75) / 2)) | ~trusts_classes] = 1
+    by_balanced[balanced >= bar] = 1
     by_accuracy[(accuracy >= bar) | (skill.above_chance(skill.balanced.low) > bar)] = 1
     # Those far below chance are tested apart, or the certainty about them would lower the bar for everyone else.
-    innocent, contrary = np.minimum(by_balanced, by_accuracy), np.minimum(balanced, accuracy) < -WEAK
+    innocent, contrary = np.minimum(by_balanced, by_accuracy), np.minimum(balanced, accuracy) < -GOOD
     reasons = {}
     for j in _surest(crowd, np.where(contrary, innocent, 1)) + _surest(crowd, np.where(contrary, 1, innocent)):
         if by_accuracy[j] <= by_balanced[j]:
@@ -50,18 +46,25 @@ def near_chance(crowd: Crowd, skill: Skill, bar: np.ndarray, trusts_classes: np.
 
 
 def one_answer(crowd: Crowd, skill: Skill) -> dict[int, str]:
-    """Nearly every vote is one class, which neither the items' classes nor the other annotators' votes explain."""
+    """Nearly every vote is one class, which neither the items' classes nor the other annotators' votes explain.
+
+    Someone whose few other answers the others back only leans that way.
+    """
     votes, given = crowd.annotator_votes, _given(crowd)
     favourite, times = given.argmax(axis=1), given.max(axis=1)
     rows = skill.shortlist
     due = np.bincount(rows.row_who, skill.met * (rows.row_truth == favourite[rows.row_who])) / votes
-    usual = np.maximum(due, _peers_share(crowd, favourite, np.zeros(len(votes)))[1]).clip(0, 1)
+    gave, theirs = _peers_share(crowd, favourite, votes > 0)
+    usual = np.maximum(due, share := _mean(crowd, theirs)).clip(0, 1)
     chance = special.bdtrc(times - 1, votes, usual)
     chance[(times < _SAME_ANSWER_SHARE * votes) | (_FAR_FEWER * (votes - times) > (1 - usual) * votes)] = 1
+    elsewhere = np.where(gave, np.nan, 1 - theirs)
+    backed, tries = (np.bincount(crowd.annotator, one) for one in (np.nan_to_num(elsewhere), ~np.isnan(elsewhere)))
+    chance[_by_luck(backed, tries, 1 - share) < _FALSE_DISCOVERIES] = 1
     return {
         j: f"answers '{crowd.classes[favourite[j]]}' on {times[j]:,} of {votes[j]:,} items, "
         f"where the rest suggest {usual[j]:.0%}"
-        for j in np.flatnonzero((chance * len(votes) < _FALSE_ALARMS) & (votes >= ENOUGH_VOTES)).tolist()
+        for j in np.flatnonzero((chance * len(votes) < FALSE_ALARMS) & (votes >= ENOUGH_VOTES)).tolist()
     }
 
 
@@ -84,11 +87,7 @@ def swapping(crowd: Crowd, skill: Skill) -> dict[int, str]:
     often = np.flatnonzero(~rows.right & (skill.counts > 1))
     who, meant, said, times = rows.who[often], rows.truth[often], rows.said[often], skill.counts[often]
 
-    def by_luck(count: np.ndarray, total: np.ndarray) -> np.ndarray:
-        """The chance of ``count`` or more heads in ``total`` tosses, for counts that need not be whole."""
-        return special.betainc(np.maximum(count, 1e-9), np.maximum(total - count, 0) + 1, 0.5)
-
-    chances = by_luck(times, met[who, meant]), by_luck(met[who, said] - hits[who, said], met[who, said])
+    chances = _by_luck(times, met[who, meant]), _by_luck(met[who, said] - hits[who, said], met[who, said])
     found = np.flatnonzero((np.maximum(*chances) < 0.1) & (chances[0] * chances[1] < _SWAP_CHANCE))
     reasons = {}
     for i in found[np.argsort(times[found], kind="stable")]:  # an annotator's commonest swap comes last, and stays
@@ -100,8 +99,8 @@ def swapping(crowd: Crowd, skill: Skill) -> dict[int, str]:
     return reasons
 
 
-def leaning(crowd: Crowd, skill: Skill, side: np.ndarray) -> tuple[dict[int, str], np.ndarray]:
-    """Gives one class far more often than the others on the same items and ``side``. Also returns that class.
+def leaning(crowd: Crowd, skill: Skill, noisy: np.ndarray) -> tuple[dict[int, str], np.ndarray]:
+    """Gives one class far more often than those on the same items who are not ``noisy``. Also returns that class.
 
     Someone who is merely careless gives a rare class too often as well, so the errors must also be one-sided.
     """
@@ -109,7 +108,9 @@ def leaning(crowd: Crowd, skill: Skill, side: np.ndarray) -> tuple[dict[int, str
     expected = np.zeros((len(votes), len(crowd.classes)))
     expected[rows.row_who, rows.row_truth] = skill.met
     favoured = _cohen_h(_given(crowd) / votes[:, None], expected / votes[:, None]).argmax(axis=1)
-    own, peers, compared = _peers_share(crowd, favoured, side)
+    gave, theirs = _peers_share(crowd, favoured, ~noisy)
+    own, peers = _mean(crowd, np.where(np.isnan(theirs), np.nan, gave)), _mean(crowd, theirs)
+    compared = np.bincount(crowd.annotator, ~np.isnan(theirs))
     gap = _cohen_h(own, peers)
 
     # The recall on the favoured class less that on the rest, beyond the same gap in the crowd.
@@ -136,7 +137,7 @@ def poor_on_gold(crowd: Crowd) -> dict[int, str]:
     chance = special.bdtr(right, tested, gold_bar(crowd)) * np.count_nonzero(tested)
     return {
         j: f"is right on {right[j]:,} of {tested[j]:,} gold items"
-        for j in np.flatnonzero((tested > 0) & (chance < _FALSE_ALARMS)).tolist()
+        for j in np.flatnonzero((tested > 0) & (chance < FALSE_ALARMS)).tolist()
     }
 
 
@@ -173,7 +174,7 @@ def _surest(crowd: Crowd, innocent: np.ndarray) -> list[int]:
     order = np.argsort(innocent, kind="stable")
     order = order[crowd.annotator_votes[order] >= ENOUGH_VOTES]
     passed = innocent[order] <= _FALSE_DISCOVERIES * np.arange(1, len(order) + 1) / max(1, len(order))
-    passed &= np.cumsum(innocent[order]) < _FALSE_ALARMS
+    passed &= np.cumsum(innocent[order]) < FALSE_ALARMS
     return sorted(order[: np.flatnonzero(passed).max(initial=-1) + 1].tolist())
 
 
@@ -183,19 +184,22 @@ def _given(crowd: Crowd) -> np.ndarray:
     return np.bincount(crowd.annotator.astype(np.int64) * k + crowd.label, minlength=people * k).reshape(people, k)
 
 
-def _peers_share(crowd: Crowd, label: np.ndarray, side: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """How often each annotator gives their ``label``, how often others on their ``side`` do, and on how many items."""
-    wanted = label[crowd.annotator]
-    gave, peers, alike = crowd.label == wanted, np.zeros(len(wanted)), np.zeros(len(wanted))
-    n, k = crowd.shape
-    for group in np.unique(side):
-        mine = side[crowd.annotator] == group
-        counts = np.bincount(crowd.item[mine].astype(np.int64) * k + crowd.label[mine], minlength=n * k).reshape(n, k)
-        peers[mine] = counts.sum(axis=1)[crowd.item[mine]] - 1
-        alike[mine] = counts[crowd.item[mine], wanted[mine]] - gave[mine]
-    compared = np.bincount(crowd.annotator, peers > 0)
-    own, others = (np.bincount(crowd.annotator, v) for v in (gave & (peers > 0), alike / np.maximum(peers, 1)))
-    return own / np.maximum(compared, 1), others / np.maximum(compared, 1), compared
+def _peers_share(crowd: Crowd, label: np.ndarray, trusted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each vote, whether it is its annotator's ``label``, and the share of the ``trusted`` others who gave that."""
+    wanted, counted, (n, k) = label[crowd.annotator], trusted[crowd.annotator], crowd.shape
+    counts = np.bincount(crowd.item.astype(np.int64) * k + crowd.label, counted, n * k).reshape(n, k)
+    gave, peers = crowd.label == wanted, counts.sum(axis=1)[crowd.item] - counted
+    return gave, (counts[crowd.item, wanted] - (gave & counted)) / np.where(peers > 0, peers, np.nan)
+
+
+def _mean(crowd: Crowd, values: np.ndarray) -> np.ndarray:
+    """Each annotator's, over the votes that have a value."""
+    return np.bincount(crowd.annotator, np.nan_to_num(values)) / np.bincount(crowd.annotator, ~np.isnan(values)).clip(1)
+
+
+def _by_luck(count: np.ndarray, total: np.ndarray, rate: np.ndarray | float = 0.5) -> np.ndarray:
+    """The chance of ``count`` or more heads in ``total`` tosses, for counts that need not be whole."""
+    return special.betainc(np.maximum(count, 1e-9), np.maximum(total - count, 0) + 1, rate)
 
 
 def _cohen_h(share: np.ndarray, other: np.ndarray) -> np.ndarray:

@@ -55,8 +55,11 @@ def count_pairs(crowd: Crowd, votes: np.ndarray | bool = True) -> Pairs:
     return Pairs(shared.row, shared.col, shared.data.astype(int), times)
 
 
-def cohen_kappa(crowd: Crowd, pairs: Pairs) -> np.ndarray:
-    """Each pair's kappa, with chance taken from their answers on the shared items. NaN where it is undefined."""
+def cohen_kappa(crowd: Crowd, pairs: Pairs, distances: np.ndarray | None = None) -> np.ndarray:
+    """Each pair's kappa, with chance taken from their answers on the shared items. NaN where it is undefined.
+
+    ``distances`` between the classes make it a weighted kappa.
+    """
     if not len(pairs.one):
         return np.empty(0)
     (answer, who, said), people, k = crowd.answers, len(crowd.annotators), len(crowd.classes)
@@ -72,6 +75,12 @@ def cohen_kappa(crowd: Crowd, pairs: Pairs) -> np.ndarray:
         own = (pair >= 0) & (who[met.row] == side[pair])
         return sparse.csr_array((met.data[own].astype(float), (pair[own], said[met.row[own]])), (len(side), k))
 
+    if distances is not None:
+        gave = _incidence(crowd, crowd.item.astype(np.int64) * k + crowd.label, crowd.annotator, paired)
+        gave.resize((len(crowd.items) * k, people))
+        apart = gave.T @ (sparse.kron(sparse.eye_array(len(crowd.items)), distances, "csr") @ gave)
+        due = ((labels_of(pairs.one) @ distances) * labels_of(pairs.other)).sum(axis=1) / pairs.shared
+        return 1 - apart.tocsr()[pairs.one, pairs.other] / np.where(due > 0, due, np.nan)
     chance = (labels_of(pairs.one) * labels_of(pairs.other)).sum(axis=1) / np.square(pairs.shared)
     return (pairs.agreed / pairs.shared - chance) / np.where(chance < 1, 1 - chance, np.nan)
 

@@ -12,10 +12,11 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from softcrowd.curation.flags import ENOUGH_GOLD, ENOUGH_VOTES
+from softcrowd.curation.advice import CONTRARY, ENOUGH_GOLD, ENOUGH_VOTES, FALSE_ALARMS, LEANINGS, verdicts
+from softcrowd.curation.points import Points
+from softcrowd.curation.schools import Schools, find_schools
 from softcrowd.notes import Note
 
-_FALSE_ALARMS = 0.02  # how many annotators a rule may expect to flag wrongly, in the whole crowd
 _SECOND_VOICE = 10  # items shared with others than one's main peer
 _CAVEATS = {
     "paired": "votes cannot show which of two annotators is off when they differ",
@@ -87,7 +88,7 @@ class Suspicion:
 
     def proven(self, enough: int) -> np.ndarray:
         tested = self.evidence >= enough
-        return tested & (self.size >= 1) & (self.innocent * max(1, tested.sum()) < _FALSE_ALARMS)
+        return tested & (self.size >= 1) & (self.innocent * max(1, tested.sum()) < FALSE_ALARMS)
 
 
 @dataclass(frozen=True)
@@ -110,23 +111,41 @@ def judged(
     with_peers: Callable[[np.ndarray], Comparison],
     with_gold: Comparison | None,
     implied: Mapping[str, tuple[str, ...]],
+    points: Points | None = None,
+    seed: int = 0,
 ) -> tuple[pd.DataFrame, list[str]]:
     """The table of annotators, and notes on what could not be told.
 
     ``with_peers`` compares everyone with those in a mask. A flag makes those that it has ``implied`` needless.
+    Schools are looked for among the ``points``.
     """
     first = with_peers(seats.everyone)
-    suspect = np.any([one.proven(ENOUGH_VOTES) for one in first.suspicions.values()], axis=0)
+    raised = {flag: one.proven(ENOUGH_VOTES) for flag, one in first.suspicions.items()}
+    schools = _schools(points, raised, seed) if points else Schools.none(len(seats.names))
+    suspect = np.any(list(raised.values()), axis=0) & ~schools.followers
     # Beside one annotator who is far off, the others look off the other way. So suspects are no witnesses.
-    second = with_peers(~suspect) if suspect.any() else first
+    trusted = schools.member == 0 if schools else ~suspect
+    second = first if trusted.all() else with_peers(trusted)
     reasons: list[dict[str, str]] = [{} for _ in seats.names]
-    for flag, suspicion in second.suspicions.items():
-        for who, reason in _reasons(seats, suspicion, with_gold.suspicions[flag] if with_gold else None).items():
+    off_gold = np.zeros(len(reasons), bool)
+    for flag, by_peers in second.suspicions.items():
+        found = dict.fromkeys(
+            np.flatnonzero(by_peers.proven(ENOUGH_VOTES) & seats.witnessed & ~schools.followers), by_peers
+        )
+        if with_gold:  # it can accuse someone alone, and can clear someone whom the peers accuse
+            known = with_gold.suspicions[flag]
+            is_clear, is_off = (known.evidence >= ENOUGH_GOLD) & (known.size < 0.5), known.proven(ENOUGH_GOLD)
+            found = dict.fromkeys(np.flatnonzero(is_off), known) | {
+                j: one for j, one in found.items() if not is_clear[j]
+            }
+            off_gold |= is_off
+        for who, suspicion in found.items():
             if not any(flag in implied.get(earlier, ()) for earlier in reasons[who]):
-                reasons[who][flag] = reason
+                reasons[who][flag] = suspicion.reason(int(who))
 
-    columns = {name: np.where(np.isnan(values), first.columns[name], values) for name, values in second.columns.items()}
-    evidence, useful, by_gold = first.evidence, second.useful, np.zeros(len(reasons), bool)
+    measured = first if schools else second
+    columns = {name: np.where(np.isnan(one), first.columns[name], one) for name, one in measured.columns.items()}
+    evidence, useful, by_gold = first.evidence, measured.useful | (schools.member >= 0), np.zeros(len(reasons), bool)
     if with_gold:
         columns |= with_gold.columns
         by_gold = with_gold.useful & (with_gold.evidence >= ENOUGH_GOLD)
@@ -140,25 +159,15 @@ def judged(
     caveat = np.select(list(doubts.values()), [_CAVEATS[name] for name in doubts], "").astype(object)
     caveat[few] = [f"others or gold can check only {count:.0f} of the answers" for count in evidence[few]]
     is_kept = useful & ~doubts["disputed"] & ~(suspect & doubts["paired"])
-    table = {
-        "annotator": seats.names,
-        "votes": np.bincount(seats.who),
-        **columns,
-        "flag": ["; ".join(found) for found in reasons],
-        "advice": np.select([flagged, few, is_kept], ["review", "too few votes", "keep"], "unclear"),
-        "reason": ["; ".join(found.values()) for found in reasons],
-        "judged_votes": evidence.round().astype(int),
-        "caveat": np.where(flagged, "", caveat).astype(str),
-    }
+    table = pd.DataFrame({"annotator": seats.names, "votes": np.bincount(seats.who), **columns})
+    table = table.assign(**verdicts(reasons, few, is_kept, schools.names, off_gold))
+    table["judged_votes"] = evidence.round().astype(int)
+    table["caveat"] = np.where(flagged, "", caveat).astype(str)
     untold = ~flagged & ~few & (doubts["paired"] | doubts["disputed"])
-    return pd.DataFrame(table), [Note("too_few_peers", names=seats.names[untold])] if untold.any() else []
+    return table, [Note("too_few_peers", names=seats.names[untold])] if untold.any() else []
 
 
-def _reasons(seats: Seats, by_peers: Suspicion, by_gold: Suspicion | None) -> dict[int, str]:
-    """Gold can accuse someone alone, and can clear someone whom the peers accuse."""
-    accused = by_peers.proven(ENOUGH_VOTES) & seats.witnessed
-    if by_gold is None:
-        return {who: by_peers.reason(who) for who in np.flatnonzero(accused).tolist()}
-    accused &= ~((by_gold.evidence >= ENOUGH_GOLD) & (by_gold.size < 0.5))
-    found = {who: by_gold.reason(who) for who in np.flatnonzero(by_gold.proven(ENOUGH_GOLD)).tolist()}
-    return found | {who: by_peers.reason(who) for who in np.flatnonzero(accused).tolist()}
+def _schools(points: Points, raised: Mapping[str, np.ndarray], seed: int) -> Schools:
+    contrary = np.any([mask & (flag in CONTRARY) for flag, mask in raised.items()], axis=0)
+    leanings = [mask for flag, mask in raised.items() if flag in LEANINGS]
+    return find_schools(points, contrary, leanings, raised["near chance"], seed)

@@ -7,6 +7,8 @@ from scipy import sparse
 from softcrowd.labels.crowd import Crowd
 from softcrowd.labels.methods.crowdlab import Crowdlab
 
+_MET = 0.01
+
 
 def shared_votes(crowd: Crowd) -> np.ndarray:
     return crowd.item_votes[crowd.item] > 1
@@ -36,14 +38,14 @@ def peer_kappa(crowd: Crowd) -> np.ndarray:
 
 
 def confusion_matrices(crowd: Crowd, soft: np.ndarray) -> pd.DataFrame:
-    """Dawid-Skene's matrices for the posterior ``soft``, by number: annotator, truth, label, probability.
+    """The confusion matrices for the posterior ``soft``, by number: annotator, truth, label, probability.
 
     Rows for a class that an annotator met with a weight under 0.01 are left out, as are empty cells.
     """
     answer, who, said = crowd.answers
     counts = crowd.by_item(answer, len(who)).T @ (soft * (crowd.item_votes[:, None] > 1))
     met = crowd.sum_answers(counts)[who]
-    pair, truth = np.nonzero((met > 0.01) & (counts > 1e-6 * met))
+    pair, truth = np.nonzero((met > _MET) & (counts > 1e-6 * met))
     columns = {"annotator": who[pair], "truth": truth, "label": said[pair]}
     table = pd.DataFrame(
         columns | {"probability": counts[pair, truth] / met[pair, truth], "votes": counts[pair, truth]}
@@ -51,12 +53,14 @@ def confusion_matrices(crowd: Crowd, soft: np.ndarray) -> pd.DataFrame:
     return table.sort_values(list(columns), ignore_index=True)
 
 
-def mean_diagonal(confusion: pd.DataFrame, annotators: int) -> np.ndarray:
-    """The lecture's trace, over the number of classes that the annotator met, so that 1 is perfect."""
-    by_annotator = confusion.assign(
-        right=confusion["probability"] * (confusion["truth"] == confusion["label"])
-    ).groupby("annotator")
-    return (by_annotator["right"].sum() / by_annotator["truth"].nunique()).reindex(range(annotators)).to_numpy(float)
+def mean_diagonal(crowd: Crowd, soft: np.ndarray) -> np.ndarray:
+    """The trace of each of those matrices, over the number of classes that the annotator met, so that 1 is perfect."""
+    shared, people = soft * (crowd.item_votes[:, None] > 1), len(crowd.annotators)
+    met = crowd.by_item(crowd.annotator, people).T @ shared
+    cell = crowd.annotator.astype(np.int64) * soft.shape[1] + crowd.label
+    right = np.bincount(cell, shared[crowd.item, crowd.label], met.size).reshape(met.shape)
+    classes = (met > _MET).sum(axis=1)
+    return (right / np.where(met > _MET, met, np.inf)).sum(axis=1) / np.where(classes > 0, classes, np.nan)
 
 
 def crowdlab_quality(crowd: Crowd, fit: Crowdlab) -> np.ndarray:

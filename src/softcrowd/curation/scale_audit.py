@@ -2,9 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import sparse, special
 
 from softcrowd.curation.peers import Comparison, Seats, Suspicion, judged, share
+from softcrowd.curation.points import Points
 from softcrowd.curation.tracking import Reference, Tracking, chance_flags, gold_reference, peers_reference, tracking
 
 _LEANING = 1 / 3  # of the votes' standard deviation: about half a step on a scale of five
@@ -27,9 +28,9 @@ def fences(values: np.ndarray) -> tuple[float, float]:
 
 
 def judge_ratings(
-    seats: Seats, values: np.ndarray, labels: np.ndarray, gold: np.ndarray
+    seats: Seats, values: np.ndarray, labels: np.ndarray, gold: np.ndarray, voices: np.ndarray, seed: int
 ) -> tuple[pd.DataFrame, list[str]]:
-    """``values``, ``labels`` and ``gold`` (or NaN) have one for each vote."""
+    """``values``, ``labels`` and ``gold`` (or NaN) have one for each vote. The mask ``voices`` has one of each bloc."""
     centre = np.median(values)
     values, gold = values - centre, gold - centre
     bar, fitted = _LEANING * values.std(), _fitted_offsets(seats, values)
@@ -57,7 +58,8 @@ def judge_ratings(
         mistakes = seats.mean(np.abs(values - gold), ~np.isnan(gold))
         columns = {"gold_votes": votes.astype(int), "gold_offset": offset, "gold_error": mistakes}
         with_gold = Comparison(flags, columns, votes, found.useful)
-    return judged(seats, with_peers, with_gold, _IMPLIED)
+    points = Points(seats.unit, seats.who, sparse.csr_array(values[:, None]), len(voices)).only(voices[seats.who])
+    return judged(seats, with_peers, with_gold, _IMPLIED, points, seed)
 
 
 def _lesser(one: np.ndarray, other: np.ndarray) -> np.ndarray:

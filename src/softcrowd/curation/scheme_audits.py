@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from softcrowd.curation import distances, span_audit, tick_audit
+from softcrowd.curation.advice import REVIEW
 from softcrowd.curation.agreement import FEW_ITEMS
 from softcrowd.curation.annotators import QUALITY
 from softcrowd.curation.choice_audit import examine_choices
 from softcrowd.curation.examined import Examined, with_seconds
 from softcrowd.curation.peers import Seats
+from softcrowd.curation.reliability import intraclass_correlations, weighted_kappas
 from softcrowd.curation.scale_audit import MIDDLE, fences, judge_ratings
 from softcrowd.evaluation.spans import span_types
 from softcrowd.labels.answers import Ratings, Ticks
@@ -52,10 +54,17 @@ def examine_steps(question: Question, seed: int) -> Examined:
     """The tables by class and by pair, and the search for copies, are those of single choices."""
     as_classes, (once, seats, labels) = examine_choices(question, seed), _seated(question)
     values = question.scheme.places(pd.Index(question.classes), question.classes)
-    agreement = pd.concat([distances.ordinal_agreement(crowd_of(once).counts, values, seed), as_classes.agreement])
+    measures = [
+        distances.ordinal_agreement(crowd_of(once).counts, values, seed),
+        *([] if question.anonymous else [weighted_kappas(seats.unit, seats.who, once.codes, len(values))]),
+        intraclass_correlations(seats.unit, seats.who, values[once.codes], named=not question.anonymous),
+    ]
+    agreement = pd.concat([*measures, as_classes.agreement])
     # The classes may be listed from the highest number down, and strict is towards the first.
     values = values if values[-1] >= values[0] else -values
-    people, notes = judge_ratings(seats, values[once.codes], labels, np.append(values, np.nan)[once.known][seats.unit])
+    gold = np.append(values, np.nan)[once.known][seats.unit]
+    voices = np.array([as_classes.voices.get(name, name) == name for name in seats.names])
+    people, notes = judge_ratings(seats, values[once.codes], labels, gold, voices, seed)
     if not question.anonymous:
         people = _with_copying(people, as_classes)
     names = ("confusion", "confused_classes", "annotator_classes", "class_agreement", "pair_agreement", "copiers")
@@ -66,10 +75,12 @@ def examine_steps(question: Question, seed: int) -> Examined:
 def _with_copying(people: pd.DataFrame, as_classes: Examined) -> pd.DataFrame:
     """Its other flags count a near miss in full, so they do not apply to a scale."""
     people = people.join(as_classes.annotators.filter([*QUALITY, "repeated_items", "self_consistency"]))
+    if "school" in people and "school" not in as_classes.annotators:  # its quality goes by one school's answers
+        people.loc[people["school"] != "", QUALITY] = np.nan
     for row, reason in people["annotator"].map(as_classes.copying).dropna().items():
         for column, text in (("flag", "copying"), ("reason", reason)):
             people.loc[row, column] = "; ".join(filter(None, [people[column][row], text]))
-        people.loc[row, ["advice", "caveat"]] = ["review", ""]
+        people.loc[row, ["advice", "caveat"]] = [REVIEW, ""]
     return people
 
 
@@ -83,13 +94,14 @@ def examine_numbers(question: Question, seed: int) -> Examined:
     # Someone who is often far off may be using another scale, which the flags should show.
     is_slip = is_wild & (seats.total(is_wild) <= _SLIPS * np.bincount(seats.who))[seats.who]
     tamed = np.where(is_slip, middle.clip(*np.quantile(values, MIDDLE)), values.clip(low, high))
-    people, notes = judge_ratings(seats, tamed, labels, gold.clip(low, high)[seats.unit])
+    people, notes = judge_ratings(seats, tamed, labels, gold.clip(low, high)[seats.unit], seats.everyone, seed)
     model = fit_robust(Ratings.of(once))
     is_known = people["judged_votes"] > 0
     people["noise"] = np.where(is_known, model.noise, np.nan)
     for name, column in (("model_offset", model.offset), ("scale", model.scale)):
         people.insert(list(people).index("noise"), name, np.where(is_known, column, np.nan))
-    agreement = distances.interval_agreement(seats.unit, values, seed)
+    iccs = intraclass_correlations(seats.unit, seats.who, values, named=not question.anonymous)
+    agreement = pd.concat([distances.interval_agreement(seats.unit, values, seed), iccs])
     if is_wild.any():
         alpha = distances.interval_agreement(seats.unit, tamed, seed)["value"].iloc[0]
         worst = np.where(is_wild, np.abs(values - middle), -1).argmax()
@@ -101,10 +113,10 @@ def examine_numbers(question: Question, seed: int) -> Examined:
 def examine_ticks(question: Question, seed: int) -> Examined:
     once, seats, labels = _seated(question)
     votes, classes = Ticks.of(once), question.classes
-    people, notes = tick_audit.judge_ticks(seats, votes.ticked, labels, votes.gold)
+    people, notes = tick_audit.judge_ticks(seats, votes.ticked, labels, votes.gold, seed)
     counts = votes.item_votes
     ticks = np.add.reduceat(votes.ticked, np.cumsum(counts) - counts, dtype=float)
-    trusted = (people["flag"] == "").to_numpy()
+    trusted = (people["advice"] != REVIEW).to_numpy()
     tables = {
         "agreement": distances.tick_agreement(counts, ticks, seed),
         "class_agreement": distances.tick_agreement_by_class(counts, ticks, classes),

@@ -4,9 +4,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from softcrowd.curation.annotators import BY_CLASS
 from softcrowd.curation.peers import Comparison, Seats, Suspicion, judged, share
+from softcrowd.curation.points import Points
 from softcrowd.curation.tracking import Counts, chance_flags, gold_reference, peers_reference, tracking
 
 _TOO_MUCH = 1.5  # times the typical number of ticks. Too little is as far the other way.
@@ -14,7 +16,7 @@ _IMPLIED = {"always one answer": ("near chance",)}
 
 
 def judge_ticks(
-    seats: Seats, ticked: np.ndarray, labels: np.ndarray, gold: np.ndarray
+    seats: Seats, ticked: np.ndarray, labels: np.ndarray, gold: np.ndarray, seed: int
 ) -> tuple[pd.DataFrame, list[str]]:
     """``ticked`` has the shape (votes, classes), and ``gold`` (items, classes), with NaN where it does not say."""
     given, classes = ticked.sum(axis=1).astype(float), range(ticked.shape[1])
@@ -30,7 +32,9 @@ def judge_ticks(
         # Where few are trusted, they are the measure themselves.
         typical = np.nan_to_num(seats.typical(counts.ratio, found.votes, trusted), nan=1)
         counts = Counts(seats, counts.own, due * typical[seats.who], trials)
-        flags = chance_flags(seats, found, labels, "the others") | _amounts(counts, counts, found.votes, "is typical")
+        flags = chance_flags(seats, found, labels, "the others") | _amounts(
+            counts, counts, found.votes, "is typical", seats.total(given)
+        )
         columns = {"peer_agreement": found.correlation, "ticks": seats.total(given) / np.bincount(seats.who)}
         return Comparison(flags, columns | {"tick_ratio": counts.ratio}, found.votes, found.useful)
 
@@ -44,17 +48,20 @@ def judge_ticks(
         ratios = Counts(seats, own, due, trials).ratio
         usual = np.nanmedian(ratios) if np.isfinite(ratios).any() else 1
         most, least = (Counts(seats, own, due * bound(usual, 1), trials) for bound in (max, min))
-        flags = chance_flags(seats, found, labels, "the gold") | _amounts(most, least, found.votes, "is due on gold")
+        flags = chance_flags(seats, found, labels, "the gold") | _amounts(
+            most, least, found.votes, "is due by the gold", seats.total(given)
+        )
         hits = seats.total((ticked & (truth == 1)).sum(axis=1))
         columns = {"gold_votes": found.votes.astype(int), "gold_f1": share(2 * hits, seats.total(own + due))}
         with_gold = Comparison(flags, columns, found.votes, found.useful)
-    return judged(seats, with_peers, with_gold, _IMPLIED)
+    points = Points(seats.unit, seats.who, sparse.csr_array(ticked, dtype=float), len(seats.names))
+    return judged(seats, with_peers, with_gold, _IMPLIED, points, seed)
 
 
-def _amounts(most: Counts, least: Counts, votes: np.ndarray, against: str) -> dict[str, Suspicion]:
+def _amounts(most: Counts, least: Counts, votes: np.ndarray, against: str, ticks: np.ndarray) -> dict[str, Suspicion]:
     def reason(counts: Counts) -> Callable[[int], str]:
-        own, due = counts.seats.total(counts.own), counts.seats.total(counts.due)
-        return lambda who: f"gives {own[who]:,.0f} ticks on {votes[who]:,.0f} items, where {due[who]:,.0f} {against}"
+        ratio = counts.ratio
+        return lambda who: f"gives {ticks[who]:,.0f} ticks, {ratio[who]:.2f} times what {against} on the same items"
 
     return {
         "ticks too much": most.beyond(_TOO_MUCH, votes, reason(most)),

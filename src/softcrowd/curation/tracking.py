@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from softcrowd.curation.flags import ENOUGH_VOTES
+from softcrowd.curation.advice import ENOUGH_VOTES
 from softcrowd.curation.peers import Seats, Suspicion, share
 
 # As shares of the correlation that a typical annotator would reach on the same items:
@@ -61,13 +61,15 @@ def _pooled_noise(seats: Seats, values: np.ndarray, trusted: np.ndarray) -> np.n
 class Tracking:
     """Each annotator's ``correlation`` with the reference on ``votes`` items, and what is ``due`` of a typical one.
 
-    ``error`` is the standard error after Fisher's transform.
+    ``error`` is the standard error after Fisher's transform. ``gap`` is their squared distance from the reference,
+    as a share of that from the reference of any item at all.
     """
 
     correlation: np.ndarray
     due: np.ndarray
     error: np.ndarray
     votes: np.ndarray
+    gap: np.ndarray
 
     def chance_of_less(self, than: np.ndarray | float) -> np.ndarray:
         """The chance of so low a correlation, if the true one is ``than``."""
@@ -75,8 +77,9 @@ class Tracking:
 
     @property
     def useful(self) -> np.ndarray:
+        """Their answers follow their items, or at least match them where those are all alike."""
         is_sure = _fisher(self.correlation) > Z_95 * self.error
-        return is_sure & (self.correlation > np.maximum(NEAR_CHANCE * self.due, TELLING / 2))
+        return (is_sure & (self.correlation > np.maximum(NEAR_CHANCE * self.due, TELLING / 2))) | (self.gap < 1 / 2)
 
 
 def _fisher(correlation: np.ndarray | float) -> np.ndarray:
@@ -85,7 +88,7 @@ def _fisher(correlation: np.ndarray | float) -> np.ndarray:
 
 def tracking(seats: Seats, dimensions: Iterable[tuple[np.ndarray, Reference]]) -> Tracking:
     """A rating has one dimension, and ticks have one a class."""
-    together, own, theirs, usual = np.zeros((4, len(seats.names)))
+    together, own, theirs, usual, near, far = np.zeros((6, len(seats.names)))
     (energy, noise, wobble), seen = np.zeros((3, len(seats.who))), np.zeros(len(seats.who), bool)
     for values, reference in dimensions:
         known = ~np.isnan(reference.value)
@@ -93,6 +96,9 @@ def tracking(seats: Seats, dimensions: Iterable[tuple[np.ndarray, Reference]]) -
         together += seats.total(mine * other)
         own += seats.total(mine**2)
         theirs += seats.total(other**2)
+        if known.any():
+            near += seats.total(np.nan_to_num(values - reference.value) ** 2)
+            far += seats.total(known * ((values - np.nanmean(reference.value)) ** 2 + np.nanvar(reference.value)))
         unsure = np.where(known, reference.noise, 0)
         noise, wobble = noise + unsure, wobble + 2 * unsure * (unsure + other**2)
         usual += seats.total(np.where(known, reference.usual_noise, 0))
@@ -105,7 +111,7 @@ def tracking(seats: Seats, dimensions: Iterable[tuple[np.ndarray, Reference]]) -
     # Where a few rare items hold all the variation, the correlation rests on those few.
     telling = np.minimum(votes, _NORMAL_KURTOSIS * share(theirs**2, seats.total(energy**2)))
     due = share(signal, np.sqrt((signal + usual) * theirs))
-    return Tracking(correlation, due, np.sqrt(share(np.ones(len(votes)), telling - 3)), votes)
+    return Tracking(correlation, due, np.sqrt(share(np.ones(len(votes)), telling - 3)), votes, share(near, far))
 
 
 def chance_flags(seats: Seats, found: Tracking, labels: np.ndarray, against: str) -> dict[str, Suspicion]:

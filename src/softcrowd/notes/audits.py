@@ -14,16 +14,16 @@ _AUDIT = {
     "are rough.",
     "few_shared_answers": "Agreement rests on only {items} of the items, so it and its intervals are rough.",
     "skewed_alpha": "Alpha is low beside the {pairwise:percent} agreement because '{name}' has {share:percent} of the "
-    "votes, so annotators would mostly agree by chance. Gwet's AC1, which such a skew does not lower, is {ac1:.2f}. "
+    "votes, so annotators would mostly agree by chance. Gwet's AC1, which such a skew does not lower, is {ac1:z.2f}. "
     "The doubt is about the rarer votes: another annotator matches {matched:.0%} of them.",
     "near_misses": "The classes are numbers, and most disagreements are near misses, which these measures count in "
-    "full. If the classes form a scale, the ordinal alpha applies, and it is {alpha:.2f}. {--scheme=ordinal} reads "
+    "full. If the classes form a scale, the ordinal alpha applies, and it is {alpha:z.2f}. {--scheme=ordinal} reads "
     "them so.",
     "bloc": _BLOC + ". {meaning}",
     "merged_bloc": _BLOC + ", so their votes count once here. {meaning}",
     "bloc_copying": "Votes cannot show who copied, so one of them may be blameless: when you leave them out, keep one.",
     "bloc_dependent": "They also go against the others together. Votes cannot tell partial copying from an honest "
-    "school of opinion, so they are not flagged for it, and intervals that depend on it are withheld.",
+    "school of opinion, so they are not flagged for it, and estimates that depend on it are withheld.",
     "bloc_undecided": "Votes cannot tell whether they are copying or simply right, so they are not flagged for it. "
     "More gold, or more annotators on their items, would tell.",
     "more_blocs": "{blocs:,} more groups answer nearly alike; see the agreement by pair.",
@@ -31,14 +31,20 @@ _AUDIT = {
     "wrong. Add gold, or a third annotator on some of their items.",
     "three_voices": "Among three voices and without gold, two who share a mistake look right and the third looks "
     "wrong. The estimates assume that they err independently.",
-    "schools": "The annotators fall into two schools of opinion: {first:quoted 5}; and {second:quoted 5}. Two of one "
-    "school agree {within:.0%} of the time, and two of different schools {across:.0%}. Votes cannot tell which is "
-    "right, so nobody is flagged for their school, and intervals that depend on it are withheld or come from gold "
-    "alone. Read the items on which they differ, and clarify the guidelines.",
+    "schools": "Each of the {number} schools agrees within itself: alpha is {within:z.2f} within a school, and "
+    "{across:z.2f} between them. Nobody is flagged or left out for their school.",
+    "schools_undecided": "Votes cannot tell which school is right, and the larger may just share its mistakes. So "
+    "quality is not rated. If the question has one right answer, add gold for a random sample of the items.",
+    "schools_on_gold": "The gold decides between the schools. On its {items:counted item}, their error is {errors}.",
+    "ungrouped": "The comparison of groups leaves out {annotators:counted annotator}: their group has under three "
+    "people on items that another group saw too, or they saw no such item.",
+    "no_groups": "The roster's groups cannot be compared. It takes two groups of at least three on shared items.",
+    "small_groups": "With so few people, the test of the groups cannot give a p under {least:.2f}, however much "
+    "they differ. Go by the intervals.",
     "too_few_peers": "Votes cannot show who is off among {names:quoted 5}: they are compared with only one other "
     "annotator, or with others who differ too. So they are not flagged. Add gold, or another annotator.",
     "wild_votes": "Far from all other votes: {votes:,}, such as {label} by {annotator:quoted} on {item:quoted}. "
-    "The flags and offsets draw such votes in, and with that alpha is {alpha:.2f}.",
+    "The flags and offsets draw such votes in, and with that alpha is {alpha:z.2f}.",
     "poor_model": "The model predicts the votes too poorly to judge the annotators whose votes nobody else checked.",
     "judged_by_model": "So few of their votes can be checked that {annotators:,} of the annotators are judged against "
     "the model's held-out predictions instead. That ranks them well, but a mistake that the model learnt from them "
@@ -69,7 +75,7 @@ _CANDIDATES = {
     "votes on its items.",
     "single_judge": "Most items have only two people, so a single person judges each comparison, and a model that errs "
     "as they do wins it. A third person would tell more.",
-    "low_bar": "The people hardly agree ({agreement:.2f}, where 0 is chance and 1 is perfect), so they are a low bar.",
+    "low_bar": "The people hardly agree ({agreement:z.2f}, where 0 is chance and 1 is perfect), so they are a low bar.",
     "constant_passes": "Always answering {answer:quoted} would pass too, so go by the rarer answers.",
     "nothing_passes": "Always marking nothing would pass too, so go by the rarer answers.",
     "misses_class": "It finds {recall:.0%} of the class {name:quoted}, where a person finds {people:.0%}.",

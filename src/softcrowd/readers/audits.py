@@ -13,6 +13,7 @@ from typing import Any
 import pandas as pd
 
 from softcrowd.callers import option
+from softcrowd.curation.advice import REVIEW
 from softcrowd.curation.audit import Audit
 from softcrowd.curation.candidates.replacement import Replacement
 from softcrowd.curation.examined import no_rows
@@ -20,7 +21,7 @@ from softcrowd.curation.since.changes import Changes
 from softcrowd.errors import InputError, quoted
 from softcrowd.ids import natural_order
 from softcrowd.items import Shown
-from softcrowd.question import COLUMNS, PAIR
+from softcrowd.question import COLUMNS, PAIR, TRUTH
 from softcrowd.readers.formats.sources import read_sheets
 from softcrowd.readers.headers import with_required_header
 from softcrowd.readers.keyed import numbers
@@ -28,7 +29,7 @@ from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.sheet import Sheet
 from softcrowd.readers.tidy import unguarded
 from softcrowd.reporting.audit import candidates, changes
-from softcrowd.reporting.audit.files import VOTES_COLUMN
+from softcrowd.reporting.audit.files import OPTIONAL, VOTES_COLUMN
 from softcrowd.reporting.audit.folder import read_record
 from softcrowd.schemes.registry import SCHEMES
 from softcrowd.schemes.scheme import Scheme
@@ -37,19 +38,19 @@ from softcrowd.schemes.spans import with_spans
 _AGREEMENT = ["measure", "value", "low", "high"]
 _NEEDED = {
     "items.csv": ("item", "label", "relabel_rank", "votes", "control"),
-    "annotators.csv": ("annotator", "votes", "flag", "judged_votes"),
+    "annotators.csv": ("annotator", "votes", "flag", "advice", "judged_votes"),
     "agreement.csv": _AGREEMENT,
 }
 _BREAKDOWNS = ("confusion", "annotator_classes", "class_agreement", "pair_agreement")
 # Each scheme's audit has a measure that the ones after it lack.
 _SCHEMES = {"span_f1": "spans", "tick_agreement": "multilabel", "ordinal_alpha": "ordinal", "interval_alpha": "numeric"}
 _TEXT = re.compile(
-    "item|annotator|candidate|class|one|other|truth|measure|advice|reason|caveat|change|cause|verdict|"
+    "item|annotator|candidate|class|one|other|truth|measure|advice|reason|caveat|change|cause|verdict|kept_because|school|(other_)?group|"
     "flag.*|.*_flags|tied_classes.*|least_sure_.*"
 )
-_TRUTHS = ("control", "tie", "tie_majority", "passes", "replaceable")
+_TRUTHS = ("control", "tie", "tie_majority", "passes", "replaceable", "exclude", "chosen")
 _FALSE = ("", "0", "false", "falsch", "faux", "falso", "onwaar")  # as spreadsheets save it
-_COUNTS = re.compile("(.*_)?votes(_before)?|(repeated_)?items|relabel_rank|(gold_)?spans|people")
+_COUNTS = re.compile("(.*_)?votes(_before)?|(repeated_)?items|relabel_rank|(gold_)?spans|people|annotators|errs_with")
 _OF_ITEMS = re.compile(
     "item|votes|control|relabel_rank|label_without_flagged|least_sure_(class|token)|"
     "(label|confidence)(_majority|_ds|_crowdlab)?|tie(d_classes)?(_majority)?"
@@ -61,6 +62,7 @@ def read_audits(folder: Path) -> dict[str, Audit]:
     """By question. A lone question has the name ""."""
     record = read_record(folder)
     optional = [*(f"{name}.csv" for name in ("agreement", *_BREAKDOWNS)), *candidates.FILES, *changes.FILES]
+    optional += [f"{name}.csv" for name in OPTIONAL if record]
     present = [name for name in optional if (folder / name).is_file() and name in record.get("files", optional)]
     sheets = {name: _sheet(folder / name) for name in ("items.csv", "annotators.csv", *present)}
     items = sheets["items.csv"].table
@@ -112,7 +114,7 @@ def _of_question(sheet: Sheet, question: str) -> Sheet:
 
 
 def _may_be_blank(column: str) -> bool:
-    return bool(re.fullmatch("flag.*|.*_flags|reason|caveat|cause|change|label_without_flagged", column))
+    return bool(re.fullmatch("flag.*|.*_flags|reason|caveat|kept_because|cause|change|label_without_flagged", column))
 
 
 def _typed(sheet: Sheet, scheme: Scheme, columns: list[str] | None = None) -> pd.DataFrame:
@@ -145,7 +147,9 @@ def _audit(sheets: Mapping[str, Sheet], facts: Mapping[str, Any], name: str) -> 
     people = people if "caveat" in people else people.assign(caveat="")
     votes = _votes(items["item"], written.get(VOTES_COLUMN), scheme)
     if "label_without_flagged" in items and scheme.has_classes:  # a blank is no vote left, unless it is an answer
-        is_left = items["item"].isin(votes["item"][~votes["annotator"].isin(people["annotator"][people["flag"] != ""])])
+        is_left = items["item"].isin(
+            votes["item"][~votes["annotator"].isin(people["annotator"][people["advice"] == REVIEW])]
+        )
         items["label_without_flagged"] = items["label_without_flagged"].where(
             is_left | (items["label_without_flagged"] != "")
         )
@@ -160,6 +164,7 @@ def _audit(sheets: Mapping[str, Sheet], facts: Mapping[str, Any], name: str) -> 
         agreement=tables.get("agreement.csv", no_rows(*_AGREEMENT)).set_index("measure").astype(float),
         votes=votes,
         method=facts.get("method", ""),
+        target=facts.get("target", TRUTH),
         classes=tuple(facts.get("classes") or _classes(votes, items, scheme)),
         notes=tuple(facts.get("notes", ())),
         copiers=tuple(map(tuple, facts.get("copiers", ()))),
@@ -167,6 +172,7 @@ def _audit(sheets: Mapping[str, Sheet], facts: Mapping[str, Any], name: str) -> 
         replacement=_replacement(tables, facts),
         changes=_changes(tables, facts, len(items)),
         **{one: tables[f"{one}.csv"] for one in _BREAKDOWNS if f"{one}.csv" in tables},
+        **{one: tables[f"{one}.csv"] for one in OPTIONAL if len(tables.get(f"{one}.csv", ()))},
         **stored,
     )
 

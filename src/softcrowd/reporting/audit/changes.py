@@ -125,7 +125,7 @@ def _agreement(changes: Changes) -> str:
         return "Agreement cannot be compared: one of the two audits does not give it."
     is_single = table.index[0] == "pairwise" and "krippendorff_alpha" in table.index
     row = table.loc["krippendorff_alpha"] if is_single else table.iloc[0]
-    before, after = f"{row['value_before']:.2f}", f"{row['value']:.2f}"
+    before, after = f"{row['value_before']:z.2f}", f"{row['value']:z.2f}"
     if before == after:
         return f"{MEASURES[row.name]} is still {after}."
     said = f"{MEASURES[row.name]} went from {before} to {after}."

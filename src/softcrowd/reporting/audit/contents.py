@@ -17,6 +17,8 @@ from softcrowd.reporting.thumbnails import Unshown, thumbnail
 TEXT_CHARACTERS = 40_000_000
 IMAGE_CHARACTERS = 16_000_000
 _SHORTEST = 80  # characters of a cell are always kept
+_PROSE = 0.5  # of a column's cells have several words
+_MOST_PREVIEWED = 4
 _CHUNK = 1000  # items, which the script parses when it first needs one of them
 
 
@@ -97,10 +99,12 @@ def _within_budget(table: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
 
 
 def _previewed(cells: pd.DataFrame, pair: Sequence[str]) -> list[int]:
-    """The places of the columns that stand for an item in a table: a pair of texts, or else the longest."""
+    """The places of the columns that stand for an item in a table: a pair of texts, those of prose, or the longest."""
     columns = list(cells)
     if pair:
         return [columns.index(name) for name in pair]
+    if prose := [place for place, name in enumerate(columns) if cells[name].str.contains(" ").mean() >= _PROSE]:
+        return prose[-_MOST_PREVIEWED:]
     return [int(np.argmax([cells[name].str.len().mean() for name in columns]))] if columns else []
 
 

@@ -11,9 +11,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
 from PIL import Image
 
+from softcrowd.curation.advice import ENOUGH_VOTES
 from softcrowd.curation.audit import Audit
-from softcrowd.curation.flags import ENOUGH_VOTES
 from softcrowd.ids import texts
+from softcrowd.question import OPINIONS
 from softcrowd.reporting.audit.views import View, view_of
 from softcrowd.reporting.pages import data_uri
 from softcrowd.reporting.style import BLUE, GREY, RED, WIDTH
@@ -22,7 +23,6 @@ _SIDE_BY_SIDE = 20
 _MARKS = ((False, BLUE, "o", "not flagged"), (True, RED, "X", "flagged"))
 _NAME = 12  # characters
 _HEIGHT, _DPI = 2.6, 200
-_SURE = "how sure the labels are."
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class Plot:
 def plot(audit: Audit) -> Plot:
     """The annotators, where they can be judged, and how sure the labels are."""
     view, people, items = view_of(audit), audit.annotators, _plot_items(audit)
+    shows = "how many people would agree with each label." if audit.target == OPINIONS else "how sure the labels are."
     if view.across is None:
         people = people.dropna(subset="quality")
     else:
@@ -46,11 +47,11 @@ def plot(audit: Audit) -> Plot:
         )
         people = people[people["judged_votes"] >= ENOUGH_VOTES].dropna()
     if people.empty:
-        return _joined([items], _SURE.capitalize())
+        return _joined([items], shows.capitalize())
     axes = _panel()
     caption = _plot_quality(axes, people) if view.across is None else _plot_agreement(axes, people, view)
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, borderaxespad=0)
-    return _joined([axes, items], f"{caption}, and {_SURE}")
+    return _joined([axes, items], f"{caption}, and {shows}")
 
 
 def _plot_agreement(axes: Axes, people: pd.DataFrame, view: View) -> str:
@@ -90,7 +91,7 @@ def _plot_items(audit: Audit) -> Axes:
         axes.set(xlabel="Standard deviation of the label")
     else:
         axes.hist(audit.items["confidence"].clip(0, 1), bins=20, range=(0, 1), color=BLUE, edgecolor="white")
-        axes.set(xlabel="Confidence in the label", xlim=(0, 1))
+        axes.set(xlabel="Share who would agree" if audit.target == OPINIONS else "Confidence in the label", xlim=(0, 1))
         axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.set(ylabel=f"{audit.scheme.subject.capitalize()}s")
     return axes

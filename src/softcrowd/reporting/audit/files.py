@@ -24,6 +24,16 @@ _HOLDS = {
     "pair_agreement.csv": "Agreement by pair of annotators",
     "agreement.csv": "Overall agreement, a row a measure",
 }
+# An audit has these files only where they have rows. Each is an attribute of the same name.
+OPTIONAL = {
+    "schools": "Each school's rate of each class",
+    "school_items": "The items that divide the schools",
+    "group_rates": "Each group's rate of each class",
+    "group_agreement": "Agreement within and between the groups",
+    "panel": "What the panel is worth",
+    "panel_members": "Each member's error, whom they err with, and whether they are chosen",
+    "panel_pairs": "The correlation of errors, by pair",
+}
 
 
 def own_tables(audit: Audit) -> dict[str, Table]:
@@ -32,7 +42,10 @@ def own_tables(audit: Audit) -> dict[str, Table]:
     items = pd.concat([items, inputs.set_axis(input_titles(inputs, items), axis=1)], axis=1)
     by_class = audit.confusion, audit.annotator_classes, audit.class_agreement
     found = items, audit.annotators, *by_class, audit.pair_agreement, audit.agreement.reset_index()
-    return {name: Table(rows, holds) for (name, holds), rows in zip(_HOLDS.items(), found, strict=True)}
+    tables = {name: Table(rows, holds) for (name, holds), rows in zip(_HOLDS.items(), found, strict=True)}
+    return tables | {
+        f"{name}.csv": Table(rows, holds) for name, holds in OPTIONAL.items() if len(rows := getattr(audit, name))
+    }
 
 
 def votes_by_answer(audit: Audit) -> pd.Series:

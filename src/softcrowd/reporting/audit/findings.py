@@ -2,9 +2,15 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
+from softcrowd.curation.advice import REVIEW
 from softcrowd.curation.audit import Audit
 from softcrowd.errors import counted, quoted
+from softcrowd.question import OPINIONS
 from softcrowd.reporting.audit.additions import Finding
+from softcrowd.reporting.audit.panel import panel_findings
+from softcrowd.reporting.audit.viewpoints import view_findings
 from softcrowd.reporting.audit.views import view_of
 
 _NAMED = 5
@@ -13,14 +19,15 @@ _DOUBTFUL = 0.7
 
 def findings(audit: Audit) -> list[Finding]:
     own = view_of(audit).findings(audit) if len(audit.agreement) else ()
-    return [*_annotators(audit), Finding(_items(audit), "queue"), *own, *map(Finding, audit.notes)]
+    people = (*_to_review(audit), *view_findings(audit), *panel_findings(audit), *_annotators(audit))
+    return [*people, Finding(_items(audit), "queue"), *own, *map(Finding, audit.notes)]
 
 
-def _annotators(audit: Audit) -> Iterator[Finding]:
+def _to_review(audit: Audit) -> Iterator[Finding]:
     people = audit.annotators
     if people.empty:
         return
-    flagged = people[people["flag"] != ""].sort_values("votes", ascending=False, kind="stable")
+    flagged = people[people["advice"] == REVIEW].sort_values("votes", ascending=False, kind="stable")
     if len(flagged):
         kinds = flagged["flag"].str.split("; ").explode().value_counts()
         yield Finding(
@@ -34,19 +41,24 @@ def _annotators(audit: Audit) -> Iterator[Finding]:
         yield Finding(
             f"Leaving them out would change {counted(changed.sum(), 'label')}, "
             f"and leave {counted(lost.sum(), audit.scheme.subject)} "
-            f"without a vote. {_leave_out(audit)}",
+            f"without a vote. {_leave_out(audit, flagged)}".strip(),
             "changes",
         )
     else:
-        yield Finding("No annotator is flagged.", "annotators")
+        yield Finding(f"No annotator {'needs review' if people['flag'].any() else 'is flagged'}.", "annotators")
+
+
+def _annotators(audit: Audit) -> Iterator[Finding]:
+    people = audit.annotators
     if unsure := (people["advice"] == "too few votes").sum():
         yield Finding(f"Too few votes to say for {counted(unsure, 'annotator')}. {view_of(audit).enough}", "annotators")
     unclear = people[people["advice"] == "unclear"]
     if len(unclear):
+        helps = "shared items" if audit.target == OPINIONS else "gold, of every class,"
         yield Finding(
             f"It is unclear whether to keep {counted(len(unclear), 'annotator')}: "
             f"{quoted(unclear['annotator'], _NAMED)}. "
-            f"The commonest cause: {unclear['caveat'].mode()[0]}. More gold, of every class, would help.",
+            f"The commonest cause: {unclear['caveat'].mode()[0]}. More {helps} would help.",
             "annotators",
         )
     if "self_consistency" in people:
@@ -65,16 +77,32 @@ def _annotators(audit: Audit) -> Iterator[Finding]:
         )
 
 
-def _leave_out(audit: Audit) -> str:
+def _leave_out(audit: Audit, flagged: pd.DataFrame) -> str:
     """In the shell's terms, also on a study's page: only the commands have this option."""
-    method = "" if audit.method in ("", audit.scheme.default_method) else f" with --method {audit.method}"
-    return f"To do that, give their names to --exclude of `softcrowd labels` or `fit`{method}."
+    if "exclude" not in flagged:  # an earlier release made no check
+        return ""
+    said, out, kept = [], flagged[flagged["exclude"]], flagged[~flagged["exclude"]]
+    if len(out):
+        if not out["flag"].str.contains("copying|poor on gold").all():
+            said.append(
+                "Held-out votes are predicted no worse without " + ("them." if kept.empty else "the noisy ones.")
+            )
+        whom = "them" if kept.empty else quoted(out["annotator"], _NAMED)
+        method = "" if audit.method in ("", OPINIONS, audit.scheme.default_method) else f" with --method {audit.method}"
+        said.append(f"To leave {whom} out, give the names to --exclude of `softcrowd labels` or `fit`{method}.")
+    for because, names in kept.groupby("kept_because")["annotator"]:
+        said.append(f"Keep the votes of {quoted(names, _NAMED)}: {because}.")
+    return " ".join(filter(None, said))
 
 
 def _items(audit: Audit) -> str:
     items, subject = audit.items, audit.scheme.subject
-    said = f"Relabel these first: {quoted(items.nsmallest(_NAMED, 'relabel_rank')['item'])}. "
-    if audit.scheme.sureness == "sd":
+    first = quoted(items.nsmallest(_NAMED, "relabel_rank")["item"])
+    said = f"Opinion is most divided on {first}. " if audit.target == OPINIONS else f"Relabel these first: {first}. "
+    if audit.target == OPINIONS and "confidence" in items:
+        divided = counted((items["confidence"] < _DOUBTFUL).sum(), subject)
+        said += f"On {divided} of {len(items):,}, under {_DOUBTFUL:.0%} of people would give the commonest answer."
+    elif audit.scheme.sureness == "sd":
         known = items["sd"].dropna()
         said += f"The median sd of a label is {known.median():.2g}." if len(known) else "No label's sd is known."
     else:

@@ -9,6 +9,7 @@ from typing import Any
 from softcrowd.curation.audit import Audit
 from softcrowd.errors import InputError
 from softcrowd.files import put_in_place, sha256, write_text
+from softcrowd.reporting.audit.files import OPTIONAL
 from softcrowd.reporting.audit.page import Report
 from softcrowd.reporting.export import export
 
@@ -34,7 +35,7 @@ _STARTS = {
     "questions.csv": b"question,scheme,votes,items,annotators,flagged,",
     "annotator_questions.csv": b"annotator,questions,flagged,",
 }
-FILES = (RECORD, *_STARTS)
+FILES = (RECORD, *_STARTS, *(f"{name}.csv" for name in OPTIONAL))
 _ALWAYS = FILES[:9]
 _START = 1000  # bytes
 
@@ -56,11 +57,11 @@ def read_record(folder: Path) -> dict[str, Any]:
 
 def _ours(folder: Path) -> dict[str, list[str]]:
     """The files of the audit that is in the folder, each with its checksum."""
-    there = [name for name in _STARTS if (folder / name).is_file()]
+    there = [name for name in FILES[1:] if (folder / name).is_file()]
     if record := read_record(folder):
         sums = {name: sha256(folder / name) for name in there if name in record["files"]}
         return {RECORD: [], **{name: [found] for name, found in sums.items() if found in record["files"][name]}}
-    marked = [name for name in there if _starts_as_ours(folder / name)]
+    marked = [name for name in there if name in _STARTS and _starts_as_ours(folder / name)]
     return {name: [sha256(folder / name)] for name in marked} if {PAGE, "annotators.csv"} & set(marked) else {}
 
 
@@ -110,7 +111,7 @@ def write_folder(audits: Mapping[str, Audit], folder: Path) -> list[str]:
 
 def _facts(audit: Audit) -> dict[str, Any]:
     """What the CSV files lack."""
-    facts: dict[str, Any] = {name: getattr(audit, name) for name in ("method", "classes", "notes", "copiers")}
+    facts: dict[str, Any] = {name: getattr(audit, name) for name in ("method", "target", "classes", "notes", "copiers")}
     facts |= {"scheme": audit.scheme.name, "pair": audit.shown.pair}
     for name in ("confused_classes", "replaced", "gold"):
         facts[name] = json.loads(getattr(audit, name).to_json(orient="split", index=False, double_precision=15))

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from softcrowd.curation.across import Audits
+from softcrowd.curation.advice import REVIEW
 from softcrowd.errors import counted, quoted
 from softcrowd.reporting.audit.additions import Addition, Finding, Table
 from softcrowd.reporting.audit.tables import MEASURES, section
@@ -19,17 +20,18 @@ _NAMED = 5
 
 def _said(audits: Audits) -> list[str]:
     """The findings across the questions."""
-    across, questions = audits.across, audits.questions
-    flagged = across[across["flagged"] > 0].sort_values("flagged", ascending=False, kind="stable")
-    said = ["No annotator is flagged on any question."]
-    if len(flagged):
-        people = audits.annotators
-        where = people[people["flag"] != ""].groupby("annotator")["question"].agg(quoted)
-        named = "; ".join(f"{quoted([name])} on {where[name]}" for name in flagged["annotator"][:_NAMED])
-        more = f"; and {len(flagged) - _NAMED:,} more" if len(flagged) > _NAMED else ""
-        said = [f"Review {len(flagged):,} of {counted(len(across), 'annotator')}: {named}{more}."]
+    people, questions, parts = audits.annotators, audits.questions, []
+    flagged = people[people["flag"] != ""]
+    for at_fault, words in ((True, "Review {}"), (False, "Keep {} whose flag is only a leaning")):
+        where = flagged[(flagged["advice"] == REVIEW) == at_fault].groupby("annotator")["question"]
+        if len(names := where.size().sort_values(ascending=False, kind="stable").index):
+            named = "; ".join(f"{quoted([name])} on {quoted(where.get_group(name))}" for name in names[:_NAMED])
+            more = f"; and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+            some = f"{len(names):,} of {counted(people['annotator'].nunique(), 'annotator')}"
+            parts.append(f"{words.format(some)}: {named}{more}.")
+    said = [" ".join(parts) or "No annotator is flagged on any question."]
     measures = [
-        f"{row['value']:.2f} on {quoted([row['question']])} ({MEASURES[row['measure']]})"
+        f"{row['value']:z.2f} on {quoted([row['question']])} ({MEASURES[row['measure']]})"
         for _, row in questions.iterrows()
         if not math.isnan(row["value"])
     ]
@@ -50,7 +52,7 @@ def overview_of(audits: Audits) -> Addition:
 def _across_section(audits: Audits, across: pd.DataFrame) -> dict[str, Any]:
     table = across[["annotator", "flagged"]]
     for number, name in enumerate(audits):
-        agreement = across[f"agreement_{name}"].map(lambda value: "" if pd.isna(value) else f"{value:.2f}")
+        agreement = across[f"agreement_{name}"].map(lambda value: "" if pd.isna(value) else f"{value:z.2f}")
         verdict = across[f"verdict_{name}"].replace("keep", "")
         is_flag = ~verdict.isin(["", "unclear", "too few votes"])
         table[f"question {number}"] = (agreement + " " + verdict.mask(is_flag, "⚑ " + verdict)).str.strip()

@@ -4,12 +4,16 @@ from typing import Any
 
 import pandas as pd
 
+from softcrowd.curation.advice import REVIEW
 from softcrowd.curation.audit import Audit
+from softcrowd.question import OPINIONS
+from softcrowd.reporting.audit.panel import panel_sections
 from softcrowd.reporting.audit.tables import MEASURES, MOST_ROWS, section
+from softcrowd.reporting.audit.viewpoints import view_sections
 from softcrowd.reporting.audit.views import view_of
 
-_FIRST = ["annotator", "votes", "advice", "flag"]
-_ONLY_IN_THE_FILE = ["reason", "judged_votes", "balanced_low", "balanced_high"]
+_FIRST = ["annotator", "votes", "school", "advice", "flag"]
+_ONLY_IN_THE_FILE = ["reason", "exclude", "kept_because", "judged_votes", "balanced_low", "balanced_high"]
 # Beside an estimate of the audit's own, these get a table of their own.
 _OTHER_MEASURES = "^(quality_(majority|ds|crowdlab)|model_agreement|median_seconds|repeated_items|self_consistency)$"
 _QUEUE = "^(item|label|confidence|sd|mean|least_sure_.*|votes|label_majority)$"
@@ -18,7 +22,9 @@ _MOST_CONFUSED = 200
 
 
 def sections(audit: Audit) -> list[dict[str, Any]]:
-    return [*_annotators(audit), _queue(audit), _without_flagged(audit), *_agreement(audit)]
+    people = _annotators(audit)
+    people[1:1] = [*view_sections(audit), *panel_sections(audit)]  # after those to review
+    return [*people, _queue(audit), _without_flagged(audit), *_agreement(audit)]
 
 
 def _annotators(audit: Audit) -> list[dict[str, Any]]:
@@ -34,18 +40,30 @@ def _annotators(audit: Audit) -> list[dict[str, Any]]:
         people = people.sort_values("advice", key=lambda advice: advice == "too few votes", kind="stable")
         others, unshown = people.iloc[:0, :0], ["quality_low", "quality_high", "repeated_items"]
     unshown += [*_FIRST, *_ONLY_IN_THE_FILE, "caveat"]
-    shown = [*_FIRST, *(name for name in people if name not in unshown), *["caveat"] * bool(people["caveat"].any())]
-    flagged = people[people["flag"] != ""].sort_values("votes", ascending=False, kind="stable")
+    shown = [
+        *people.filter(_FIRST),
+        *(name for name in people if name not in unshown),
+        *["caveat"] * bool(people["caveat"].any()),
+    ]
+    flagged = people[people["advice"] == REVIEW].sort_values("votes", ascending=False, kind="stable")
+    if "exclude" in people:
+        flagged["leave_out"] = ("no: " + flagged["kept_because"]).mask(flagged["exclude"], "yes")
     by_class = audit.annotator_classes.sort_values("recall", kind="stable")
     return [
         section(
             "flagged",
             "Annotators to review",
             "A flag is a reason to look, not proof. Open an annotator for the rule and the evidence.",
-            flagged.filter(["annotator", "votes", "quality", "flag", "reason"]),
+            flagged.filter(["annotator", "votes", "quality", "flag", "reason", "leave_out"]),
             file="annotators.csv",
         ),
-        section("annotators", "All annotators", view.annotators, people[shown], file="annotators.csv"),
+        section(
+            "annotators",
+            "All annotators",
+            view.annotators,
+            people[shown].dropna(axis=1, how="all"),
+            file="annotators.csv",
+        ),
         section(
             "classes",
             "Annotators by class",
@@ -72,11 +90,17 @@ def _queue(audit: Audit) -> dict[str, Any]:
         if f"tied_classes{ending}" in items:
             tied = "tie: " + items[f"tied_classes{ending}"]
             table[f"label{ending}"] = table[f"label{ending}"].mask(items[f"tie{ending}"], tied)
+    if audit.scheme.empty_is_vote:
+        table["label"] = labels.replace("", "(none)")
     if labels.dtype.kind == "f":
         table, labels = table.rename(columns={"label": "estimate"}), labels.map("{:.10g}".format)
-    text = "The first items are likeliest to have the wrong label. Search for an id, some words, a voter or a flag."
+    title, text = "Relabel queue", "The first items are likeliest to have the wrong label."
+    if audit.target == OPINIONS:
+        title = "Items by how divided opinion is"
+        text = "People differ most on the first items. Confidence is the chance that a new annotator gives the label."
+    text += " Search for an id, some words, a voter or a flag."
     table = table.assign(label_plain=labels).sort_values("relabel_rank")
-    found = section("queue", "Relabel queue", text, table, file="items.csv")
+    found = section("queue", title, text, table, file="items.csv")
     for column in found["data"]["columns"]:
         column["hidden"] = column["name"] in _ON_OPENING
     return found
@@ -88,7 +112,7 @@ def _without_flagged(audit: Audit) -> dict[str, Any]:
     moved = moved.map(lambda label: f"{label:.4g}" if isinstance(label, float) else label, na_action="ignore")
     text = "The labels that would change, and the items that would lose every vote."
     table = moved.astype(object).fillna("(no vote left)")
-    return section("changes", "Without the flagged annotators", text, table, file="items.csv")
+    return section("changes", "Without the annotators to review", text, table, file="items.csv")
 
 
 def _agreement(audit: Audit) -> list[dict[str, Any]]:
@@ -97,7 +121,7 @@ def _agreement(audit: Audit) -> list[dict[str, Any]]:
         section(
             "agreement",
             "Agreement",
-            f"With 95% intervals, from resampling the {audit.scheme.subject}s with several votes. {view.measures}",
+            f"On the {audit.scheme.subject}s with several votes, with 95% intervals. {view.measures}",
             audit.agreement.dropna(subset="value").rename(index=MEASURES).reset_index(),
             file="agreement.csv",
         ),

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from softcrowd.curation.schools import NAMES
 from softcrowd.ids import texts
 
 MOST_ROWS = 5000  # of the tables that grow with pairs; their CSV files are whole
@@ -30,6 +31,7 @@ _TITLES = {
     "overlap_f1": "Overlap F1",
     "gold_f1": "Gold F1",
     "sd": "SD",
+    **{f"label_school_{name.lower()}": f"School {name}" for name in NAMES},
 }
 MEASURES = {
     "pairwise": "Pairwise",
@@ -38,6 +40,14 @@ MEASURES = {
     "gwet_ac1": "Gwet's AC1",
     "ordinal_alpha": "Ordinal alpha",
     "interval_alpha": "Interval alpha",
+    "linear_kappa": "Weighted kappa, linear",
+    "quadratic_kappa": "Weighted kappa, quadratic",
+    **{f"icc{n}{k.strip('1')}": f"ICC({n},{k})" for n in "123" for k in "1k"},
+    "independent_annotators": "Independent annotators",
+    "error_correlation": "Mean correlation of errors",
+    "panel_error": "Error of the whole panel",
+    "subset_error": "Error of the chosen, held out",
+    "subset_excess": "The difference",
     "tick_agreement": "Ticks matched",
     "span_f1": "Span F1",
     "overlap_f1": "Overlap F1",
@@ -98,6 +108,8 @@ def _as_text(column: pd.Series) -> pd.Series:
 
 def _digits(column: pd.Series) -> int | None:
     """Two decimals, or more for measurements that would otherwise show as zero."""
+    if column.name == "p" and column.dtype.kind == "f":
+        return 3
     if column.dtype.kind != "f":
         return 0 if column.dtype.kind == "i" else None
     largest = column.abs().max() if column.name in _IN_OWN_UNITS else 1

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from softcrowd.curation.advice import ENOUGH_VOTES
 from softcrowd.curation.agreement import RELIABLE, TENTATIVE
 from softcrowd.curation.audit import Audit
-from softcrowd.curation.flags import ENOUGH_VOTES
 from softcrowd.errors import percent, quoted
 from softcrowd.reporting.audit.additions import Finding
 
@@ -16,6 +16,10 @@ _FEWEST_TICKS = 10  # for a class's alpha to be worth a mention
 _OFFSETS = (
     "Agreement is the correlation with the others' mean on the same items. Offset is how much higher than the typical "
     "annotator they answer, between Low and High with 95% confidence. Strict is low, and lenient is high."
+)
+_ICCS = (
+    "ICC(2,·) counts the annotators' offsets as disagreement, and ICC(3,·) does not. ICC(1,·) ignores who voted. "
+    "Each is for one vote, or for the mean of an item's k."
 )
 
 
@@ -44,7 +48,7 @@ def view_of(audit: Audit) -> View:
 
 
 def _interval(measure: pd.Series) -> str:
-    return "" if math.isnan(measure["low"]) else f" (95% interval {measure['low']:.2f} to {measure['high']:.2f})"
+    return "" if math.isnan(measure["low"]) else f" (95% interval {measure['low']:z.2f} to {measure['high']:z.2f})"
 
 
 def _level(alpha: float) -> str:
@@ -56,7 +60,7 @@ def _choices(audit: Audit) -> Iterator[Finding]:
     if not math.isnan(alpha["value"]):
         yield Finding(
             f"Two annotators agree {percent(pairwise)} of the time. Krippendorff's alpha, which allows for chance, is "
-            f"{alpha['value']:.2f}{_interval(alpha)}: {_level(alpha['value'])} "
+            f"{alpha['value']:z.2f}{_interval(alpha)}: {_level(alpha['value'])} "
             f"by the usual bars of {TENTATIVE} and {RELIABLE}.",
             "agreement",
         )
@@ -75,7 +79,7 @@ def _by_gaps(audit: Audit) -> Iterator[Finding]:
     found = audit.agreement.loc[audit.main_measure]
     if not math.isnan(found["value"]):
         yield Finding(
-            f"Agreement is {found['value']:.2f}{_interval(found)}, where 0 is chance and 1 is perfect.", "agreement"
+            f"Agreement is {found['value']:z.2f}{_interval(found)}, where 0 is chance and 1 is perfect.", "agreement"
         )
 
 
@@ -83,7 +87,7 @@ def _alpha(audit: Audit, measure: str, name: str) -> Iterator[str]:
     alpha = audit.agreement.loc[measure]
     if not math.isnan(alpha["value"]):
         yield (
-            f"Krippendorff's {name} is {alpha['value']:.2f}{_interval(alpha)}: "
+            f"Krippendorff's {name} is {alpha['value']:z.2f}{_interval(alpha)}: "
             f"{_level(alpha['value'])} by the usual bars of {TENTATIVE} and {RELIABLE}."
         )
 
@@ -92,27 +96,41 @@ def _offsets(audit: Audit) -> Iterator[Finding]:
     people = audit.annotators[audit.annotators["judged_votes"] >= ENOUGH_VOTES]
     if len(people) > 1 and (offsets := people.set_index("annotator")["offset"].dropna()).any():
         yield Finding(
-            f"Offsets from the typical annotator run from {offsets.min():+.2g} for {quoted([offsets.idxmin()])} "
-            f"to {offsets.max():+.2g} for {quoted([offsets.idxmax()])}. "
+            f"Offsets from the typical annotator run from {offsets.min():+z.2g} for {quoted([offsets.idxmin()])} "
+            f"to {offsets.max():+z.2g} for {quoted([offsets.idxmax()])}. "
             "The default method allows for offsets, so one alone is no reason to leave somebody out.",
             "annotators",
         )
+
+
+def _for_papers(audit: Audit) -> Iterator[Finding]:
+    names = {
+        "quadratic_kappa": "quadratic weighted kappa",
+        "icc2": "ICC(2,1), for one vote,",
+        "icc2k": "ICC(2,k), for an item's mean,",
+    }
+    found = audit.agreement.filter(names, axis=0).dropna(subset="value")
+    if len(found):
+        said = "; ".join(f"the {names[name]} is {row['value']:z.2f}{_interval(row)}" for name, row in found.iterrows())
+        yield Finding(f"T{said[1:]}.", "agreement")
 
 
 def _ordinal(audit: Audit) -> Iterator[Finding]:
     value = audit.agreement["value"]
     for said in _alpha(audit, "ordinal_alpha", "ordinal alpha"):
         yield Finding(
-            f"{said} The interval alpha, which takes the steps as numbers, is {value['interval_alpha']:.2f}. "
+            f"{said} The interval alpha, which takes the steps as numbers, is {value['interval_alpha']:z.2f}. "
             f"Two annotators choose the very same step {value['pairwise']:.0%} of the time.",
             "agreement",
         )
+    yield from _for_papers(audit)
     yield from _offsets(audit)
 
 
 def _numeric(audit: Audit) -> Iterator[Finding]:
     for said in _alpha(audit, "interval_alpha", "interval alpha"):
         yield Finding(said, "agreement")
+    yield from _for_papers(audit)
     yield from _offsets(audit)
 
 
@@ -128,8 +146,8 @@ def _spans(audit: Audit) -> Iterator[Finding]:
     exact, overlap = audit.agreement.loc["span_f1"], audit.agreement.loc["overlap_f1", "value"]
     if not math.isnan(exact["value"]):
         yield Finding(
-            f"The span F1 between two annotators is {exact['value']:.2f}{_interval(exact)}. "
-            f"If spans of one type need only overlap, it is {overlap:.2f}.",
+            f"The span F1 between two annotators is {exact['value']:z.2f}{_interval(exact)}. "
+            f"If spans of one type need only overlap, it is {overlap:z.2f}.",
             "agreement",
         )
     classes = audit.class_agreement
@@ -139,8 +157,8 @@ def _spans(audit: Audit) -> Iterator[Finding]:
 def _range(classes: pd.DataFrame, column: str, subject: str) -> Iterator[Finding]:
     if len(values := classes.set_index("class")[column].dropna()) > 1:
         yield Finding(
-            f"{subject} runs from {values.min():.2f} for {quoted([values.idxmin()])} "
-            f"to {values.max():.2f} for {quoted([values.idxmax()])}.",
+            f"{subject} runs from {values.min():z.2f} for {quoted([values.idxmin()])} "
+            f"to {values.max():z.2f} for {quoted([values.idxmax()])}.",
             "by-class",
         )
 
@@ -173,6 +191,7 @@ _VIEWS = {
         "votes for the step, Precision is the share that is right. A near miss counts as wrong.",
         "Agreement is how often a vote for the step meets another on the same item. Alpha is for the step against "
         "all the rest.",
+        measures=_ICCS,
         across="offset",
         axis="Offset from the typical annotator",
         usual=0,
@@ -181,6 +200,7 @@ _VIEWS = {
         _numeric,
         f"{_OFFSETS} The labelling method takes a vote to be Scale times the truth, plus its Model offset, give or "
         "take Noise.",
+        measures=_ICCS,
         across="offset",
         axis="Offset from the typical annotator",
         usual=0,

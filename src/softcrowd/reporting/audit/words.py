@@ -1,7 +1,7 @@
 """Plain words for the page: the form of an answer, where the labels come from, and the rule behind each flag."""
 
+from softcrowd.curation.advice import ENOUGH_VOTES
 from softcrowd.curation.audit import Audit
-from softcrowd.curation.flags import ENOUGH_VOTES
 from softcrowd.schemes.scheme import Scheme
 from softcrowd.schemes.single import SINGLE
 
@@ -11,6 +11,7 @@ _LABELS = {
     "crowdlab": "Each label weighs the votes and your model's prediction by how reliable each seems",
     "joint": "Each label weighs the votes together with a model of the items' content",
     "standard": "Each label goes by the shares of the votes, which all count alike",
+    "opinions": "Each label is the answer that a new annotator is likeliest to give",
     "mean": "Each label is the mean of the votes",
     "graded": "Each label allows for how high and how precisely its annotators rate",
     "robust": "Each label is a mean of the votes that allows for each annotator's offset and noise",
@@ -19,10 +20,9 @@ _LABELS = {
 }
 _BY_MODEL = "Where nobody else checked their votes, a model of the items can stand in for the others."
 _CHOICE_RULES = {
-    "near chance": "On a scale from 0 for random answers to 1 for right ones, their skill is under 0.2 or surely "
-    f"under 1/3, and surely under 0.4. On two even classes, 0.2 is 60% right. {_BY_MODEL}",
-    "always one answer": f"95% of {ENOUGH_VOTES} or more votes are for one class, which neither the items nor the "
-    "others' votes explain.",
+    "near chance": "On a scale from 0 for random answers to 1 for right ones, their skill is under a quarter, and well "
+    f"under that of the better annotators. On two even classes, a quarter is 62% right. {_BY_MODEL}",
+    "always one answer": f"95% of {ENOUGH_VOTES} or more votes are for one class, whatever the item.",
     "swaps classes": "They give one class for most items of another, but not for most of its own items. "
     f"They may have misread the task. {_BY_MODEL}",
     "strict or lenient": "They give one class far more often than others do on the same items, such as 40% against "

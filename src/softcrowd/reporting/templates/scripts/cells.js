@@ -5,7 +5,8 @@
 const PREVIEW = 160; // characters of an item's text on the screen
 const PRINTED_PREVIEW = 1000;
 const LONG = 22; // characters, beyond which a word may break anywhere
-const PROSE = ["reason", "caveat"];
+const LONGEST_ID = 60; // an id can be made of whole texts
+const PROSE = ["reason", "caveat", "leave_out"];
 
 function column(title, digits, value, more = {}) {
   return { title, digits, value, ...more };
@@ -19,7 +20,7 @@ function columnsOf({ columns }) {
 function formatted(value, digits) {
   if (value === null || value === undefined) return "";
   if (digits === null) return String(value);
-  return digits === 0 ? whole(Math.round(value)) : value.toFixed(digits);
+  return digits === 0 ? whole(Math.round(value) + 0) : value.toFixed(digits).replace(/^-(?=[0.]*$)/, "");
 }
 
 function addressOf(kind, id, question) {
@@ -37,7 +38,7 @@ function isKnown(kind, id, question) {
 function opener(kind, id, question) {
   const flags = kind === "annotator" ? [...new Set(flagsOf(id, question))].join("; ") : "";
   const marks = flags ? { class: "flagged", title: `Flagged: ${flags}` } : {};
-  return element("a", { href: addressOf(kind, id, question), ...marks }, id);
+  return element("a", { href: addressOf(kind, id, question), ...marks }, shortened(id, LONGEST_ID));
 }
 
 /** The start of an item's text, and its images. ``itemOf`` gives a row's place in the queue. */

@@ -17,6 +17,7 @@ const contents = {
 
   preview(record) {
     const { cells } = this.of(record);
-    return this.previewed.map((place) => cells[place]).filter(Boolean);
+    const named = (place) => (this.previewed.length > 2 ? `${this.columns[place]}: ` : "") + cells[place];
+    return this.previewed.filter((place) => cells[place]).map(named);
   },
 };

@@ -11,7 +11,7 @@ function itemView(question, id) {
   const columns = columnsOf(question.queue).filter((one) => !["item", "label_plain"].includes(one.name));
   const known = columns.map((one) => [one.title, formatted(one.value(question.queue.rows[item]), one.digits)]);
   return {
-    title: `${capitalised(question.unit)} ${id}`,
+    title: `${capitalised(question.unit)} ${shortened(id, LONGEST_ID)}`,
     controls: [step("Previous", item - 1), step("Next", item + 1)],
     body: [
       wholeInput(content),

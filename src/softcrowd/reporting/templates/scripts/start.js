@@ -4,6 +4,9 @@ function sectionTable(section) {
   const data = question ? question.table(section.id.slice(question.prefix.length)) : embedded(section.id);
   const columns = columnsOf(data);
   if (data === question?.queue) columns.push(...queueColumns(question, columns));
+  if (question && section.id === `${question.prefix}divided`) {
+    columns.push(...inputColumns(question, (row) => question.placeOf(row[0])));
+  }
   return new Table({ key: section.id, title: data.title, columns, rows: data.rows, question, file: data.file });
 }
 
@@ -11,7 +14,7 @@ function sectionTable(section) {
 function queueColumns(question, columns) {
   const itemOf = (row) => columns[0].value(row) - 1; // ranks count from 1
   const tally = column("Answers", null, null, { draw: (row) => question.tally(question.votesOn(itemOf(row))) });
-  return [...(question.picksOne || question.scheme === "numeric" ? [tally] : []), ...inputColumns(question, itemOf)];
+  return [...(question.scheme !== "spans" ? [tally] : []), ...inputColumns(question, itemOf)];
 }
 
 let isOnPaper = false;
