@@ -66,7 +66,7 @@ PANELS = (
     Panel(40, 2, 400, teams=20),
     Panel(10, 5, 300, teams=2, overlap=0.01, bias=0),
 )
-# These had no part in the design of the methods, or in the choice of any constant.
+# These had no part in the design of `ticks`, `robust` and `segments`, or in the choice of their constants.
 UNSEEN_PANELS = (
     Panel(4, 2, 500, rare=True),
     Panel(4, 4, 150, bias=2),

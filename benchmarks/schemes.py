@@ -4,9 +4,9 @@ python benchmarks/schemes.py [GROUP ...] [--scheme NAME] [--peer]
 
 public      the sets of schemes/, and web and adult as scales
 thinned     those with two votes an item, and with thirty items
-recast      public sets of another scheme: steps as numbers, a single choice as ticks
+recast      public sets of another scheme: steps as numbers, numbers in five steps, a single choice as ticks
 simulated   a grid of simulated designs
-unseen      recast sets and simulated designs that had no part in the design of the methods
+unseen      recast sets and simulated designs that had no part in the design of `ticks`, `robust` and `segments`
 
 A loss is in percent of the baseline's error, or in points of accuracy or F1. A gain is a negative loss.
 """
@@ -38,7 +38,7 @@ PUBLIC = {
 }
 _PANELS_OF_MODELS = ("judges/summeval_coherence", "judges/trec_relevance", "llm/cebab_stars", "llm/10k_prompts")
 RECAST = {
-    "ordinal": _PANELS_OF_MODELS,
+    "ordinal": (*_PANELS_OF_MODELS, "llm/lesion", *PUBLIC["numeric"]),
     "numeric": (*PUBLIC["ordinal"], *_PANELS_OF_MODELS, "llm/lesion"),
     "multilabel": (
         *(f"crowd/{name}" for name in ("dog", "music", "bluebird", "rte", "weather_cf")),
@@ -46,8 +46,8 @@ RECAST = {
     ),
 }
 _YES_OR_NO = ("judges/civilcomments", "more_crowds/zencrowd_us", "more_crowds/income94", "more_crowds/temporal")
-UNSEEN = {"ordinal": ("llm/lesion", *_YES_OR_NO), "multilabel": ("more_crowds/tweet_sentiment", *_YES_OR_NO)}
-FEW_VOTES, FEW_ITEMS, DRAWS = 2, 30, 5
+UNSEEN = {"multilabel": ("more_crowds/tweet_sentiment", *_YES_OR_NO)}
+FEW_VOTES, FEW_ITEMS, DRAWS, STEPS = 2, 30, 5, 5
 ERRORS = ("MAE", "RMSE")
 Scorer = Callable[[Question, np.ndarray, pd.DataFrame], dict[str, float]]
 
@@ -105,10 +105,29 @@ def public_set(name: str, scheme: str) -> Case:
         gold = people.mean() if scheme == "numeric" else people.quantile(0.5, interpolation="lower")
     else:
         (gold,), (path,) = folder.glob("truth.*"), folder.glob("[lv]*")
+    if scheme == "ordinal" and name in PUBLIC["numeric"]:
+        return in_steps(public_set(name, "numeric"))
     votes = read_votes(path, scheme=scheme)
     if scheme == "spans":
         gold = pd.read_parquet(gold).query("split == 'test'").drop(columns="split")
     return Case(folder.name, (votes,), read_gold(gold, votes))
+
+
+def in_steps(case: Case) -> Case:
+    """Numbers, rounded to even steps over all but their wildest."""
+    votes = case.draws[0].votes
+    least, most = votes["label"].astype(float).quantile([0.002, 0.998])
+
+    def step(numbers: pd.Series) -> pd.Series:
+        return (
+            ((STEPS - 1) * ((numbers.astype(float) - least) / (most - least)).clip(0, 1))
+            .round()
+            .astype(int)
+            .astype("str")
+        )
+
+    question = read_votes(votes.assign(label=step(votes["label"])), scheme="ordinal", classes=range(STEPS))
+    return Case(case.name, (question,), case.gold.assign(gold=step(case.gold["gold"])))
 
 
 def thinned(case: Case) -> Iterator[Case]:

@@ -12,6 +12,7 @@ from softcrowd.version import __version__ as __version__
 if TYPE_CHECKING:
     from softcrowd.api.advice import next_votes
     from softcrowd.api.audits import Audit, audit
+    from softcrowd.api.class_rates import rates
     from softcrowd.api.comparing import compare
     from softcrowd.api.labelling import soft_labels
     from softcrowd.api.models import fit, load
@@ -28,6 +29,7 @@ __all__ = [
     "fit",
     "load",
     "next_votes",
+    "rates",
     "read_votes",
     "soft_labels",
 ]
@@ -39,6 +41,7 @@ _MODULES = {
     "fit": "models",
     "load": "models",
     "next_votes": "advice",
+    "rates": "class_rates",
     "read_votes": "request",
     "soft_labels": "labelling",
 }

@@ -21,6 +21,7 @@ from softcrowd.commands.model_flags import (
     add_model_commands,
 )
 from softcrowd.commands.next_flags import add_next_flags
+from softcrowd.commands.score_flags import add_evaluate_flags, add_rates_flags
 from softcrowd.commands.vote_flags import Once, add_reading_flags
 from softcrowd.errors import InputError
 from softcrowd.version import __version__
@@ -44,8 +45,12 @@ def parser() -> ArgumentParser:
     add_labels_flags(command("labels", "labels.run", "turn votes into soft labels"))
     add_audit_flags(command("audit", "audit.run", "say which annotators to distrust and which items to relabel"))
     add_next_flags(command("next", "next.run", "list the votes that are worth buying, and whom to ask"))
-    add_compare_flags(command("compare", "compare.run", "score the labelling methods on gold, and recommend one"))
+    add_compare_flags(
+        command("compare", "compare.run", "score the labelling methods on gold or held-out votes, and recommend one")
+    )
+    add_rates_flags(command("rates", "rates.run", "estimate how common each class is, from votes and a gold sample"))
     add_model_commands(command)
+    add_evaluate_flags(command("evaluate", "evaluate.run", "score any model's predictions, with intervals"))
     status = command("status", "status.run", "show how far the study in a folder has got")
     status.add_argument("folder", type=Path, metavar="DIR", nargs="?", default=Path())
     command("init", "workflow.init", "make a study folder").add_argument("folder", type=Path, metavar="DIR")

@@ -135,6 +135,17 @@ class Question:
     def flags(self) -> str:
         return _flags(self.reading)
 
+    @property
+    def has_both_kinds(self) -> bool:
+        """Whether both candidates and people have voted."""
+        return bool(self.candidates) and 0 < self.coded.annotators.isin(self.candidates).mean() < 1
+
+    @cached_property
+    def groups(self) -> dict[str, np.ndarray]:
+        """For each of the roster's groups, a mask of the ``coded`` annotators."""
+        groups = pd.Series(dtype="str") if self.roster is None else self.roster["group"].reindex(self.coded.annotators)
+        return {name: (groups == name).to_numpy() for name in encode(groups.dropna())[1] if name}
+
     @cached_property
     def coded(self) -> Coded:
         return Coded.of(self.votes, self.classes)

@@ -15,7 +15,7 @@ from softcrowd.evaluation.ties import leaders
 from softcrowd.files import PathLike
 from softcrowd.ids import positions
 from softcrowd.items import KINDS, PAIR, Kind, Shown, input_digests
-from softcrowd.question import Question, tidy_question
+from softcrowd.question import TRUTH, Question, tidy_question
 from softcrowd.schemes.registry import SCHEMES
 from softcrowd.schemes.scheme import Scheme
 from softcrowd.schemes.single import SINGLE
@@ -44,6 +44,7 @@ class Task:
     Two more columns of ``items`` may say how to score. Items that share a ``group`` are not independent. An item is
     ``tied`` if its gold is the first of several classes with equally many votes, and is then not scored. With
     ``scores_ties``, the paper's rule, validation counts the first class of a tie as the majority.
+    With the ``target`` opinions, a model is scored against each vote, and not against the gold.
     """
 
     kind: Kind
@@ -57,10 +58,12 @@ class Task:
     scheme: Scheme = SINGLE
     anonymous: bool = False
     scores_ties: bool = True
+    target: str = TRUTH
 
     def save(self, items: PathLike, votes: PathLike, test_votes: PathLike, about: Mapping[str, Any]) -> None:
         about = {**about, "classes": self.classes, "shift": self.shift, "note": self.note}
         about |= {"kind": self.kind.name, "scheme": self.scheme.name, "scores_ties": self.scores_ties}
+        about |= {} if self.target == TRUTH else {"target": self.target}
         scoring = [name for name in _SCORING if name in self.items]
         as_text = dict.fromkeys(_VOTE, "str")
         write_table(
@@ -82,7 +85,7 @@ class Task:
         columns = [name for name in kind.columns if inputs or name == kind.unit]
         table = read_table(items, ["item", "split", "gold", *about["scoring"], *columns])
         task = cls(kind, about["classes"], table, shift=about["shift"], note=about["note"], scheme=scheme)
-        task.scores_ties = about["scores_ties"]
+        task.scores_ties, task.target = about["scores_ties"], about.get("target", TRUTH)
         if votes:
             task.votes, of_votes = read_table(votes), read_about(votes)
             task.keep_repeats, task.anonymous = of_votes["keep_repeats"], of_votes["anonymous"]
@@ -161,6 +164,7 @@ class Task:
     def question(self) -> Question:
         """The votes on the voted items. The gold is there to score labels, so it stays out. Spans need the inputs."""
         asked = tidy_question(self.votes, self.classes, self.scheme, self.keep_repeats, self.anonymous)
+        asked = replace(asked, target=self.target)
         if not self.scheme.of_tokens:
             return asked
         words = self.items.iloc[self.voted].reset_index(drop=True)

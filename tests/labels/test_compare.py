@@ -78,6 +78,7 @@ def test_the_command(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     votes, truth = simulate(60, votes=3)
     votes.to_csv("votes.csv", index=False)
+    votes.drop_duplicates("item").to_csv("lone.csv", index=False)
     votes.assign(gold=truth[votes["item"]]).to_csv("known.csv", index=False)
     assert main(["compare", "known.csv", "--out", "table.csv"]) == 0
     printed, table = capsys.readouterr(), pd.read_csv("table.csv")
@@ -87,7 +88,7 @@ def test_the_command(tmp_path, monkeypatch, capsys):
     assert table["method"][table["recommended"]].tolist() == ["calibrated"]
     assert table["accuracy"].max() < 1
     for words, problem in (
-        (["votes.csv"], "--gold"),
+        (["lone.csv"], "--gold"),
         (["known.csv", "--scheme", "numeric"], "one class a vote"),
         (["known.csv", "--out", "known.csv"], "overwritten"),
     ):

@@ -5,12 +5,16 @@ from typing import Any
 
 import pandas as pd
 
+from softcrowd.api.class_rates import survey_of
 from softcrowd.api.given import Given
 from softcrowd.api.request import Request, VotesSource
-from softcrowd.curation.buying.plan import check_budget, plan
+from softcrowd.callers import option
+from softcrowd.curation.buying.gold_sample import draw_gold_sample
+from softcrowd.curation.buying.plan import checked_count, plan
 from softcrowd.curation.buying.questions import needs_of
+from softcrowd.errors import InputError
 from softcrowd.files import PathLike
-from softcrowd.question import for_each
+from softcrowd.question import OPINIONS, for_each
 from softcrowd.readers.formats.sources import Source
 from softcrowd.readers.gold import Gold
 from softcrowd.readers.inputs import ItemsSource
@@ -18,8 +22,9 @@ from softcrowd.readers.inputs import ItemsSource
 
 def next_votes(
     votes: VotesSource,
-    budget: int,
+    budget: int | None = None,
     *,
+    gold_sample: int | None = None,
     classes: Iterable[object] | None = None,
     gold: Gold | None = None,
     probs: Source | None = None,
@@ -34,7 +39,8 @@ def next_votes(
     """List the votes that are worth buying, at most ``budget`` of them, the most useful first.
 
     The other arguments are those of ``audit``. Items that the content or ``probs`` have, and the votes do not, are
-    weighed against the voted ones.
+    weighed against the voted ones. With a ``roster``, only its annotators are asked, each up to their limit.
+    ``gold_sample``, in place of the budget, lists so many items at random, as the gold of ``rates`` must be.
 
     Returns
     -------
@@ -48,13 +54,19 @@ def next_votes(
     >>> next_votes(votes, 1)[["item", "annotator"]].to_numpy().tolist()
     [[20, 'c']]
     """
-    check_budget(budget)
+    if (budget is None) == (gold_sample is None):
+        raise InputError(f"Give either a budget of votes, or a number of items with {option('gold_sample')}.")
+    size = checked_count("budget", budget) if gold_sample is None else checked_count("gold_sample", gold_sample)
     request = Request(votes, {"classes": classes, **options}, gold, probs, seed, content, items, model, columns, device)
-    by_model = request.asks_for_content
-    questions = request.completed(request.read(by_model=by_model), "joint" if by_model else None)
-    table, given = (
-        plan(for_each(questions, lambda _, one: needs_of(one, seed)), budget, seed),
-        Given(request, questions),
-    )
+    if gold_sample is None:
+        method = (OPINIONS if request.target == OPINIONS else "joint") if request.asks_for_content else None
+        questions = request.completed(request.read(by_model=bool(method)), method)
+        table = plan(
+            for_each(questions, lambda _, one: needs_of(one, seed)), size, seed, next(iter(questions.values())).roster
+        )
+    else:
+        questions = request.with_gold(request.read())
+        table = draw_gold_sample(for_each(questions, lambda _, one: survey_of(one, seed)), size, seed)
+    given = Given(request, questions)
     table["item"], table["annotator"] = given.typed("item", table["item"]), given.typed("annotator", table["annotator"])
     return table

@@ -32,6 +32,7 @@ def compare(
 ) -> pd.DataFrame:
     """Score every labelling method on the ``gold``, which none of them sees, and recommend one.
 
+    Without gold, or with ``target="opinions"``, they are scored on held-out votes, which speak for opinions alone.
     The arguments are those of ``audit``. With ``content`` or ``probs``, ``joint`` and ``crowdlab`` take part.
 
     Returns
@@ -39,6 +40,8 @@ def compare(
     A frame indexed by method, the most accurate first. One row is ``recommended``. Each of ``accuracy``, ``f1``,
     ``nll`` and ``ece`` has a ``_difference`` from ``calibrated``, with a 95% interval from ``_low`` to ``_high``.
     ``attrs["recommended"]`` is the method's name, and ``attrs["notes"]`` has the reason and any caveats.
+    On held-out votes, the order is by ``nll``, and the differences are from ``opinions``.
+    ``attrs["target"]`` says which of the two it is.
 
     Examples
     --------

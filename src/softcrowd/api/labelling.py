@@ -15,9 +15,9 @@ from softcrowd.ids import among
 from softcrowd.labels.averages import members
 from softcrowd.labels.estimate import Labels, estimate
 from softcrowd.labels.registry import check_names, methods_for, needs_features, needs_model
-from softcrowd.labels.table import frame_of, one_table, table_of
+from softcrowd.labels.table import frame_of, has_group_columns, one_table, table_of
 from softcrowd.notes import Note
-from softcrowd.question import Question, for_each
+from softcrowd.question import OPINIONS, TRUTH, Question, for_each
 from softcrowd.readers.formats.sources import Source
 from softcrowd.readers.gold import Gold
 from softcrowd.readers.inputs import ItemsSource
@@ -71,13 +71,15 @@ def soft_labels(
     output
         ``table`` gives the table of ``softcrowd labels`` for any scheme, and ``spans`` a row a span.
     options
-        Those of ``read_votes``, such as ``scheme``.
+        Those of ``read_votes``, such as ``scheme``, and these. ``target="opinions"`` gives the chance that a new
+        annotator says each answer, and ``roster`` then adds each group's. ``candidates`` names the annotators that
+        are models, which learn from the people as from gold. ``exclude`` names those to leave out.
 
     Returns
     -------
     A frame of shape (items, classes), indexed by item id in natural order. Each row sums to 1.
     With content, items without votes get a model's label, and ``attrs["from_model"]`` lists them.
-    Numbers, ticks, spans and several questions have no such rows, and give the table of ``softcrowd labels``.
+    Numbers, ticks, spans, groups and several questions have no such rows, and give the table of ``softcrowd labels``.
 
     Raises
     ------
@@ -97,7 +99,7 @@ def soft_labels(
         raise InputError(unknown("output", output, ("table", "spans")))
     request = Request(votes, {"classes": classes, **options}, gold, probs, seed, content, items, model, columns, device)
     found = labels_of(request, method, engine, spans=output == "spans")
-    if output or "" not in found or not found[""].question.scheme.picks_one:
+    if output or "" not in found or not found[""].question.scheme.picks_one or has_group_columns(found[""]):
         tables = tables_of(found)
         return one_table(spans_of(found, tables) if output == "spans" else tables)
     frame, given = frame_of(found[""]), Given(request, {"": found[""].question})
@@ -110,7 +112,8 @@ def soft_labels(
 def labels_of(request: Request, method: str | None, engine: str, *, spans: bool = False) -> dict[str, Labels]:
     """By question. Of several, each that the ``method`` does not suit gets its own default. Some may need ``spans``."""
     check_names(method or "calibrated", engine)
-    takes_model = method is not None and needs_model(method)
+    method = method or (OPINIONS if request.target == OPINIONS else None)
+    takes_model = method is not None and (method == OPINIONS or needs_model(method))
     if request.probs is not None and not takes_model:
         warn(Note("unused_probs", method=method or "the default"))
         request = replace(request, probs=None)
@@ -127,7 +130,9 @@ def labels_of(request: Request, method: str | None, engine: str, *, spans: bool 
     methods = _methods(read, method)
 
     def labelled(name: str, question: Question) -> Labels:
-        if _is_all_gold(question) and not _is_all_gold(read[name]):
+        if question.groups and question.target == TRUTH:
+            warn(Note("groups_need_opinions"))
+        if question.target == TRUTH and _is_all_gold(question) and not _is_all_gold(read[name]):
             warn(Note("given_gold_everywhere"))
         labels = estimate(question, methods[name], engine=engine, seed=request.seed)
         for note in labels.notes:

@@ -15,7 +15,7 @@ from softcrowd.items import Inputs
 from softcrowd.labels.registry import check_usable
 from softcrowd.notes import Note
 from softcrowd.progress import shown
-from softcrowd.question import TARGETS, TRUTH, Question, Questions, each, for_each
+from softcrowd.question import OPINIONS, TARGETS, TRUTH, Question, Questions, each, for_each
 from softcrowd.readers import votes as one_question
 from softcrowd.readers.classes import declared_names
 from softcrowd.readers.formats.sources import Source
@@ -26,7 +26,7 @@ from softcrowd.readers.items import ItemTable
 from softcrowd.readers.options import from_keywords
 from softcrowd.readers.probabilities import read_probs
 from softcrowd.readers.questions import read_questions
-from softcrowd.readers.roster import read_roster
+from softcrowd.readers.roster import read_rosters
 
 if TYPE_CHECKING:
     from softcrowd.training.content import Encoding
@@ -94,6 +94,11 @@ def _as_read(read: Any, options: Mapping[str, Any]) -> Any:
     return replace(read, classes=classes, declared=True)
 
 
+def check_seed(seed: object) -> None:
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"seed must be a whole number, 0 or more, not {seed!r}.")
+
+
 def of_choices(question: Question, needed_by: str) -> Question:
     if not question.scheme.picks_one:
         raise InputError(
@@ -119,8 +124,7 @@ class Request:
     device: str = "auto"
 
     def __post_init__(self) -> None:
-        if not isinstance(self.seed, Integral) or self.seed < 0:
-            raise InputError(f"seed must be a whole number, 0 or more, not {self.seed!r}.")
+        check_seed(self.seed)
         if self.target not in TARGETS:
             raise InputError(unknown("target", self.target, TARGETS))
 
@@ -152,11 +156,14 @@ class Request:
             questions = {name: _without(one, excluded, by_model) for name, one in questions.items()}
         say((questions.get("") or Questions(questions)).summary)
         models = annotators_named(self.options.get("candidates"), questions, "candidates")
-        roster = None if (given := self.options.get("roster")) is None else read_roster(given, questions)
-        told: dict[str, Any] = {"target": self.target, "roster": roster, "candidates": tuple(models)}
-        if self.target == TRUTH and roster is None and not models:
-            return questions
-        return {name: replace(one, **told) for name, one in questions.items()}
+        rosters = {} if (given := self.options.get("roster")) is None else read_rosters(given, questions)
+
+        def told(name: str, question: Question) -> Question:
+            if self.target == OPINIONS:
+                question.scheme.check_has_opinions()
+            return replace(question, target=self.target, roster=rosters.get(name), candidates=tuple(models))
+
+        return for_each(questions, told) if self.target == OPINIONS or rosters or models else questions
 
     def completed(self, questions: Mapping[str, Question], method: str | None = None) -> dict[str, Question]:
         """With the gold and the probabilities. For a ``method`` that reads the items, with a model of those."""
@@ -172,6 +179,9 @@ class Request:
             return self.with_model(question, self.encoding) if method else question
 
         return for_each(questions, complete)
+
+    def with_gold(self, questions: Mapping[str, Question]) -> dict[str, Question]:
+        return for_each(questions, lambda name, one: self.with_given(one, gold_of(name, self.gold, list(questions))))
 
     def with_given(self, question: Question, gold: Gold | None) -> Question:
         if gold is not None:
@@ -216,7 +226,11 @@ def with_inputs(question: Question, read: ItemTable) -> Question:
 
 
 def warn_of_gold_everywhere(question: Question) -> None:
-    if len(question.gold) > 1 and among(distinct(question.votes["item"]), question.gold["item"]).all():
+    if (
+        question.target == TRUTH
+        and len(question.gold) > 1
+        and among(distinct(question.votes["item"]), question.gold["item"]).all()
+    ):
         warn(Note("gold_everywhere", source=question.names, items=len(distinct(question.votes["item"]))))
 
 

@@ -12,6 +12,7 @@ from softcrowd.readers.options import ReadOptions
 from softcrowd.reporting.export import ending
 
 _SHARED = ("gold", "probs", "seed", "content", "items", "model", "columns", "device")
+_FILES = ("votes", "files", "gold", "probs", "items", "show", "roster")
 _OPTIONS = (*(field.name for field in fields(ReadOptions)), *NOT_FOR_READING)
 
 
@@ -27,8 +28,8 @@ def request_of(arguments: Namespace) -> Request:
 
 
 def _inputs(arguments: Namespace) -> list[Path]:
-    named = [*arguments.votes, *(vars(arguments).get(name) for name in ("gold", "probs", "items", "show", "roster"))]
-    return [Path(name) for name in named if name]
+    given = [vars(arguments).get(name) for name in _FILES]
+    return [Path(name) for one in given for name in (one if isinstance(one, list) else [one]) if name]
 
 
 def is_input(arguments: Namespace, file: Path) -> bool:
@@ -44,6 +45,13 @@ def protect_inputs(arguments: Namespace, outputs: Iterable[Path]) -> None:
             raise InputError(
                 f"{output} is in {holders[0]}, so the next run would read it as votes. Choose another --out."
             )
+
+
+def check_out(arguments: Namespace) -> None:
+    """The name of the one table that --out gives."""
+    if arguments.out:
+        ending(arguments.out)
+        protect_inputs(arguments, [arguments.out])
 
 
 def check_table_files(arguments: Namespace) -> None:

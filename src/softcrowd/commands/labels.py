@@ -62,6 +62,7 @@ def run(arguments: Namespace) -> None:
 def _about(arguments: Namespace, found: Mapping[str, Labels]) -> dict[str, Any]:
     """What a Parquet file records."""
     settings = {name: getattr(arguments, name) for name in ("engine", "seed", "min_confidence", "exclude")}
+    settings |= {"target": arguments.target, "candidates": arguments.candidates or []}
     questions = {
         name: {"method": one.method, "classes": one.question.classes, "scheme": one.question.scheme.name}
         for name, one in found.items()

@@ -15,7 +15,7 @@ from softcrowd.datasets.own_settings import Holdout, OwnTask
 from softcrowd.errors import InputError, quoted, warn
 from softcrowd.ids import encode
 from softcrowd.items import KINDS, InputColumns, Kind
-from softcrowd.question import Question
+from softcrowd.question import OPINIONS, Question
 from softcrowd.readers.inputs import carried_sheet
 from softcrowd.readers.item_answers import scheme_gold, with_token_ids
 from softcrowd.readers.items import ItemTable, check_known, read_items
@@ -45,6 +45,8 @@ def build(own: OwnTask, paths: Mapping[str, str]) -> Built:
         [paths[name] for name in own.votes], options, pool=test.column if test.by == "annotators" else None
     )
     read.scheme.check_trainable()
+    if own.target == OPINIONS:
+        read.scheme.check_has_opinions()
     columns, ignored = own.columns.model_dump(exclude_none=True), [test.column] if test.column else []
     sheet = read_sheet(paths[own.items]) if own.items else carried_sheet(read)
     parts = [_read(sheet, columns, read, ignore=[] if test.by == "annotators" else ignored)]
@@ -60,6 +62,8 @@ def build(own: OwnTask, paths: Mapping[str, str]) -> Built:
             summary.append(more.summary)
         items, others = _with_test_file(parts[0], parts[1], others)
     check_known(votes["item"], items["item"], paths[own.votes[0]], sheet.name)
+    if own.target == OPINIONS:  # so that every test item has votes
+        items["gold"] = items["gold"].where(np.zeros(len(items), bool))
     classes, kind = read.classes, KINDS[parts[0].kind]
     if read.scheme is SINGLE:
         classes = _classes(items, others, read.classes, bool(options.classes), parts[-1].sheet.name)
@@ -83,6 +87,8 @@ def build(own: OwnTask, paths: Mapping[str, str]) -> Built:
     by_votes = (items["split"] == "test") & items["gold"].isna()
     _take_majority(task, task.test_votes, by_votes.to_numpy())
     target = "target: the test pool's majority" if pooled.any() else _target(by_votes & items["gold"].notna(), items)
+    if own.target == OPINIONS:
+        task.target, items["tied"], target = OPINIONS, False, "target: each of the test votes"
     task = replace(task, items=_usable(task), note="; ".join(filter(None, [own.note, target])))
     _report_overlap(task.items, kind)
     summary += [part.summary for part in parts] + ([target] if target else [])
@@ -218,18 +224,19 @@ def _usable(task: Task) -> pd.DataFrame:
         usable = usable.groupby(task.sentences).transform("any")
     for side, lacking in (
         (~is_test, "training items have no votes"),
-        (is_test, "test items have neither gold nor votes"),
+        (is_test, "test items have no votes" if task.target == OPINIONS else "test items have neither gold nor votes"),
     ):
         if len(lost := items["item"][side & ~usable]):
             warn(f"{len(lost):,} {lacking}, and are left out: {quoted(lost, 3)}.")
     items = items[usable].reset_index(drop=True)
     sizes = items[(items["split"] != "test") | ~items["tied"]].groupby("split")[kind.unit or "item"].nunique()
     train, test = sizes.get("train", 0), sizes.get("test", 0)
+    needed = "its `votes`" if task.target == OPINIONS else "a gold column"
     if train < _FEWEST_TRAINING or test < _FEWEST_TEST:
         raise InputError(
             f"This leaves {train} training examples with votes, and {test} test examples with gold or a majority. "
             f"A study "
-            f"needs {_FEWEST_TRAINING} and {_FEWEST_TEST}. Change `test`, or give the test file a gold column."
+            f"needs {_FEWEST_TRAINING} and {_FEWEST_TEST}. Change `test`, or give the test file {needed}."
         )
     if len(classes) < 2 and task.scheme.picks_one:
         raise InputError(f"Every vote is {classes[0]!r}, so there is nothing to learn. Check {option('label')}.")

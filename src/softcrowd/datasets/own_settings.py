@@ -81,6 +81,7 @@ class OwnTask(TaskSettings):
     classes: Texts = []
     columns: Columns = Columns()
     read: ReadOptions = ReadOptions()
+    target: Literal["truth", "opinions"] = "truth"
     note: str = ""
 
     @property

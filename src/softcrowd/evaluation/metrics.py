@@ -28,16 +28,16 @@ def _nll(made: Predictions) -> float:
     return float(-np.log(probs[np.arange(len(gold)), gold].clip(LEAST_PROBABILITY)).mean())
 
 
-def _mean_absolute_error(made: Predictions) -> float:
-    """In steps of the scale, of the median class: no other choice has a lower expected error."""
+def steps_off(made: Predictions) -> np.ndarray:
+    """Each item's error in steps of the scale, of the median class: no other choice has a lower expected error."""
     median = (made.probs.cumsum(axis=1) >= 0.5).argmax(axis=1)
-    return float(np.abs(median - made.gold).mean())
+    return np.asarray(np.abs(median - made.gold))
 
 
-def _ranked_probability_score(made: Predictions) -> float:
-    """The mean squared error of the chance to be at or below each step of the scale but the last."""
+def ranked_errors(made: Predictions) -> np.ndarray:
+    """Each item's mean squared error of the chance to be at or below each step of the scale but the last."""
     is_at_or_below = made.gold[:, None] <= np.arange(made.probs.shape[1] - 1)
-    return float(np.square(made.probs.cumsum(axis=1)[:, :-1] - is_at_or_below).mean())
+    return np.asarray(np.square(made.probs.cumsum(axis=1)[:, :-1] - is_at_or_below).mean(axis=1))
 
 
 ACCURACY = Metric("accuracy", "Accuracy", 1, lambda made: float((made.labels == made.gold).mean()), 100, 2)
@@ -45,8 +45,8 @@ F1 = Metric("f1", "F1", 1, Predictions.f1, 100, 2)
 NLL = Metric("nll", "NLL", -1, _nll)
 CLL = Metric("cll", "CLL", -1, Predictions.cll)
 ECE = Metric("ece", "ECE", -1, lambda made: reliability(*made.choices()).ece)
-MAE = Metric("mae", "MAE", -1, _mean_absolute_error)
-RPS = Metric("rps", "RPS", -1, _ranked_probability_score)
+MAE = Metric("mae", "MAE", -1, lambda made: float(steps_off(made).mean()))
+RPS = Metric("rps", "RPS", -1, lambda made: float(ranked_errors(made).mean()))
 METRICS = {metric.name: metric for metric in (ACCURACY, F1, NLL, CLL, ECE, MAE, RPS)}
 STUDY_METRICS = (F1, CLL)  # what a study's runs are scored, tested and compared on
 RUN_SCORES = [prefix + metric.name for prefix in ("", "validation_") for metric in STUDY_METRICS]

@@ -27,6 +27,11 @@ class Answers:
     def annotator_votes(self) -> np.ndarray:
         return np.bincount(self.annotator)
 
+    def turns(self, seed: int) -> np.ndarray:
+        """Each vote's place among its item's, from 0, in a random order."""
+        order = np.lexsort((np.random.default_rng(seed).random(len(self.item)), self.item))
+        return (np.arange(len(order)) - (np.cumsum(self.item_votes) - self.item_votes)[self.item])[order.argsort()]
+
 
 @dataclass(frozen=True)
 class Ratings(Answers):

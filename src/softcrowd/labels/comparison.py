@@ -1,4 +1,4 @@
-"""Score every method on gold that none of them saw, and recommend one. See docs/compare.md."""
+"""Score every method on gold or votes that none of them saw, and recommend one. See docs/compare.md."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, held
-from softcrowd.evaluation.paired import paired_scores, sign_test, wins_and_losses
+from softcrowd.evaluation.paired import FEWEST_RESAMPLED, paired_scores, sign_test, wins_and_losses
 from softcrowd.labels.averages import average, members
 from softcrowd.labels.crowd import Crowd, crowd_of
 from softcrowd.labels.gold_start import find_start
@@ -16,7 +16,7 @@ from softcrowd.labels.registry import METHODS, methods_for, needs_model, run
 from softcrowd.labels.shortlist import Shortlist
 from softcrowd.notes import Note
 from softcrowd.progress import Progress, silent
-from softcrowd.question import Question
+from softcrowd.question import OPINIONS, TRUTH, Question
 
 # A lead is clear when luck would give it this seldom, as at the end of a 95% interval. A dozen methods get a try, but
 # they err on much the same items.
@@ -27,26 +27,35 @@ _UNLIKE = 1.5  # gold items with this many times the others' votes, or as many t
 
 @dataclass(frozen=True)
 class Comparison:
-    """``table`` has a row a method, with differences from the ``baseline``. The ``notes`` start with the advice."""
+    """``table`` has a row a method, with differences from the ``baseline``. The ``notes`` start with the advice.
+
+    The scores speak for the ``target``. For opinions, each of the ``gold_items`` has a held-out vote for its gold.
+    """
 
     table: pd.DataFrame
     baseline: str
     recommended: str
     gold_items: int
     notes: list[str]
+    target: str = TRUTH
 
     def to_frame(self) -> pd.DataFrame:
         frame = self.table.copy()
-        frame.attrs = {name: getattr(self, name) for name in ("baseline", "recommended", "gold_items", "notes")}
+        frame.attrs = {
+            name: getattr(self, name) for name in ("baseline", "recommended", "gold_items", "notes", "target")
+        }
         return frame
 
 
 def compare_methods(question: Question, seed: int, progress: Progress = silent) -> Comparison:
     """No method sees the gold. Nor may the model behind the question's ``probs`` have seen it."""
     crowd = crowd_of(question)
-    _check(crowd)
-    blind = replace(crowd, gold_items=crowd.gold_items[:0], gold_labels=crowd.gold_labels[:0])
-    soft, gold = labels_by_method(blind, crowd.gold_items, seed, progress), crowd.gold_labels
+    if len(crowd.classes) < 2:
+        raise InputError(f"Every vote is '{crowd.classes[0]}', so all methods agree. Check {option('label')}.")
+    if question.target == OPINIONS or not len(crowd.gold_items):
+        return _on_held_out_votes(crowd.without_gold(), question.target, seed, progress)
+    soft, gold = labels_by_method(crowd.without_gold(), crowd.gold_items, seed, progress), crowd.gold_labels
+    del soft[OPINIONS]
     baseline = crowd.scheme.anonymous_method if crowd.anonymous else crowd.scheme.default_method
     chosen = recommend(soft, gold, baseline)
     advice = _advice(soft, gold, baseline, chosen)
@@ -59,13 +68,26 @@ def compare_methods(question: Question, seed: int, progress: Progress = silent) 
     return Comparison(table, baseline, chosen, len(gold), [advice, *_caveats(crowd, table, chosen)])
 
 
-def _check(crowd: Crowd) -> None:
-    if not len(crowd.gold_items):
+def _on_held_out_votes(crowd: Crowd, target: str, seed: int, progress: Progress) -> Comparison:
+    """One vote an item is held out, so that the intervals can take the items as independent."""
+    out = crowd.turns(seed) == 1
+    # If every item of two votes lost one, no method could learn anything of the annotators.
+    out &= ((crowd.item_votes > 2) | (np.random.default_rng(seed).random(len(crowd.items)) < 0.5))[crowd.item]
+    if out.sum() < FEWEST_RESAMPLED:
         raise InputError(
-            f"There is no gold to score the methods on. Give some items' true classes with {option('gold')}."
+            f"There is no gold to score the methods on, and too few items have a vote to spare. Give some items' true "
+            f"classes with {option('gold')}, or have more items labelled twice."
         )
-    if len(crowd.classes) < 2:
-        raise InputError(f"Every vote is '{crowd.classes[0]}', so all methods agree. Check {option('label')}.")
+    soft = labels_by_method(crowd.only(~out)[0], crowd.item[out], seed, progress)
+    table = (
+        paired_scores(soft, crowd.label[out], OPINIONS, seed).rename_axis("method").sort_values("nll", kind="stable")
+    )
+    chosen = next(iter(table.index[table["nll_high"] < 0]), OPINIONS)
+    table.insert(0, "recommended", table.index == chosen)
+    notes = [Note("use_for_opinions" if chosen == OPINIONS else "use_other_for_opinions", method=chosen)]
+    return Comparison(
+        table, OPINIONS, chosen, int(out.sum()), [*notes, *[Note("not_for_truth")] * (target == TRUTH)], OPINIONS
+    )
 
 
 def labels_by_method(crowd: Crowd, items: np.ndarray, seed: int, progress: Progress = silent) -> dict[str, np.ndarray]:
@@ -102,7 +124,8 @@ def _gold_corrects(crowd: Crowd, best: np.ndarray, seed: int) -> bool:
     half, anchored = np.random.default_rng(seed).permutation(len(best)) % 2 == 0, np.empty(best.shape)
     for given in (half, ~half):
         taught = replace(crowd, gold_items=crowd.gold_items[given], gold_labels=crowd.gold_labels[given])
-        anchored[~given] = run(taught, "calibrated", seed=seed)[crowd.gold_items[~given]]
+        with held():
+            anchored[~given] = run(taught, "calibrated", seed=seed)[crowd.gold_items[~given]]
     return sign_test(*wins_and_losses(anchored, best, crowd.gold_labels)) < CLEAR
 
 

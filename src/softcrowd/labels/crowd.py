@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from softcrowd.errors import InputError
-from softcrowd.labels.answers import Answers
+from softcrowd.labels.answers import Answers, Ratings
 from softcrowd.labels.cells import Cells
 from softcrowd.question import Question
 from softcrowd.schemes.scheme import Scheme
@@ -94,6 +94,15 @@ class Crowd(Answers):
         )
         return rest, items, annotators
 
+    def without_gold(self) -> "Crowd":
+        return replace(self, gold_items=self.gold_items[:0], gold_labels=self.gold_labels[:0])
+
+    def as_ratings(self) -> Ratings:
+        """With the number of each step as its value."""
+        gold = np.full(len(self.items), np.nan)
+        gold[self.gold_items] = self.gold_labels
+        return Ratings(self.item, self.annotator, self.label.astype(float), gold)
+
     def sum_answers(self, values: np.ndarray) -> np.ndarray:
         """Add up ``values``, which has a row for each of the ``answers``, by annotator."""
         return np.add.reduceat(values, np.flatnonzero(np.diff(self.answers[1], prepend=-1)))
@@ -128,7 +137,8 @@ def crowds_of(question: Question) -> Iterator[Crowd]:
             f"limit of {MAX_CELLS:,} probabilities. Check that the label column holds classes, not free text."
         )
     golds = scheme.units(question.known[question.voted_rows], classes)
-    for unit, gold in zip(scheme.units(question.codes, classes), golds, strict=True):
+    probs = None if question.probs is None else scheme.apart(question.probs.reindex(coded.items).to_numpy())
+    for number, (unit, gold) in enumerate(zip(scheme.units(question.codes, classes), golds, strict=True)):
         known = np.flatnonzero(gold.chosen >= 0)
         yield Crowd(
             coded.item,
@@ -139,7 +149,7 @@ def crowds_of(question: Question) -> Iterator[Crowd]:
             pd.Index(unit.classes),
             known,
             gold.chosen[known].astype(np.intp),
-            probs=None if question.probs is None else question.probs.reindex(coded.items).to_numpy(),
+            probs=None if probs is None else probs[number],
             anonymous=question.anonymous,
             has_content=question.content is not None,
             scheme=scheme if scheme.picks_one else SINGLE,

@@ -1,20 +1,22 @@
 """The one estimate: from a question in any scheme to its labels. Every command and a study use it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from softcrowd.errors import held, warn
+from softcrowd.callers import option
+from softcrowd.errors import InputError, held, warn
+from softcrowd.ids import among
 from softcrowd.labels.averages import average, members
 from softcrowd.labels.crowd import Crowd, crowd_of, crowds_of
 from softcrowd.labels.method_warnings import fault, lone_votes
 from softcrowd.labels.registry import METHODS, check_names, check_usable, run
 from softcrowd.notes import Note
-from softcrowd.question import Question
+from softcrowd.question import OPINIONS, Question
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ class Labels:
 def default_method(question: Question) -> str:
     """For a user who names none: the scheme's, or a plain one if it is not known who voted."""
     scheme, usual = question.scheme, question.scheme.default_method
+    if question.target == OPINIONS:
+        return OPINIONS
     if not question.anonymous:
         return usual
     warn(Note("plain_shares" if scheme.has_classes else "plain_method", usual=usual, plain=scheme.anonymous_method))
@@ -61,7 +65,12 @@ def default_method(question: Question) -> str:
 
 def estimate(question: Question, method: str | None = None, *, engine: str = "native", **settings: Any) -> Labels:
     """By one method or an average, and by default the scheme's own. The ``settings`` include the seed."""
+    if question.has_both_kinds:
+        return _led_by_people(question, method, engine=engine, **settings)
     with held() as notes:
+        if question.target == OPINIONS and len(question.gold):
+            warn(Note("opinions_have_no_gold", items=len(question.gold)))
+            question = question.without_gold()
         method = method or default_method(question)
         check_names(method, engine)
         check_usable(method, question)
@@ -72,6 +81,33 @@ def estimate(question: Question, method: str | None = None, *, engine: str = "na
         parts = members(method) if has_view else [method]
         soft = average(_on_rows(question, part, engine, settings) for part in parts)
     return Labels(question, method, question.scheme.anchored(soft, question.known), tuple(dict.fromkeys(notes)))
+
+
+def people_as_gold(question: Question, method: str | None = None, **settings: Any) -> tuple[Question, Labels]:
+    """The candidates' votes, with the people's labels as further gold. And those labels."""
+    if question.target == OPINIONS:
+        raise InputError(
+            f"{option('candidates')} holds models to the people's one answer, which opinions lack. To get the "
+            f"people's opinions, name the models with {option('exclude')} instead."
+        )
+    whole, scheme = replace(question, candidates=()), question.scheme
+    people, models = whole.without(question.candidates), whole.only(whole.votes["annotator"].isin(question.candidates))
+    is_checked = people.coded.item_votes.max() > 1  # or else nothing shows whom to trust
+    theirs = estimate(people, method if is_checked else scheme.anonymous_method, **settings)
+    answers = pd.DataFrame(
+        {"item": people.rows["item"].array, "gold": scheme.as_answers(theirs.decoded())}, dtype="str"
+    )
+    gold = pd.concat([question.gold, answers.iloc[people.voted_rows]]).drop_duplicates("item", ignore_index=True)
+    return replace(models, gold=gold), theirs
+
+
+def _led_by_people(question: Question, method: str | None, **settings: Any) -> Labels:
+    """The people label the items that they saw, and the candidates the rest."""
+    models, theirs = people_as_gold(question, method, **settings)
+    ours, ids = estimate(models, method, **settings), question.rows["item"]
+    soft = np.where(among(ids, theirs.question.coded.items)[:, None], theirs.of_items(ids), ours.of_items(ids))
+    notes = () if among(models.coded.items, models.gold["item"]).all() else ours.notes
+    return Labels(question, ours.method, question.scheme.anchored(soft, question.known), notes)
 
 
 def _on_rows(question: Question, name: str, engine: str, settings: dict[str, Any]) -> np.ndarray:
@@ -90,7 +126,7 @@ def _on_rows(question: Question, name: str, engine: str, settings: dict[str, Any
 def _watched(crowd: Crowd, name: str, engine: str, settings: dict[str, Any]) -> np.ndarray:
     """The published methods have known failures, so a user who names one is told of them. An average hides those of
     its parts."""
-    if name == "calibrated" or any(METHODS[part].schemes or METHODS[part].needs for part in members(name)):
+    if name in ("calibrated", OPINIONS) or any(METHODS[part].schemes or METHODS[part].needs for part in members(name)):
         return run(crowd, name, engine=engine, **settings)
     faults: dict[str, Note] = {}
 

@@ -9,11 +9,12 @@ from softcrowd.errors import warn
 from softcrowd.evaluation.ties import leaders
 from softcrowd.ids import among, encode
 from softcrowd.labels.averages import members
-from softcrowd.labels.crowd import crowd_of
+from softcrowd.labels.crowd import crowd_of, crowds_of
 from softcrowd.labels.estimate import Labels
+from softcrowd.labels.methods.opinions import Opinions
 from softcrowd.labels.registry import METHODS
 from softcrowd.notes import Note
-from softcrowd.question import Question, stacked
+from softcrowd.question import OPINIONS, TRUTH, Question, stacked
 
 _FIRST_COLUMNS = ("question", "item", "sentence", "position", "token", "label", "confidence", "tie", "mean", "sd")
 _LAST_COLUMNS = ("votes", "control")
@@ -26,10 +27,12 @@ def table_of(labels: Labels) -> pd.DataFrame:
         if unvoted := len(question.rows) - len(question.voted_rows):
             warn(Note("tokens_without_votes", tokens=unvoted))
         return table
+    if has_group_columns(labels):
+        table = table.join(_by_group(question))
     table["votes"] = question.coded.item_votes
-    if question.scheme.picks_one or len(question.gold):
+    if question.scheme.picks_one or len(question.gold) or question.content is not None:
         table["control"] = among(table["item"], question.gold["item"])
-    if question.scheme.picks_one:
+    if question.scheme.picks_one and question.target == TRUTH:
         _warn_of_ties(labels, table)
     if question.content is None:
         return table
@@ -38,6 +41,19 @@ def table_of(labels: Labels) -> pd.DataFrame:
     rest = rest.assign(votes=0, control=~from_model, from_model=from_model)
     table = pd.concat([table.assign(from_model=False), rest] if len(rest) else [table.assign(from_model=False)])
     return table.iloc[encode(table["item"])[0].argsort()].reset_index(drop=True)
+
+
+def has_group_columns(labels: Labels) -> bool:
+    return labels.question.target == OPINIONS and bool(labels.question.groups)
+
+
+def _by_group(question: Question) -> pd.DataFrame:
+    """The chance that a new annotator of each group gives each answer."""
+    opinions, columns = [Opinions(crowd) for crowd in crowds_of(question)], dict[str, np.ndarray]()
+    for group, people in question.groups.items() if opinions else ():
+        soft = question.scheme.together([one.of_group(people) for one in opinions])
+        columns |= {f"p_{name}@{group}": chances for name, chances in zip(question.classes, soft.T, strict=True)}
+    return pd.DataFrame(columns)
 
 
 def frame_of(labels: Labels) -> pd.DataFrame:
@@ -59,9 +75,9 @@ def _unvoted(question: Question, note: str) -> tuple[pd.Index, np.ndarray, np.nd
     assert question.content is not None and question.probs is not None
     ids = question.content.items[~among(question.content.items, question.coded.items)]
     gold = question.gold_of(ids)
-    if (gold < 0).any():
-        warn(Note(note, items=(gold < 0).sum()))
-    return ids, question.scheme.anchored(question.probs.reindex(ids).to_numpy(copy=True), gold), gold < 0
+    if (by_model := ~question.scheme.is_known(gold)).any():
+        warn(Note(note, items=by_model.sum()))
+    return ids, question.scheme.anchored(question.probs.reindex(ids).to_numpy(copy=True), gold), by_model
 
 
 def _warn_of_ties(labels: Labels, table: pd.DataFrame) -> None:

@@ -13,6 +13,12 @@ _QUESTIONS = {
     "votes_left_out": "Left out {votes:,} votes by {names:quoted}.",
     "items_lose_votes": "{items:,} items lose every vote, and get no label: {ids:quoted 5}.",
     "items_lose_votes_to_model": "{items:,} items lose every vote, and are left to the model: {ids:quoted 5}.",
+    "roster_of_strangers": "{file} names nobody who has voted. It has {listed:quoted 3}, and the votes "
+    "{voters:quoted 3}. If they are the same people, use the same names.",
+    "roster_without_groups": "{file} has no column named group, so there are no groups. To make some, give that name "
+    "to one of {columns:quoted}.",
+    "small_groups": "The roster puts {people:counted annotator} in groups of under {least} who voted. They count as in "
+    "no group, so that no result singles them out.",
     "repeats": "{votes:,} votes were repeated by the same annotator on the same item; the last counts.",
 }
 _LONE = "{lone:,} of {items:,} items have only one vote. The annotators' skill, and so the confidence in a label, "
@@ -31,6 +37,17 @@ _LABELS = {
     "default_ignores_content": "The default method reads only the votes. To use the items' content, pass "
     "{--method=joint}.",
     "unused_probs": "Only {--method=crowdlab} and {--method=joint} use {--probs}, so {method} ignores them.",
+    "opinions_have_no_gold": "Opinions have no true answer, so the gold of {items:counted item} changes no label.",
+    "groups_need_opinions": "The roster's groups change no label. To get each group's, pass {--target=opinions}.",
+    "gold_only_anchors": "The gold is no random sample: {how}. So it shows whom to trust, but not the mistakes that "
+    "the annotators share. {--gold_sample} of `softcrowd next` draws a sample that would.",
+    "gold_differs": "{on_gold:.0%} of the gold items {trait}, and {on_rest:.0%} of the others",
+    "has_more_votes": "have more votes than is usual",
+    "has_fewer_votes": "have fewer votes than is usual",
+    "has_clearer_votes": "have clearer votes than is usual",
+    "has_murkier_votes": "have less clear votes than is usual",
+    "is_voted": "are {name!r} by the votes",
+    "is_rated_above": "are above {level:.3g} by the votes",
     "lone_votes": _LONE + "cannot be known from these votes" + _NO_CHANCES,
     "lone_votes_with_gold": _LONE + "cannot be known beyond what the gold shows" + _NO_CHANCES,
     "lone_answers": "{lone:,} of {items:,} items have only one vote. The annotators' skill, and so how sure a label "
@@ -67,6 +84,10 @@ _NEXT = {
     "workload": "The work goes to {annotators:counted annotator}, at most {most:,} each.",
     "someone_new": "No annotator is named for {votes:counted vote}, as everyone suitable has seen the item or is asked "
     "already. Bring in someone new.",
+    "beyond_roster": "No annotator is named for {votes:counted vote}, as everyone on the roster has seen the item or "
+    "reached their limit. Raise a limit, or bring in someone new.",
+    "spread_gain": "The expected squared error of these items' shares should fall by about {fall:.0%}, and that of all "
+    "items by {overall:.1%}.",
     "not_asked": "Not asked, because the audit flags them: {names:quoted 5}.",
     "unknown_gain": "Cannot tell what more votes will gain in the {scheme} scheme. The least sure items come first.",
     "labels_changed": _FEWER + "{labels_changed:.1%} of the labels would differ.",
@@ -84,6 +105,12 @@ _COMPARE = {
     "use_despite_lead": _USE + "No method is clearly more accurate: " + _RECORD + ", which may be luck.",
     "use_with_gold": "Use {method:--method} with {--gold}. The gold shows mistakes that many annotators share. That "
     "method corrects for them once it has the gold, which these scores cannot show.",
+    "use_for_opinions": "For the spread of people's opinions, use {--target=opinions}. No method is clearly better "
+    "than its default.",
+    "use_other_for_opinions": "For the spread of people's opinions, use {--target=opinions} with {method:--method}. "
+    "Its NLL is clearly lower than the default's.",
+    "not_for_truth": "These scores say nothing of the target truth: a method that finds the right answer is too sure "
+    "of the next vote. To compare for that, give some items' true classes with {--gold}.",
     "worse_probabilities": "The probabilities of {method} are clearly worse, by the NLL. To train on soft labels or to "
     "trust a confidence, keep the method that the differences are taken from.",
     "little_gold_to_compare": "With {items:,} gold items only a large lead is clear. Two points take {enough:,} or "

@@ -5,19 +5,24 @@ import math
 import pandas as pd
 
 from softcrowd.labels.comparison import Comparison
+from softcrowd.question import OPINIONS, TRUTH
+from softcrowd.reporting.text_table import lines_of
 
 # A title, a factor and the decimals for each score.
 _SHOWN = {"accuracy": ("Accuracy %", 100, 1), "f1": ("Macro F1 %", 100, 1), "nll": ("NLL", 1, 3), "ece": ("ECE", 1, 3)}
-_GAP = "   "
+_SCORED_ON = {
+    TRUTH: "Scores on {:,} gold items, whose gold no method saw.",
+    OPINIONS: "Scores on {:,} held-out votes, one an item, which no method saw.",
+}
 
 
 def comparison_text(found: Comparison) -> str:
     table = found.table
     names = [f"{'*' if name == found.recommended else ' '} {name}" for name in table.index]
-    columns = [_padded(["  Method", *names]), *(_padded(_column(table, score, found.baseline)) for score in _SHOWN)]
-    rows = [_GAP.join(cells).rstrip() for cells in zip(*columns, strict=True)]
+    columns = [["  Method", *names], *(_column(table, score, found.baseline) for score in _SHOWN)]
+    rows = lines_of(zip(*columns, strict=True))
     legend = [
-        f"Scores on {found.gold_items:,} gold items, whose gold no method saw.",
+        _SCORED_ON[found.target].format(found.gold_items),
         f"Beside each: its difference from {found.baseline}, and the 95% interval of that.",
         "Lower is better for the negative log-likelihood (NLL) and the expected calibration error (ECE).",
     ]
@@ -36,8 +41,3 @@ def _column(table: pd.DataFrame, score: str, baseline: str) -> list[str]:
                 cell += f" ({low:+z.{digits}f}, {high:+z.{digits}f})"
         cells.append(cell)
     return cells
-
-
-def _padded(cells: list[str]) -> list[str]:
-    width = max(map(len, cells))
-    return [cell.ljust(width) for cell in cells]

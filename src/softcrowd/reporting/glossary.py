@@ -17,6 +17,7 @@ _METHODS = {
     "ebcc": "Like Dawid-Skene, but it allows for annotators who err together.",
     "bwa": "Votes are weighted by a Bayesian estimate of their annotator's precision.",
     "calibrated": "Our own model of the annotators, made for probabilities that can be trusted.",
+    "opinions": "The chance that a new annotator gives each answer: the vote shares, shrunk by what the crowd shows.",
     "crowdlab": "The votes and a model's held-out prediction, each weighted by how reliable it seems.",
     "joint": "It learns the annotators together with a model of the items' content.",
     "graded": "For a scale: it learns how each annotator shifts and blurs the steps.",

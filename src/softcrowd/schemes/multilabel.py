@@ -58,11 +58,17 @@ class Multilabel(Scheme):
     def together(self, softs: Sequence[np.ndarray]) -> np.ndarray:
         return np.stack([soft[:, 1] for soft in softs], axis=1)
 
+    def apart(self, soft: np.ndarray) -> list[np.ndarray]:
+        return [np.c_[1 - column, column] for column in soft.T]
+
     def decode(self, items: pd.DataFrame, classes: Sequence[str], soft: np.ndarray) -> pd.DataFrame:
         names = np.array(texts(classes), object)
         labels = pd.Series([names[row].tolist() for row in soft > _EVEN + TIE_TOLERANCE], dtype=object)
         head = pd.DataFrame({"item": texts(items["item"]), "label": labels})
         return pd.concat([head, pd.DataFrame(soft, columns=[f"p_{name}" for name in names])], axis=1)
+
+    def as_answers(self, table: pd.DataFrame) -> list[str]:
+        return [JOINER.join(label) for label in table["label"]]
 
     def confidence(self, table: pd.DataFrame) -> pd.Series:
         """That in the class which is least sure, whether ticked or not."""

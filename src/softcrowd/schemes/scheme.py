@@ -99,9 +99,17 @@ class Scheme(ABC):
         """The soft labels of whole answers, from those of each of their ``units``."""
         return softs[0]
 
+    def apart(self, soft: np.ndarray) -> list[np.ndarray]:
+        """The reverse of ``together``."""
+        return [soft]
+
     @abstractmethod
     def decode(self, items: pd.DataFrame, classes: Sequence[str], soft: np.ndarray) -> pd.DataFrame:
         """The table of a result, with a row for each of ``items``: an item, or a sentence, position and token."""
+
+    def as_answers(self, table: pd.DataFrame) -> list[str]:
+        """The labels of that table, written as votes are."""
+        return [str(label) for label in table["label"]]
 
     def summaries(self, classes: Sequence[str], soft: np.ndarray) -> dict[str, np.ndarray]:
         """The columns of that table after the probabilities."""
@@ -141,11 +149,18 @@ class Scheme(ABC):
         sets = ((marks[a], marks[b]) for a, b in zip(*np.divmod(distinct, len(labels)), strict=True))
         return np.array([len(a ^ b) / max(1, len(a) + len(b)) for a, b in sets], float)[pair]
 
+    def check_has_opinions(self) -> None:
+        if not self.has_classes or self.of_tokens:
+            raise InputError(
+                f"{option('target', 'opinions')} takes single choices, scales and ticks, and these votes have the "
+                f"scheme {self.name!r}. Leave it out, or for steps of a scale pass {option('scheme', 'ordinal')}."
+            )
+
     def check_trainable(self) -> None:
         """A model needs the scheme's ``metrics``, ``probabilities`` and ``loss``."""
         if not self.metrics:
             raise InputError(
-                f"A model cannot be trained on {self.name} votes. For steps of a scale pass "
+                f"A study cannot train on {self.name} votes. For steps of a scale pass "
                 f"{option('scheme', 'ordinal')}, and for classes {option('scheme', 'single')}."
             )
 

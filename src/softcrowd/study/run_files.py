@@ -22,9 +22,8 @@ def described(job: Job, task: Task, facts: Mapping[str, Any]) -> tuple[Descripti
     """The description of the job's model, from the plan's ``model_facts``, and its pretrained model."""
     pretrained = next(map(recorded_model, job.input["model"]), None)
     columns = InputColumns(facts["columns"]["form"], tuple(facts["columns"]["names"]))
-    return describe(
-        task, facts["trainer"], job.settings["method"], columns, pretrained, facts["max_length"]
-    ), pretrained
+    description = describe(task, facts["trainer"], job.settings["method"], columns, pretrained, facts["max_length"])
+    return description.model_copy(update={"target": task.target}), pretrained
 
 
 def setup_of(job: Job, task: Task) -> Setup:

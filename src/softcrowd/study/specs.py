@@ -17,6 +17,7 @@ from softcrowd.files import relative, write_text
 from softcrowd.items import KINDS, Kind, input_digests, usual_columns
 from softcrowd.labels.averages import members
 from softcrowd.labels.registry import METHODS, methods_for
+from softcrowd.question import TRUTH
 from softcrowd.schemes.registry import SCHEMES
 from softcrowd.schemes.scheme import Scheme
 from softcrowd.schemes.single import SINGLE
@@ -26,6 +27,7 @@ from softcrowd.study.config import BuiltInSettings, Study
 from softcrowd.study.sources import fingerprint, imported_files
 from softcrowd.study.steps import digest, keyed_settings
 from softcrowd.task import content_digest
+from softcrowd.training.ngrams import NGRAMS
 from softcrowd.training.trainers.base import Trainer
 from softcrowd.training.trainers.registry import TRAINERS
 
@@ -52,6 +54,7 @@ class TaskSpec:
     inputs: dict[str, str] = field(default_factory=dict)
     scheme: Scheme = SINGLE
     anonymous: bool = False
+    target: str = TRUTH
 
     @property
     def trainer(self) -> Trainer:
@@ -60,7 +63,7 @@ class TaskSpec:
     @property
     def pretrained(self) -> list[str]:
         """The slug of the pretrained model, if there is one."""
-        return [slug(self.model)] if self.kind.modality else []
+        return [slug(self.model)] if self.kind.modality and self.model != NGRAMS else []
 
     def folder(self, trainer: str | None = None) -> str:
         """The folder name that keeps one trainer's and model's results apart from any other's."""
@@ -157,7 +160,14 @@ class Survey:
         """The trainer and the model."""
         trainer = chosen.trainer or self._study.trainer
         if kind.modality:
-            return trainer, chosen.model or getattr(self._study.models, kind.modality)
+            model = chosen.model or getattr(self._study.models, kind.modality)
+            if model == NGRAMS and (kind.modality != "text" or TRAINERS[trainer].needs_pretrained):
+                section = "own_tasks" if name in self._study.own_tasks else "task_settings"
+                raise SettingError(
+                    f"{section}.{name}.model" if chosen.model else f"models.{kind.modality}",
+                    f"{NGRAMS!r} is for texts and the frozen trainer. Name a pretrained model for the task {name!r}.",
+                )
+            return trainer, model
         if TRAINERS[trainer].needs_pretrained:
             raise SettingError(
                 f"task_settings.{name}.trainer" if chosen.trainer and name not in self._study.own_tasks else "trainer",
@@ -183,7 +193,7 @@ class Survey:
                 "and leave those out of `extra_methods`."
             )
         kind, more = KINDS[facts["kind"]], {key: facts[key] for key in ("columns", "content", "inputs", "anonymous")}
-        more["scheme"] = SCHEMES[facts["scheme"]]
+        more |= {"scheme": SCHEMES[facts["scheme"]], "target": own.target}
         return TaskSpec(kind, *self._recipe(name, kind, own), facts["has_test_votes"], identity, paths=paths, **more)
 
     def _needing_annotators(self) -> list[str]:

@@ -15,12 +15,13 @@ from softcrowd.errors import InputError
 from softcrowd.notes import Note
 
 
-def check_budget(budget: object) -> None:
-    if not isinstance(budget, Integral) or isinstance(budget, bool) or budget < 0:
-        raise InputError(f"budget is the number of votes to buy: a whole number, 0 or more, not {budget!r}.")
+def checked_count(name: str, count: object) -> int:
+    if not isinstance(count, Integral) or isinstance(count, bool) or count < 0:
+        raise InputError(f"{name} is the number to list: a whole number, 0 or more, not {count!r}.")
+    return int(count)
 
 
-def plan(needs: Mapping[str, Needs], budget: int, seed: int) -> pd.DataFrame:
+def plan(needs: Mapping[str, Needs], budget: int, seed: int, roster: pd.DataFrame | None = None) -> pd.DataFrame:
     """A row a vote, the best first. Of several questions, a row asks for all, and is worth what it brings to each."""
     items = reduce(lambda known, more: known.append(more).unique(), (one.items for one in needs.values()))
     places = {name: items.get_indexer(one.items) for name, one in needs.items()}
@@ -28,18 +29,28 @@ def plan(needs: Mapping[str, Needs], budget: int, seed: int) -> pd.DataFrame:
     for name, one in needs.items():
         worth[places[name]] += one.worth
     skill, flagged = _pool(needs)
+    limits = pd.Series(np.inf, skill.index)
+    if roster is not None:  # a newcomer counts as typical
+        limits, flagged = (
+            roster["limit"].drop(flagged, errors="ignore"),
+            [one for one in flagged if one in roster.index],
+        )
+        skill = skill.reindex((limits := limits[limits > 0]).index, fill_value=1.0)
     seen = _seen(needs, items, skill.index)
     free = len(skill) - np.diff(seen.indptr) if len(skill) else np.full(len(items), MOST_VOTES)
 
     rows = spend(worth, free, budget, np.random.default_rng(seed))
-    who = assign(rows, seen, skill.to_numpy())
+    who = assign(rows, seen, skill.to_numpy(), limits.to_numpy())
     bought = np.bincount(rows, minlength=len(items))
     # Objects, so that ids which are numbers stay whole beside an empty cell.
     names = np.array([*skill.index, ""], object)[who]
     table = pd.DataFrame({"item": items[rows], "annotator": names, "reason": _reasons(needs, places, bought)[rows]})
     table = table.astype({"reason": "str"})
 
-    notes = [_size(len(rows), int(np.count_nonzero(bought)), budget), *_staff(who, len(skill), flagged)]
+    notes = [
+        _size(len(rows), int(np.count_nonzero(bought)), budget),
+        *_staff(who, len(skill), flagged, roster is not None),
+    ]
     figures = {}
     for name, one in needs.items():
         outlook = one.outlook(bought[places[name]])
@@ -82,15 +93,15 @@ def _size(rows: int, items: int, budget: int) -> str:
     return Note("buy_fewer" if rows < budget else "buy", votes=rows, items=items, kept=budget - rows, most=MOST_VOTES)
 
 
-def _staff(who: np.ndarray, pool: int, flagged: list[object]) -> Iterator[str]:
+def _staff(who: np.ndarray, pool: int, flagged: list[object], has_roster: bool) -> Iterator[str]:
     if not len(who):
         return
-    if not pool and not flagged:
+    if not (pool or flagged or has_roster):
         yield Note("nobody_named")
         return
     if len(loads := np.bincount(who[who != NOBODY])):
         yield Note("workload", annotators=(loads > 0).sum(), most=loads.max())
     if unnamed := (who == NOBODY).sum():
-        yield Note("someone_new", votes=unnamed)
+        yield Note("beyond_roster" if has_roster else "someone_new", votes=unnamed)
     if flagged:
         yield Note("not_asked", names=flagged)

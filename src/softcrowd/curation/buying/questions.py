@@ -1,5 +1,6 @@
 """One question's needs, whatever its scheme."""
 
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -7,17 +8,24 @@ import pandas as pd
 from softcrowd.curation.audit import examine
 from softcrowd.curation.buying.choices import Choices
 from softcrowd.curation.buying.needs import Needs
+from softcrowd.curation.buying.opinions import needs_of_opinions
 from softcrowd.curation.buying.other_schemes import needs_of_answers
 from softcrowd.curation.buying.outlook import outlook
 from softcrowd.curation.choice_audit import judge_choices
 from softcrowd.curation.repeats import one_vote_each
 from softcrowd.ids import among, encode
 from softcrowd.labels.crowd import Crowd, crowd_of
-from softcrowd.question import Question
+from softcrowd.labels.estimate import people_as_gold
+from softcrowd.question import OPINIONS, Question
 
 
 def needs_of(question: Question, seed: int) -> Needs:
     """Items that the export lists or a model knows, and that have neither votes nor gold, are weighed too."""
+    if question.has_both_kinds:
+        return _needs_of_people(question, seed)
+    if question.target == OPINIONS:
+        question = question.without_gold()
+        return needs_of_opinions(question, [] if question.anonymous else examine(question, seed).flagged.tolist())
     if not question.scheme.picks_one:
         return needs_of_answers(question, seed)
     crowd, probs, listed = crowd_of(question), question.probs, question.items["item"]
@@ -33,6 +41,15 @@ def needs_of(question: Question, seed: int) -> Needs:
             _flagged(question, crowd, seed),
         )
     return Needs(choices.items, choices.worth(), choices.reasons, partial(outlook, choices), seen, skill, flagged)
+
+
+def _needs_of_people(question: Question, seed: int) -> Needs:
+    """The items that people have not seen need them, as far as the candidates leave those in doubt."""
+    models, theirs = people_as_gold(question, seed=seed)
+    nobody = pd.DataFrame(columns=["item", "annotator"])
+    return replace(
+        needs_of(models, seed), seen=nobody, skill=pd.Series(1.0, theirs.question.coded.annotators), flagged=[]
+    )
 
 
 def _flagged(question: Question, crowd: Crowd, seed: int) -> list[object]:

@@ -10,8 +10,8 @@ NOBODY = -1
 _PREFERENCE, _SHARES = 3, (0.1, 2.0)
 
 
-def assign(rows: np.ndarray, seen: sparse.csr_array, skill: np.ndarray) -> np.ndarray:
-    """An annotator for each of the ``rows``, which are items, or NOBODY once all have seen the item.
+def assign(rows: np.ndarray, seen: sparse.csr_array, skill: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    """An annotator for each of the ``rows``, which are items, or NOBODY once all have seen it or reached their limit.
 
     ``seen`` has shape (items, annotators). Annotators take turns, and the more skilled take more of them.
     """
@@ -19,19 +19,18 @@ def assign(rows: np.ndarray, seen: sparse.csr_array, skill: np.ndarray) -> np.nd
     turns = [(pause[who], -skill[who], who) for who in range(len(skill))]
     heapq.heapify(turns)
     barred: dict[int, set[int]] = {}
-    chosen = np.full(len(rows), NOBODY)
+    chosen, left = np.full(len(rows), NOBODY), limits.tolist()
     for row, item in enumerate(rows.tolist()):
         if item not in barred:
             barred[item] = set(seen.indices[seen.indptr[item] : seen.indptr[item + 1]].tolist())
-        if len(barred[item]) == len(skill):
-            continue
         passed = []
-        while turns[0][2] in barred[item]:
+        while turns and turns[0][2] in barred[item]:
             passed.append(heapq.heappop(turns))
-        due, rank, who = turns[0]
-        heapq.heapreplace(turns, (due + pause[who], rank, who))
+        if turns:
+            due, rank, who = heapq.heappop(turns)
+            chosen[row], left[who] = who, left[who] - 1
+            barred[item].add(who)
+            passed += [(due + pause[who], rank, who)] * (left[who] > 0)
         for turn in passed:
             heapq.heappush(turns, turn)
-        chosen[row] = who
-        barred[item].add(who)
     return chosen

@@ -5,6 +5,7 @@ import numpy as np
 from softcrowd.labels.confusion import fit_confusion
 from softcrowd.labels.crowd import Crowd
 from softcrowd.labels.gold_start import find_start
+from softcrowd.labels.learning_from_gold import taught
 from softcrowd.labels.method import Method
 from softcrowd.labels.methods.wawa import wawa
 from softcrowd.labels.shared_errors import error_correlation
@@ -17,6 +18,10 @@ _EXCESS = 1.05  # a class may get this many times the size that the models give 
 
 
 def calibrated(crowd: Crowd) -> np.ndarray:
+    return taught(crowd, by_members)
+
+
+def by_members(crowd: Crowd) -> np.ndarray:
     shortlist = Shortlist(crowd)
     start = find_start(shortlist)
     confusion = fit_confusion(shortlist, start.soft, by_class=True)

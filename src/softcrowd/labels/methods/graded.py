@@ -1,81 +1,71 @@
-"""The default for ordinal votes: each annotator has a leaning, an exactness and a precision. See docs/schemes.md.
+"""The default for ordinal votes: it leaves the median only where two unlike models agree. See docs/schemes.md.
 
-The log-odds of a vote at the distance d from the true step are leaning * d - exactness * |d| - precision * d^2 / 2.
-That covers an expert, a blurred view with an offset, and a guess. It is fitted by EM.
+One takes the truth for an exact step, which an expert hits. The other takes it for a number, which everyone blurs.
+Each loses badly to the median where the other is right.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy import special
 
+from softcrowd.evaluation.ties import top_class
 from softcrowd.labels.crowd import Crowd
+from softcrowd.labels.learning_from_gold import taught
 from softcrowd.labels.method import Method
-from softcrowd.labels.methods.median import median
-from softcrowd.labels.restraint import Restraint, led_by, less_sure, shared_bias
+from softcrowd.labels.methods.calibrated import by_members
+from softcrowd.labels.methods.robust import robust
+from softcrowd.labels.restraint import led_by
+from softcrowd.labels.step_model import fit_steps
 
-_ROUNDS = 20
-_TRAIT_SD = np.array([0.25, 0.8, 0.3])  # of the three traits between annotators
-_MOST_VOTES = 100  # that a record counts for. Otherwise one annotator could become the truth, and then look perfect
-_BLUR = 0.5  # units, by which the steps' shares are smoothed. On a fine scale they would be mostly chance
-_LEAST_UNIT = 0.5  # steps
-_OWN_AFTER = 10  # votes after which an annotator counts half towards the crowd's precision
+_FOLDS = 3
+_ENOUGH_ITEMS = 10_000  # held-out votes, after which no further fold is fitted
+_CLEAR = special.ndtri(0.999)  # standard errors
+_LEAST_SD, _UNKNOWN_SD = 0.05, 0.5  # in steps. It is unknown if no item has two votes
 
 
 def graded(crowd: Crowd) -> np.ndarray:
-    k = len(crowd.classes)
-    means = crowd.counts @ np.arange(k) / crowd.item_votes
-    variance = np.square(crowd.label - means[crowd.item]).sum() / max(1, (crowd.item_votes - 1).sum())
-    unit = max(_LEAST_UNIT, np.sqrt(variance))
-    gold = np.full(len(means), np.nan)
-    gold[crowd.gold_items] = crowd.gold_labels
-    shift = shared_bias(means, gold, unit)[0]
-    moved = replace(crowd, label=(crowd.label + round(shift)).clip(0, k - 1))
-    restraint = Restraint(crowd, crowd.anchor(median(moved)), crowd.has_gold)
-
-    soft = _fit(crowd, unit, shift, restraint)
-    voted = (crowd.counts + moved.counts > 0) | crowd.has_gold[:, None]
-    in_range = (voted.cumsum(axis=1) > 0) & (voted[:, ::-1].cumsum(axis=1)[:, ::-1] > 0)
-    return led_by(less_sure(soft, crowd.item_votes), restraint.blend(soft) * in_range)
+    return taught(crowd, _by_models)
 
 
-def _fit(crowd: Crowd, unit: float, shift: float, restraint: Restraint) -> np.ndarray:
-    """Distances are in ``unit`` steps, the votes' usual spread."""
-    k, people = len(crowd.classes), len(crowd.annotators)
-    distance = (np.arange(k)[:, None] - np.arange(k)) / unit
-    blur = special.softmax(-np.square(distance / _BLUR) / 2, axis=0)
-    annotators = _Annotators(crowd.annotator_votes, distance + shift / unit)
-    cast = crowd.by_item(crowd.annotator * k + crowd.label, people * k)
-    soft = crowd.anchor(crowd.counts / crowd.item_votes[:, None])
-    for _ in range(_ROUNDS):
-        annotators.update((cast.T @ soft).reshape(people, k, k))
-        scores = cast @ annotators.log_chances().reshape(people * k, k) + np.log(restraint.prior(soft) @ blur)
-        soft = crowd.anchor(special.softmax(scores, axis=1))
-    return soft
+def _by_models(crowd: Crowd) -> np.ndarray:
+    as_classes = by_members(crowd)
+    if len(crowd.classes) == 2:  # two steps have no order to learn from
+        return as_classes
+    read = _Readings.of(crowd)
+    if _steps_are_exact(crowd):
+        return led_by((as_classes + read.as_steps) / 2, read.as_steps)
+    return led_by((as_classes + read.as_steps + read.as_numbers) / 3, np.eye(len(crowd.classes))[read.agreed])
 
 
-class _Annotators:
-    """Tables have the shape (annotators, labels, true steps)."""
+@dataclass(frozen=True)
+class _Readings:
+    """The two models' soft labels. The ``agreed`` step is the middle one of their labels and the median."""
 
-    def __init__(self, votes: np.ndarray, distance: np.ndarray) -> None:
-        self._terms = np.stack([distance, -np.abs(distance), -np.square(distance) / 2], axis=2)
-        self._votes, self._usual = votes, np.array([0, 0, 0.5])
-        self._traits = np.tile(self._usual, (len(votes), 1))
+    as_steps: np.ndarray
+    as_numbers: np.ndarray
+    agreed: np.ndarray
 
-    def log_chances(self) -> np.ndarray:
-        return np.asarray(special.log_softmax(np.tensordot(self._traits, self._terms, (1, 2)), axis=1))
+    @classmethod
+    def of(cls, crowd: Crowd) -> Self:
+        as_steps, median = fit_steps(crowd)
+        value, sd = robust(crowd.as_ratings()).T
+        edges = np.r_[-np.inf, np.arange(1, len(crowd.classes)) - 0.5, np.inf]
+        sd = np.nan_to_num(sd, nan=_UNKNOWN_SD).clip(_LEAST_SD)
+        as_numbers = np.diff(special.ndtr((edges - value[:, None]) / sd[:, None]), axis=1)
+        labels = top_class(as_steps), np.searchsorted(edges, value) - 1, top_class(median)
+        return cls(as_steps, as_numbers, np.sort(labels, axis=0)[1])
 
-    def update(self, counts: np.ndarray) -> None:
-        """One Newton step, from the expected ``counts`` of votes."""
-        counts = counts * np.minimum(1, _MOST_VOTES / self._votes)[:, None, None]
-        terms, chances, met = self._terms, np.exp(self.log_chances()), counts.sum(axis=1)
-        expected, means = chances * met[:, None], np.einsum("alk,lkt->akt", chances, terms, optimize=True)
-        slope = np.tensordot(counts - expected, terms) - (self._traits - self._usual) / _TRAIT_SD**2
-        information = np.tensordot(expected, terms[..., None] * terms[:, :, None]) + np.diag(_TRAIT_SD**-2)
-        information -= (means * met[..., None]).transpose(0, 2, 1) @ means
-        self._traits += np.linalg.solve(information, slope[..., None])[..., 0].clip(-1, 1)
-        # The crowd has no leaning and no exactness of its own: each annotator has to earn those.
-        self._usual[2] = np.average(self._traits[:, 2], weights=self._votes / (self._votes + _OWN_AFTER))
+
+def _steps_are_exact(crowd: Crowd) -> bool:
+    """Whether the model of steps alone hits clearly more held-out votes than the agreed step does."""
+    leads, turn = np.zeros(len(crowd.items)), np.where(crowd.item_votes[crowd.item] > 1, crowd.turns(0), -1)
+    for fold in range(min(_FOLDS, 1 + _ENOUGH_ITEMS // len(leads), turn.max() + 1)):
+        out = turn == fold
+        read, item, label = _Readings.of(crowd.only(~out)[0]), crowd.item[out], crowd.label[out]
+        leads[item] += (top_class(read.as_steps)[item] == label).astype(int) - (read.agreed[item] == label)
+    return bool(leads.sum() > _CLEAR * np.linalg.norm(leads))
 
 
 METHOD = Method(graded, "Graded", revision=2, schemes=("ordinal",))

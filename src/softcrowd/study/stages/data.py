@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 from softcrowd.datasets.registry import SOURCES
 from softcrowd.files import relative
 from softcrowd.labels.registry import METHODS
+from softcrowd.question import OPINIONS
 from softcrowd.study.config import Study
 from softcrowd.study.sources import script_fingerprint
 from softcrowd.study.specs import Survey, TaskSpec, slug
@@ -32,13 +33,14 @@ def cheap(script: str, output: str, settings: dict[str, Any], *needs: Step) -> S
     return Step(output, settings | {"code": script_fingerprint(script)}, needs)
 
 
-def _with_scheme_default(study: Study, specs: Collection[TaskSpec]) -> Study:
-    """A study whose tasks all have one scheme also tries the method that was made for it."""
+def _with_defaults(study: Study, specs: Collection[TaskSpec]) -> Study:
+    """A study also tries the method that was made for opinions, and that for the scheme that all its tasks have."""
     scheme, *others = {spec.scheme for spec in specs}
-    method = scheme.default_method
-    if others or not METHODS[method].schemes or method in study.main_methods or any(one.anonymous for one in specs):
-        return study
-    return study.model_copy(update={"extra_methods": [*study.extra_methods, method]})
+    made = [OPINIONS] * any(one.target == OPINIONS for one in specs)
+    if not others and METHODS[scheme.default_method].schemes and not any(one.anonymous for one in specs):
+        made.append(scheme.default_method)
+    added = [method for method in made if method not in study.main_methods]
+    return study.model_copy(update={"extra_methods": [*study.extra_methods, *added]}) if added else study
 
 
 class DataSteps:
@@ -49,7 +51,7 @@ class DataSteps:
         self.stored = StoredKeys.load()
         self._survey = survey = Survey(study, self.folders)
         self.tasks = {name: survey.task(name) for name in study.tasks}
-        self.study = _with_scheme_default(study, self.tasks.values())
+        self.study = _with_defaults(study, self.tasks.values())
         names = {spec.model for spec in self.tasks.values() if spec.pretrained}
         self.models = {slug(name): survey.model(name) for name in sorted(names)}
         self._own = {(task, name): survey.method(name, task) for task in self.tasks for name in study.own_methods}
