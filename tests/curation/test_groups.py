@@ -61,7 +61,7 @@ def test_a_difference_in_rates_and_one_in_items_are_each_found():
         votes.assign(label=votes["label"] ^ (second & (votes["item"] < 80))), roster=roster("x" * 10 + "y" * 10)
     )
     assert other.group_agreement["p"].max() < 0.01 and other.group_rates["p"].min() > 0.05
-    assert "The groups differ in which items" in str(other)
+    assert "between groups. That is more than random groups" in str(other)
 
 
 @pytest.mark.slow

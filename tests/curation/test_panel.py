@@ -9,7 +9,7 @@ from support import scheme_crowd, simulate
 
 from softcrowd import Audit, audit
 
-CROWDS = Path(__file__).parent / "crowds"
+CROWDS = Path(__file__).parents[1] / "labels/cases"
 JUDGES = [f"judge{n}" for n in range(1, 6)]
 pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning", "error::RuntimeWarning")
 
@@ -37,6 +37,8 @@ def test_gold_decides_between_judges_and_people(tmp_path):
 
     wrong = pd.read_csv(CROWDS / "correlated_judges.csv").pivot(index="item", columns="annotator", values="label")
     expected = wrong.loc[truth.index[:100]].ne(truth[:100], axis=0).corr().to_numpy()[np.triu_indices(7, 1)]
+    errors = wrong.loc[truth.index[:100]].ne(truth[:100], axis=0).mean()
+    assert f"{errors[JUDGES].mean():.0%} for A, {errors[['ann', 'bob']].mean():.0%} for B" in str(result)
     assert result.panel_pairs["error_correlation"].tolist() == pytest.approx(expected)
     result.save(tmp_path)
     again = Audit.load(tmp_path)

@@ -94,6 +94,16 @@ def test_the_divided_items_are_those_where_the_schools_differ(tmp_path):
     pd.testing.assert_frame_equal(Audit.load(tmp_path).school_items, result.school_items, check_dtype=False)
 
 
+def test_with_the_target_opinions_items_are_divided_and_not_mislabelled(tmp_path):
+    result = audit(CROWDS / "schools_4_2.csv", target="opinions")
+    assert (result.method, len(schools(result))) == ("opinions", 2)
+    assert "Opinion is most divided on" in str(result)
+    result.save(tmp_path)
+    assert str(Audit.load(tmp_path)) == str(result)
+    for words in ("opinions'", "--target", "Relabel", "wrong label", "add gold"):
+        assert words not in str(result) + (tmp_path / "report.html").read_text()
+
+
 def test_a_lone_view_is_flagged_and_kept():
     votes = crowd("numeric", "aaaaaa-").astype({"label": float})
     votes["label"] += 1.5 * (votes["annotator"] == "0")

@@ -7,14 +7,16 @@ their own nearest peers, or they are just one school of opinion among two.
 
 from dataclasses import dataclass, replace
 from enum import Enum
+from functools import cached_property
 
 import numpy as np
-from scipy import special
+import pandas as pd
+from scipy import sparse, special
 from scipy.sparse import csgraph
 
 from softcrowd.curation.overlap import compare
 from softcrowd.curation.pairs import Pairs
-from softcrowd.curation.points import Points
+from softcrowd.curation.points import Points, incidence
 from softcrowd.errors import quoted
 from softcrowd.labels.crowd import Crowd
 
@@ -102,6 +104,11 @@ class _Search:
     limit: float
     echoes: np.ndarray
 
+    @cached_property
+    def _votes_of(self) -> sparse.csr_array:
+        """A row an annotator, which lists their votes."""
+        return incidence(self.crowd.annotator, len(self.crowd.annotators)).tocsr()
+
     def examine(self, inside: np.ndarray, most: float) -> Bloc | None:
         """None if they are no closer than the rest, or if the others' votes show that they agree by being right.
 
@@ -142,9 +149,9 @@ class _Search:
 
     def _record(self, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each member, the items shared with another member, and their disagreements on those."""
-        crowd, votes = self.crowd, np.flatnonzero(inside[self.crowd.annotator])
+        crowd, votes = self.crowd, self._votes_of[np.flatnonzero(inside)].indices
         item, cell, who = crowd.item[votes], crowd.cells.of_vote[votes], crowd.annotator[votes]
-        peers, alike = np.bincount(item)[item] - 1, np.bincount(cell)[cell] - 1
+        peers, alike = (np.bincount(same)[same] - 1 for same in (pd.factorize(item)[0], pd.factorize(cell)[0]))
         differed = np.bincount(who, (peers - alike) / np.maximum(peers, 1), len(inside))
         return np.bincount(who[peers > 0], minlength=len(inside))[inside], differed[inside]
 

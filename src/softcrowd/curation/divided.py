@@ -39,8 +39,8 @@ def _by_gold(question: Question, side: np.ndarray, names: pd.Index) -> Note:
     school = side[coded.annotator[tested]]
     if np.bincount(school, minlength=len(names)).min() < ENOUGH_GOLD:
         return Note("schools_undecided")
-    answers = coded.answers.append(pd.Index(gold))
-    gaps = scheme.gaps(answers, question.classes, coded.answer[tested], len(coded.answers) + place[tested])
+    number, answers = pd.factorize(coded.answers.append(pd.Index(gold)))
+    gaps = scheme.gaps(answers, question.classes, coded.answer[tested], number[len(coded.answers) + place[tested]])
     errors = np.bincount(school, gaps) / np.bincount(school)
     said = ", ".join(
         f"{one:.3g} for {name}" if scheme.is_scale else f"{one:.0%} for {name}"

@@ -40,7 +40,7 @@ def compare_groups(question: Question, seed: int) -> tuple[pd.DataFrame, pd.Data
     agreement = agreement_of_groups(points.only(shared), group, names).assign(p=chances[0])
     rates = rates_of_groups(question, shared, group, names).assign(p=np.tile(chances[1:], len(names)))
     if (least := _least_chance(np.bincount(group[group >= 0]))) > LEVEL:
-        notes.append(Note("small_groups", least=least))
+        notes.append(Note("few_in_groups", least=least))
     return agreement, rates, notes
 
 

@@ -39,7 +39,7 @@ _AUDIT = {
     "ungrouped": "The comparison of groups leaves out {annotators:counted annotator}: their group has under three "
     "people on items that another group saw too, or they saw no such item.",
     "no_groups": "The roster's groups cannot be compared. It takes two groups of at least three on shared items.",
-    "small_groups": "With so few people, the test of the groups cannot give a p under {least:.2f}, however much "
+    "few_in_groups": "With so few people, the test of the groups cannot give a p under {least:.2f}, however much "
     "they differ. Go by the intervals.",
     "too_few_peers": "Votes cannot show who is off among {names:quoted 5}: they are compared with only one other "
     "annotator, or with others who differ too. So they are not flagged. Add gold, or another annotator.",

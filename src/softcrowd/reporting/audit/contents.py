@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from softcrowd.curation.audit import Audit
 from softcrowd.errors import counted
@@ -66,7 +68,13 @@ def gather_contents(audits: Sequence[Audit]) -> Contents:
 
 def shown_texts(audit: Audit) -> pd.DataFrame:
     """Row for row with the audit's items, and indexed by their ids."""
-    return audit.shown.texts.set_index("item").reindex(audit.items["item"]).fillna("")
+    texts, ids = audit.shown.texts.reset_index(drop=True), audit.items["item"]
+    return texts.drop(columns="item").reindex(places(ids, texts["item"])).set_axis(pd.Index(ids)).fillna("")
+
+
+def places(ids: pd.Series, known: pd.Series) -> np.ndarray:
+    """Where each id stands among the ``known`` ones, or -1. An index would make a Python object of each."""
+    return pc.index_in(*(pa.array(one.astype("str")) for one in (ids, known))).fill_null(-1).to_numpy()
 
 
 def _distinct(tables: Sequence[pd.DataFrame]) -> tuple[pd.DataFrame, list[list[int]]]:

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from softcrowd.curation.audit import Audit
-from softcrowd.ids import positions, texts
+from softcrowd.ids import texts
+from softcrowd.reporting.audit.contents import places
 from softcrowd.reporting.audit.words import rule_of
 from softcrowd.schemes.scheme import Scheme
 from softcrowd.schemes.spans import listed
@@ -49,28 +50,23 @@ def votes_of(audit: Audit) -> dict[str, Any]:
     codes, distinct = pd.factorize(pd.concat(parts).to_numpy())
     _, answer, earlier, known, judged = np.split(codes, np.cumsum([len(part) for part in parts])[:-1])
 
-    votes = pd.DataFrame({"item": _places(audit.votes["item"], queue), "answer": answer})
+    votes = pd.DataFrame({"item": places(audit.votes["item"], queue), "answer": answer})
     if audit.annotators.empty:
         votes = votes.value_counts(sort=False).rename("times").reset_index()
     else:
-        votes["who"] = _places(audit.votes["annotator"], names)
+        votes["who"] = places(audit.votes["annotator"], names)
     votes = votes[votes["item"] >= 0].sort_values("item", kind="stable")
-    replaced = (_places(audit.replaced["item"], queue), _places(audit.replaced["annotator"], names), earlier)
-    with_gold = _places(gold["item"], queue).tolist()
+    replaced = (places(audit.replaced["item"], queue), places(audit.replaced["annotator"], names), earlier)
+    with_gold = places(gold["item"], queue).tolist()
     return {
         "counts": np.bincount(votes["item"], minlength=len(queue)).tolist(),
         **{name: votes[name].tolist() for name in votes.columns.drop("item")},
         "replaced": np.column_stack(replaced).tolist(),
         "gold": list(zip(with_gold, known.tolist(), strict=True)),
-        "judged": list(zip(_places(partly["item"], queue).tolist(), judged.tolist(), strict=True)),
+        "judged": list(zip(places(partly["item"], queue).tolist(), judged.tolist(), strict=True)),
         "classes": classes,
         **(_spans(distinct, classes) if scheme.of_tokens else _plain(distinct, classes, scheme)),
     }
-
-
-def _places(values: pd.Series, known: pd.Series) -> np.ndarray:
-    codes, distinct = pd.factorize(values)
-    return positions(distinct, known)[codes]
 
 
 def _answers(table: pd.DataFrame, column: str) -> pd.Series:

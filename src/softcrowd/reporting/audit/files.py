@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from softcrowd.curation.audit import Audit
 from softcrowd.ids import texts
 from softcrowd.reporting.audit.additions import Table
-from softcrowd.reporting.audit.contents import shown_texts
+from softcrowd.reporting.audit.contents import places, shown_texts
 from softcrowd.reporting.export import input_titles
 
 VOTES_COLUMN = "votes_by_answer"
@@ -54,7 +54,7 @@ def votes_by_answer(audit: Audit) -> pd.Series:
     Votes that do not say who cast them have a count in place of the names. For spans, each span is an answer.
     """
     votes = _answers(audit.votes)
-    item, (label, labels) = pd.Index(audit.items["item"]).get_indexer(pd.Index(votes["item"])), _as_json(votes["label"])
+    item, (label, labels) = places(votes["item"], audit.items["item"]).astype(int), _as_json(votes["label"])
     answer, keys = pd.factorize(item * len(labels) + label)
     sizes = np.bincount(answer)
     if audit.annotators.empty:

@@ -60,15 +60,22 @@ def _agreement(audit: Audit) -> float:
     return float(audit.agreement["value"][audit.main_measure])
 
 
+def _telling(audit: Audit, rates: pd.DataFrame) -> object:
+    """The mean of a scale if it is among the ``rates``, or else the class whose rates differ most."""
+    if audit.scheme.is_scale and rates["class"].iloc[0] == MEAN:
+        return MEAN
+    by_class = rates.groupby("class", sort=False)["rate"]
+    return (by_class.max() - by_class.min()).round(9)[::-1].idxmax()
+
+
 def _widest(audit: Audit, rates: pd.DataFrame) -> str:
-    """On the mean of a scale, or else the class whose rates differ most."""
-    is_scale, by_class = audit.scheme.is_scale, rates.groupby("class", sort=False)["rate"]
-    name = MEAN if is_scale else (by_class.max() - by_class.min()).round(9)[::-1].idxmax()
+    name = _telling(audit, rates)
+    is_mean = audit.scheme.is_scale and name == MEAN
     own = rates[rates["class"] == name].sort_values("rate", kind="stable")
     ends = own.iloc[[0, -1]]
     who = [f"school {one}" for one in ends["school"]] if "school" in own else [quoted([one]) for one in ends["group"]]
-    low, high = (f"{rate:z.3g}" if is_scale else f"{rate:.0%}" for rate in ends["rate"])
-    subject = "the mean answer" if is_scale else f"the rate of {quoted([name])}"
+    low, high = (f"{rate:z.3g}" if is_mean else f"{rate:.0%}" for rate in ends["rate"])
+    subject = "the mean answer" if is_mean else f"the rate of {quoted([name])}"
     return f"On shared items, {subject} runs from {low} for {who[0]} to {high} for {who[1]}."
 
 
@@ -76,25 +83,23 @@ def _groups(audit: Audit) -> Iterator[Finding]:
     rates, pairs = audit.group_rates, audit.group_agreement
     if rates.empty:
         return
-    least = rates["p"].min()
-    clearest = rates if audit.scheme.is_scale else rates[rates["p"] == least]
-    yield Finding(
-        f"{_widest(audit, clearest)} {_tested(least, 'in how often they give an answer')}",
-        "group-rates",
-    )
+    if len(clear := rates[rates["p"] <= LEVEL]):
+        rates = clear
+    said, chance = _widest(audit, rates), rates["p"][rates["class"] == _telling(audit, rates)].iloc[0]
+    yield Finding(f"{said} {_tested(chance)}", "group-rates")
     inside = pairs["group"] == pairs["other_group"]
     if inside.any() and pairs["alpha"].notna().all():
         within, across = (
             pairs["alpha"][one] @ pairs["items"][one] / pairs["items"][one].sum() for one in (inside, ~inside)
         )
         said = f"Alpha is {within:z.2f} within a group, and {across:z.2f} between groups."
-        yield Finding(f"{said} {_tested(pairs['p'].iloc[0], 'in which items they give it to')}", "group-agreement")
+        yield Finding(f"{said} {_tested(pairs['p'].iloc[0])}", "group-agreement")
 
 
-def _tested(chance: float, how: str) -> str:
+def _tested(chance: float) -> str:
     if chance <= LEVEL:
-        return f"The groups differ {how} (p = {chance:.2g})."
-    return f"Random groups of these people could differ as much {how} (p = {chance:.2f})."
+        return f"That is more than random groups of these people differ (p = {chance:.2g})."
+    return f"The test cannot rule out chance (p = {chance:.2f})."
 
 
 def view_sections(audit: Audit) -> list[dict]:
