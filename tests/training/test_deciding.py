@@ -114,6 +114,12 @@ def test_a_student_matches_its_teachers_probabilities(prefix):
     assert (softcrowd.load("model").predict_proba(features[400:]) - chances[400:]).abs().mean(axis=None) < 0.01
 
 
+def test_probabilities_of_a_class_that_is_never_the_likeliest_are_learnt():
+    features, chances, _ = problem(items=300)
+    model = softcrowd.fit(items=features, labels=pd.DataFrame({"no": 1 - chances["a"] / 3, "yes": chances["a"] / 3}))
+    assert model.predict_proba(features)["yes"].corr(chances["a"]) > 0.8
+
+
 @pytest.mark.parametrize("ending", ["csv", "parquet"])
 @pytest.mark.parametrize("scheme", ["single", "ordinal", "multilabel", "numeric"])
 def test_what_labels_writes_can_be_learnt(scheme, ending):

@@ -257,11 +257,11 @@ def _from_labels(request: Request, method: str | None, source: Any) -> Labels:
         raise InputError(f"{option(given[0])} is for votes, and not for {option('labels')}. Leave it out.")
     question, soft = read_given_labels(source, from_keywords(request.reading))
     say(question.summary)
-    question = _with_items(request, replace(question, target=request.target))
+    question = _with_items(request, replace(question, target=request.target), soft.to_numpy())
     return Labels(question, GIVEN, soft.loc[question.rows["item"]].to_numpy(copy=True))
 
 
-def _with_items(request: Request, question: Question) -> Question:
+def _with_items(request: Request, question: Question, soft: np.ndarray | None = None) -> Question:
     """With the gold, and the inputs that can be learnt from."""
     read = _training_items(request, question)
     question = request.with_given(with_inputs(question, read), request.gold)
@@ -269,8 +269,11 @@ def _with_items(request: Request, question: Question) -> Question:
         warn(Note("gold_is_no_opinion"))
         question = question.without_gold()
     unused = (~is_labelled(question)).sum()
-    question = learnable(question)
-    say(read.summary + f" {unused:,} have no votes, and are not learnt from." * bool(unused))
+    question = learnable(question, soft)
+    say(
+        read.summary
+        + f" {unused:,} have no {'votes' if soft is None else 'label'}, and are not learnt from." * bool(unused)
+    )
     return question
 
 

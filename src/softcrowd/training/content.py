@@ -8,9 +8,10 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from softcrowd.callers import option
-from softcrowd.errors import InputError
+from softcrowd.errors import InputError, warn
 from softcrowd.ids import natural_order, texts
 from softcrowd.items import Content, InputColumns, Inputs, Kind
+from softcrowd.notes import Note
 from softcrowd.progress import Progress
 from softcrowd.question import OPINIONS, Question
 from softcrowd.task import Task
@@ -68,6 +69,8 @@ def with_content(question: Question, encoding: Encoding, progress: Progress) -> 
     else:
         encoder = Encoder(kind, pretrained, encoding.max_length)
         features = encoder.encode_cached(inputs, encoding.compute, progress)
+        if encoder.has_run and (truncated := encoder.truncated(inputs)):  # counting would load the tokeniser
+            warn(Note("truncated", texts=truncated, of=len(inputs)))
         features = scaled(features, **fit_scaling(features))
     if question.target == OPINIONS and encoding.tries_ngrams(kind):
         ngrams = Vocabulary.of(kind, inputs).features(kind, inputs)

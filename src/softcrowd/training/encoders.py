@@ -47,6 +47,10 @@ class Encoder:
         assert self.pretrained
         return load_encoder(self.pretrained.folder, self.kind.modality), self.side
 
+    @property
+    def has_run(self) -> bool:
+        return "loaded" in vars(self)
+
     def truncated(self, inputs: pd.DataFrame) -> int:
         return self.side.truncated(inputs) if self.pretrained else 0
 

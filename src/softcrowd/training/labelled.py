@@ -39,11 +39,14 @@ def is_labelled(question: Question) -> np.ndarray:
     return among(ids, question.votes["item"]) | question.scheme.is_known(question.gold_of(ids))
 
 
-def learnable(question: Question) -> Question:
-    """With only the inputs that are labelled, and the rest of their sentences. It must leave something to learn."""
+def learnable(question: Question, soft: np.ndarray | None = None) -> Question:
+    """With only the inputs that are labelled, and the rest of their sentences. It must leave something to learn.
+
+    Given ``soft`` labels may differ where their likeliest answers do not.
+    """
     assert question.inputs is not None
     kind, table = question.inputs.kind, question.inputs.table
-    if len({*question.coded.answers, *question.gold["gold"]}) < 2:
+    if len({*question.coded.answers, *question.gold["gold"]}) < 2 and (soft is None or not np.ptp(soft, axis=0).any()):
         every = question.coded.answers[0]
         raise InputError(f"Every vote is {every!r}, so there is nothing to learn. Check {option('label')}.")
     units = kind.units(table)
