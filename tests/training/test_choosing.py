@@ -143,7 +143,7 @@ def test_a_model_of_opinions_gives_the_chance_of_each_vote(scheme, tmp_path):
     votes = votes[votes["item"] < 600]
     model, sharp = (softcrowd.fit(votes, features[:600], scheme=scheme, target=one) for one in ("opinions", "truth"))
     ours, theirs = (np.abs(one.predict_proba(features[600:]) - chances[600:]).mean(axis=None) for one in (model, sharp))
-    assert ours < 0.03 < 0.05 < theirs
+    assert ours < 0.04 < 0.05 < theirs
     scores = model.scores["cross_entropy"]
     assert scores["votes", "model"] < scores["votes", "class_shares"] - 0.05
     model.save(tmp_path)

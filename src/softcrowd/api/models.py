@@ -266,7 +266,7 @@ def _with_items(request: Request, question: Question, soft: np.ndarray | None = 
     read = _training_items(request, question)
     question = request.with_given(with_inputs(question, read), request.gold)
     if question.target == OPINIONS and len(question.gold):
-        warn(Note("gold_is_no_opinion"))
+        warn(Note("opinions_have_no_gold", items=len(question.gold)))
         question = question.without_gold()
     unused = (~is_labelled(question)).sum()
     question = learnable(question, soft)

@@ -9,7 +9,6 @@ WORDS = {
     "right input, or try more items, another pretrained model or fine-tuning.",
     "easy_gold": "The votes agree clearly more on the items with gold than on the rest. So the scores against gold "
     "flatter the model, and the gold was not allowed to make it surer.",
-    "gold_is_no_opinion": "The gold is not used, as the model is to predict what people would say.",
     "labels_corrected": "{file}: {items:counted label} in the column {column!r} differ from what their probabilities "
     "say. They are taken for corrections, and count as certain.",
     "truncated": "{texts:,} of {of:counted text} are too long for the pretrained model or for max_length, so it read "
