@@ -4,11 +4,13 @@ python benchmarks/audits.py
 """
 
 import warnings
+from itertools import product
 
+import numpy as np
 import pandas as pd
 from common import crowd_sets, data_folder
 
-from softcrowd import audit
+from softcrowd import audit, soft_labels
 
 warnings.simplefilter("ignore")
 rows = {}
@@ -31,6 +33,28 @@ for name, votes, gold in crowd_sets():
         "gold score in the interval": f"{covered.sum()} of {len(covered)}",
         "errors in the first tenth": f"{wrong[: len(wrong) // 10].sum() / wrong.sum():.0%}",
     }
+print(pd.DataFrame(rows).T.to_string())
+
+# On subjective tasks: three votes an item (two of three) predict its others, with and without whom the audit excludes.
+rows = {}
+for folder in sorted((data_folder() / "opinions").iterdir()):
+    votes, losses = pd.read_csv(folder / "votes.csv"), []
+    people = audit(votes).annotators
+    left_out = {"all": [], "as advised": people["annotator"][people["exclude"]]}
+    left_out["without every flag"] = people["annotator"][people["flag"] != ""]
+    for seed, target in product(range(3), ("truth", "opinions")):
+        cast = votes.sample(frac=1, random_state=seed)
+        is_seen = cast.groupby("item").cumcount() < (cast.groupby("item")["item"].transform("size") - 1).clip(upper=3)
+        seen, held, shares = cast[is_seen], cast[~is_seen], votes["label"].value_counts(normalize=True).sort_index()
+        for name, names in left_out.items():
+            soft = soft_labels(seen[~seen["annotator"].isin(names)], target=target, classes=shares.index)
+            soft = soft.reindex(held["item"]).fillna(shares).to_numpy()
+            chance = soft[range(len(held)), shares.index.get_indexer(held["label"])]
+            losses.append((target, name, -np.log(0.99 * chance + 0.01 / len(shares)).mean()))
+    means = pd.DataFrame(losses).groupby([0, 1], sort=False)[2].mean().round(4)
+    rows[folder.name] = {("people", name): len(names) for name, names in left_out.items() if name != "all"} | dict(
+        means
+    )
 print(pd.DataFrame(rows).T.to_string())
 
 cifar = data_folder() / "cifar10s"

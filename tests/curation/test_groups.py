@@ -1,6 +1,7 @@
 """The audit with a roster's groups. The crowds are simulated."""
 
 import itertools
+import re
 
 import numpy as np
 import pandas as pd
@@ -84,7 +85,6 @@ def test_a_small_group_is_shown_nowhere_and_the_rest_opens_again(scheme, tmp_pat
     result.save(tmp_path)
     assert set(result.group_rates["group"]) == {"=one", "007"}
     assert not any(b"secret" in path.read_bytes() for path in tmp_path.iterdir())
-    assert "leaves out 2 annotators" in str(result)
     again = Audit.load(tmp_path)
     for name in ("group_rates", "group_agreement"):
         tables = (
@@ -94,12 +94,30 @@ def test_a_small_group_is_shown_nowhere_and_the_rest_opens_again(scheme, tmp_pat
         pd.testing.assert_frame_equal(*tables, check_dtype=False)
 
 
+def test_a_group_is_small_if_few_of_it_share_items():
+    votes = simulate(40, 9, 9)[0]
+    votes.loc[votes["annotator"] == 8, "item"] += 40
+    result = audit(votes, roster=roster("xxxyyyzzz"))
+    assert set(result.group_rates["group"]) == {"x", "y"} and "leaves out 3 annotators" in str(result)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_small_crowd_with_groups_and_gold_is_audited(seed):
+    rng = np.random.default_rng(seed)
+    scheme, people = list(ANSWERS)[seed % 4], rng.choice([6, 9, 30])
+    sizes = rng.choice([3, 45]), people, rng.choice([2, 3, people]), rng.choice([0, 0.5, 1], 1 if seed % 3 else people)
+    votes, gold, options = scheme_crowd(scheme, *sizes)
+    result = audit(votes, gold=gold, roster=roster(rng.choice(list("xy"), people)), **options)
+    assert not re.search(r"\bnan\b|-0\.00", str(result))
+    assert not (result.group_rates["low"] > result.group_rates["high"]).any()
+
+
 def test_groups_that_cannot_be_compared():
     votes = pd.DataFrame(itertools.product(range(20), range(3)), columns=["item", "annotator"]).assign(
         label=[0, 1] * 30
     )
     apart = pd.concat([votes, votes.add([20, 3, 0])])
-    for cast, groups in ((apart, "xxxyyy"), (votes, "xxx"), (votes, "xyz")):
+    for cast, groups in ((apart, "xxxyyy"), (votes, "xxx")):
         result = audit(cast, roster=roster(groups))
         assert result.group_rates.empty and "cannot be compared" in str(result)
     assert "group" not in str(audit(votes, roster=roster(["", "", ""])))

@@ -134,6 +134,7 @@ def test_flags_and_classes_of_ticks():
     ticks[:, 2], ticks[:, 3, 0] = ticks[::-1, 2], False
     audit = softcrowd.audit(table(joined(ticks)), scheme="multilabel")
     assert flags(audit) == {"a0": "ticks too much", "a1": "ticks too little", "a2": "near chance"}
+    assert audit.annotators["reason"][0].startswith(f"gives {ticks[:, 0].sum()} ticks")
     recall = audit.annotator_classes.set_index(["annotator", "class"])["recall"]
     assert (recall["a3", "w"], recall["a3", "x"] > 0.8) == (0, True)
     assert (audit.items["label"] == [row[0] for row in joined(truth[:, None])]).mean() > 0.85

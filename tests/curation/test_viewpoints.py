@@ -70,6 +70,12 @@ def test_one_truth_is_no_schools(scheme):
     assert (advised(result), "opinions" in str(result)) == (["6", "7"], False)
 
 
+def test_schools_in_a_survey_of_many_people_and_few_items():
+    result = audit(crowd("single", "ab" * 600, items=40, alike=0))
+    school = result.annotators.set_index("annotator")["school"].loc[[str(n) for n in range(1200)]]
+    assert (pd.crosstab(school.to_numpy(), np.arange(1200) % 2).loc[["A", "B"]] > 540).sum().tolist() == [1, 1]
+
+
 def test_two_camps_on_a_scale_are_schools():
     votes = crowd("numeric", "aaaaaa").astype({"label": float})
     votes["label"] += 1.5 * (votes["annotator"] >= "4")

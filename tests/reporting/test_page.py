@@ -280,6 +280,30 @@ def test_several_questions_of_steps_numbers_and_ticks(visit, tmp_path):
         page.wait_for_selector("#q2-queue tbody tr")
 
 
+def test_the_queue_of_ticks_shows_the_answers_every_text_and_no_endless_id(visit, tmp_path):
+    votes = long_table(a=['["x"]', "[]"], b=['["x", "y"]', "[]"], c=["[]", "[]"])
+    turns = {name: f"{name} says " + votes["item"].astype("str") for name in ("before", "agent", "user")}
+    with visit(run(tmp_path, votes.assign(item=votes["item"].astype("str") + "z" * 900, **turns))) as page:
+        first, second = sorted(cells(page, "#queue"), key=lambda row: row[1])
+        assert len(first[1]) < 100 and second[2] == "(none)"
+        assert set(first[-2].split(", ")) == {"x", "x|y", "(none)"}
+        assert all(f"{name}: {name} says 0" in first[-1] for name in turns)
+        assert page.evaluate("[formatted(-0.001, 2), formatted(-0.2, 0), formatted(-0.01, 2)]") == [
+            "0.00",
+            "0",
+            "-0.01",
+        ]
+
+
+def test_the_items_that_divide_the_schools_open_with_their_text(visit, tmp_path):
+    votes = pd.read_csv(ROOT / "tests/curation/crowds/schools_4_2.csv", dtype=str)
+    with visit(run(tmp_path, votes.assign(text="about " + votes["item"]))) as page:
+        item, one, other, *_, text = cells(page, "#divided")[0]
+        assert (text, {one, other}) == (f"about {item}", set(votes["label"]))
+        assert page.text_content(".findings code") == "--target opinions"
+        open_from(page, "#divided", item)
+
+
 def test_spans_are_marked_in_their_text(visit, tmp_path):
     words, tags = ["😀", "<b>", "New", "York"], {"a": "O O B-LOC I-LOC", "b": "O O B-LOC I-LOC", "c": "O O O B-PER"}
     rows = [("s", word, name, tag) for name in tags for word, tag in zip(words, tags[name].split(), strict=True)]

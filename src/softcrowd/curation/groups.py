@@ -143,9 +143,6 @@ def permutation_test(points: Points, marked: Points, group: np.ndarray, seed: in
     (Westfall and Young 1993), so where the groups are alike, the chance of any p under 0.05 is 5%.
     """
     people = np.flatnonzero(group >= 0)
-    dealt = np.tile(group[people], (_SHUFFLES + 1, 1))
-    dealt[1:] = np.random.default_rng(seed).permuted(dealt[1:], axis=1)
-
     item, size = marked.item, np.bincount(marked.item)
     met = incidence(marked.who, len(group)) @ incidence(item, len(size)).T
     excess = marked.sums(marked.who, len(group)) - met @ (marked.sums(item, len(size)) / size.clip(1)[:, None])
@@ -155,14 +152,16 @@ def permutation_test(points: Points, marked: Points, group: np.ndarray, seed: in
     some = points.sample(seed)
     departures = some.values.toarray() - some.habits()[some.who]
     agreed, shared = (some.by_pair(one)[people][:, people] for one in (departures, np.ones((len(departures), 1))))
-    unusual = agreed - shared * (agreed.sum() / shared.sum())
+    unusual = sparse.triu(agreed - shared * (agreed.sum() / shared.sum()), format="coo")
 
-    within, between = np.zeros(len(dealt)), np.zeros((len(dealt), excess.shape[1]))
-    for number in range(dealt.max() + 1):
-        inside = (dealt == number).astype(float)
-        within += np.einsum("dp,pd->d", inside, unusual @ inside.T)
-        between += np.square(inside @ excess) / (inside @ weight)[:, None]
-    scores = np.column_stack([within, np.sqrt(between)])
+    def statistics(dealt: np.ndarray) -> list[float]:
+        sums = np.zeros((dealt.max() + 1, excess.shape[1]))
+        np.add.at(sums, dealt, excess)
+        within = unusual.data @ (dealt.take(unusual.row) == dealt.take(unusual.col))
+        return [within, *np.sqrt((1 / np.bincount(dealt, weight)) @ np.square(sums))]
+
+    rng, own = np.random.default_rng(seed), group[people]
+    scores = np.array([statistics(own), *(statistics(rng.permutation(own)) for _ in range(_SHUFFLES))])
     spread = scores.std(axis=0)
     scores = (scores - scores.mean(axis=0)) / np.where(spread > 1e-9 * np.abs(scores).max(axis=0), spread, np.inf)
     return (scores.max(axis=1)[:, None] >= scores[0] - 1e-9).mean(axis=0)

@@ -17,13 +17,14 @@ from softcrowd.question import Question
 MEAN = "mean"  # the one dimension of a scale
 _WORK = 10_000_000  # products of two votes' coordinates, which take about a tenth of a second
 _FEWEST_ITEMS = 300  # in a sample
+_MOST_VOTES = 200  # of an item make pairs, which grow with the square
 
 
 @dataclass(frozen=True)
 class Points:
     """``values`` has a row a vote, whose ``item`` and annotator (``who``, one of so many ``people``) are numbers.
 
-    No annotator has two votes on an item.
+    Votes are sorted by item, and no annotator has two on one.
     """
 
     item: np.ndarray
@@ -54,7 +55,7 @@ class Points:
         """Items with several votes, at random and numbered anew: all of them, unless their pairs are very many."""
         votes = np.bincount(self.item)
         order = np.random.default_rng(seed).permutation(np.flatnonzero(votes > 1))
-        work = np.cumsum(votes[order] * (votes[order] + 10)) * self.values.shape[1]
+        work = np.cumsum(votes[order] * (votes[order].clip(max=_MOST_VOTES) + 10)) * self.values.shape[1]
         some = self.only(np.isin(self.item, order[: max(_FEWEST_ITEMS, np.searchsorted(work, _WORK))], kind="table"))
         return replace(some, item=pd.factorize(some.item)[0])
 
@@ -82,9 +83,11 @@ class Points:
         An item weighs by its votes rather than its pairs, or a few with very many votes would settle everything.
         """
         width = values.shape[1]
-        scaled = values / np.sqrt(np.bincount(self.item)[self.item, None])
+        scaled = values / np.sqrt(np.bincount(self.item).clip(max=_MOST_VOTES)[self.item, None])
+        scaled[np.arange(len(scaled)) - np.searchsorted(self.item, self.item) >= _MOST_VOTES] = 0
         places = self.who.repeat(width), (self.item[:, None].astype(np.int64) * width + np.arange(width)).ravel()
         spread = sparse.csr_array((scaled.ravel(), places), (self.people, (self.item.max(initial=0) + 1) * width))
+        spread.eliminate_zeros()
         products = spread @ spread.T
         return products - sparse.diags_array(products.diagonal())
 

@@ -25,7 +25,7 @@ from softcrowd.reporting.audit.sections import sections
 from softcrowd.reporting.audit.words import how_labelled
 from softcrowd.reporting.pages import write_page
 
-_COMMAND = re.compile(r"(`softcrowd [a-z]+`|`fit`|(?<= )--[a-z]{2,12}\b)")
+_COMMAND = re.compile(r"(`softcrowd [a-z]+`|`fit`|--target opinions|(?<= )--[a-z]{2,12}\b)")
 _STYLES = ("tables", "panel")
 # In this order: each may use those before it.
 _SCRIPTS = (

@@ -102,6 +102,11 @@ def _tested(chance: float) -> str:
     return f"The test cannot rule out chance (p = {chance:.2f})."
 
 
+def _sizes_last(rates: pd.DataFrame) -> pd.DataFrame:
+    """A phone then shows the rates without scrolling."""
+    return rates[[*rates.columns.drop(["annotators", "votes"]), "annotators", "votes"]]
+
+
 def view_sections(audit: Audit) -> list[dict]:
     mean = f" The class {MEAN} has the mean answer." if audit.scheme.is_scale else ""
     people = "Low and High are a 95% interval for other such people on these items."
@@ -109,8 +114,8 @@ def view_sections(audit: Audit) -> list[dict]:
         section(
             "schools",
             "Schools of opinion",
-            f"Each school's rate of each class, on the same items.{mean} All annotators lists their members.",
-            audit.schools,
+            f"Each school's rate of each class, on the same items.{mean} The table of annotators has its members.",
+            _sizes_last(audit.schools),
             file="schools.csv",
         ),
         section(
@@ -133,7 +138,7 @@ def view_sections(audit: Audit) -> list[dict]:
             "Answers by group",
             f"Each group's rate of each class, on the items that groups share.{mean} {people} P is the chance "
             "that random groups of the same people differ as much on the class, allowing for all that was tested.",
-            audit.group_rates,
+            _sizes_last(audit.group_rates),
             file="group_rates.csv",
             most=MOST_ROWS,
         ),
