@@ -11,6 +11,8 @@ PLACES = {
     "records": "readers.formats.records",
     "read_delimited": "readers.formats.delimited:read_delimited",
     "whole_sheet": "readers.batches:whole_sheet",
+    "new_items": "readers.inputs:new_items",
+    "InputColumns": "items:InputColumns",
     "sheet": "readers.sheet",
     "limits": "readers.limits",
     "class_shortlist": "labels.shortlist",

@@ -5,7 +5,7 @@ import pandas as pd
 import pydantic
 import pytest
 
-from softcrowd import InputError, read_votes, soft_labels
+from softcrowd import InputError, SoftcrowdWarning, read_votes, soft_labels
 
 pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning")
 LONG = "item,annotator,label\n1,a,x\n1,b,y\n2,a,y\n2,b,y\n"
@@ -193,3 +193,10 @@ def test_a_gap_among_numbers_is_no_vote(read, gap):
 def test_a_wide_table_is_read_though_one_annotator_opposes_the_others(read):
     text = "id,kiwi,plum,fig\n" + "".join(f"{n},{n % 2},{n % 2},{1 - n % 2}\n" for n in range(100))
     assert len(read(text).votes) == 300
+
+
+def test_an_empty_text_is_let_through_to_be_predicted_on(saved):
+    path = saved("new.csv", "id,text\n1,one\n2,\n3,\n")
+    with pytest.warns(SoftcrowdWarning, match="2 items with an empty text"):
+        ((items, _),) = internals.new_items(path, internals.InputColumns("text", ("text",)), None, {})
+    assert items["text"].tolist() == ["one", "", ""]

@@ -140,3 +140,49 @@ def test_traits_are_offered_as_groups(read):
     assert found.traits.sort_index().to_dict() == {"team": {who: "ab"[n % 2] for n, who in enumerate(PEOPLE)}}
     assert "roster='team'" in found.summary
     assert read(table.drop(columns="team")).traits is None
+
+
+def voted(votes, row):
+    return [{"rater": who, **row(n, label)} for n, own in enumerate(votes) for who, label in own.items()]
+
+
+@pytest.mark.parametrize("size", [7, 40])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda votes: voted(votes, lambda n, label: {"task": "ab"[n % 2], "uid": n, "label": label}),
+        lambda votes: voted(votes, lambda n, label: {"id": n, "label": "ab"[n % 2], "prediction": label}),
+        lambda votes: voted(votes, lambda n, label: {"rev_id": n, "tone": label}),
+        lined(lambda n, own: {"task": "ab"[n % 2], "labels": ["x", "y"], "q_gold": [*own.values()]}),
+        lined(lambda _, own: {"first_label": min(own.values()), "checks": [{"label": one} for one in own.values()]}),
+        lined(lambda n, own: {"responses": [{"by": by, "score": by * n} for by in (1, 2)], "liked": [*own.values()]}),
+        framed(lambda n, own: {f"P{k}": one for k, one in enumerate(own.values())} | {"Top": "glad"}),
+    ],
+    ids=["a kind of task", "predictions", "an id", "no twins", "label fields", "replies", "a constant"],
+)
+def test_the_votes_are_told_from_what_is_named_like_them(read, make, size):
+    votes = crowd(PEOPLE)[:size]
+    found = read(make(votes)).votes.groupby("item")["label"].agg(sorted)
+    assert sorted(found) == sorted(sorted(own.values()) for own in votes)
+
+
+def test_a_map_of_objects_has_a_question_a_field(read):
+    votes = crowd(PEOPLE)
+    found = read(
+        lined(lambda n, own: {"by": {who: {"tone": own[who], "size": (n + len(who)) % 3} for who in own}})(votes)
+    )
+    assert by_item(found["tone"]) == sorted(sorted(own.items()) for own in votes)
+
+
+def test_gold_that_differs_within_items_may_be_the_votes(read):
+    rows = voted(crowd(PEOPLE), lambda n, label: {"id": n, "label": "sad", "gold": label})
+    with pytest.raises(InputError, match="If it holds the votes: `label='gold'` `no_gold=True`"):
+        read(rows)
+    assert read(rows, label="gold", no_gold=True).votes["label"].tolist() == [row["gold"] for row in rows]
+
+
+def test_of_three_columns_that_identify_a_vote_none_is_guessed_to_be_the_annotator(read):
+    votes = enumerate(crowd(PEOPLE[:3]))
+    rows = [(n, who, turn, label) for n, own in votes for who, label in own.items() for turn in "uv"]
+    with pytest.raises(InputError, match=r"item=\['kiwi', 'fig'\]` `annotator='plum'"):
+        read(pd.DataFrame(rows, columns=["kiwi", "plum", "fig", "yam"]))

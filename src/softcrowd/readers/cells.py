@@ -89,5 +89,9 @@ def holds(cells: pd.Series, kind: type) -> bool:
     return bool(values) and all(isinstance(nested(value), kind) for value in values)
 
 
+def as_numbers(cells: pd.Series) -> pd.Series:
+    return pd.to_numeric(cells.str.replace(",", "."), errors="coerce").astype(float)
+
+
 def as_times(cells: pd.Series, form: str = "ISO8601") -> pd.Series:
     return pd.to_datetime(cells.str.upper().str.removesuffix(" UTC"), errors="coerce", format=form, utc=True)

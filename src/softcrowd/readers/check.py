@@ -2,7 +2,6 @@
 
 import re
 
-import numpy as np
 import pandas as pd
 
 from softcrowd.callers import option
@@ -13,7 +12,6 @@ from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
 from softcrowd.readers.tidy import tidy_label
 from softcrowd.schemes.multilabel import MULTILABEL
-from softcrowd.schemes.ordinal import ORDINAL
 from softcrowd.schemes.single import SINGLE
 from softcrowd.schemes.spans import is_tag
 
@@ -37,7 +35,6 @@ def check(reading: Reading, options: ReadOptions) -> None:
     if reading.scheme.picks_one:
         if not _are_no_classes(reading, options):
             _suggest_scheme(reading, options)
-        _check_kinds(reading)
         _check_gold(reading, options)
     elif (
         reading.scheme is MULTILABEL
@@ -117,9 +114,9 @@ def _are_no_classes(reading: Reading, options: ReadOptions) -> bool:
         lists = f"If each is an item's votes, pass {option('layout', 'lists')} and name it with {option('label')}."
         reading.doubt(f"{subject} look like lists. {choices.for_several_labels()} {lists} {fix}", grave=True)
     elif scales.are_many_numbers(reading.votes["label"]):
-        one, other = scales.pairs_of(reading.votes, scales.as_numbers(reading.votes["label"]))
+        one, other = scales.pairs_of(reading.votes, cells.as_numbers(reading.votes["label"]))
         are_codes = (one == other).sum() > len(one) / 4 if len(one) else len(found) <= len(reading.votes) / 5
-        if options.scheme or (are_codes and not (scales.as_numbers(found) % 1).any()):
+        if options.scheme or (are_codes and not (cells.as_numbers(found) % 1).any()):
             return False
         flag = options.scheme_hint
         why = f"{subject} look like probabilities, ids or measurements, not classes. {other_column}."
@@ -145,20 +142,6 @@ def _are_packed(found: list[str]) -> bool:
     return len(pieces) < len(packed) or any(len(set(parts)) < len(parts) for parts in packed)
 
 
-def _check_kinds(reading: Reading) -> None:
-    """Items fall into kinds by an input, and each kind has classes of its own."""
-    votes = reading.votes.iloc[:_SAMPLE_VOTES]
-    for column in [name for name in reading.inputs.columns[:50] if names.has_word(name, names.QUESTION)]:
-        kind = reading.inputs[column][~reading.inputs.index.duplicated()]
-        if 1 < kind.nunique() <= 10:
-            kinds = votes["label"].groupby(votes["item"].map(kind).to_numpy(), sort=False).agg(set)
-            if len(kinds) > 1 and min(map(len, kinds)) > 1 and sum(map(len, kinds)) == votes["label"].nunique():
-                reading.doubt(
-                    f"it has several questions, {quoted(kinds.index)}, named by the column {column!r}, and each has "
-                    f"its own classes. Read one at a time, as with {option('where', [f'{column}={kinds.index[0]}'])}."
-                )
-
-
 def _check_gold(reading: Reading, options: ReadOptions) -> None:
     votes = reading.votes
     gold = [value for value in votes["gold"].dropna().unique() if value]
@@ -181,6 +164,7 @@ def _suggest_scheme(reading: Reading, options: ReadOptions) -> None:
     found = list(dict.fromkeys(map(tidy_label, votes["label"].unique())))
     scale = "the labels look like a scale, but are read as classes without an order. For a scale, pass "
     worded = [steps for one in _WORD_SCALES if {name.casefold() for name in found} <= set(steps := one.split(","))]
+    is_rating = names.has_word(reading.question, _RATINGS) and not reading.doubts
     if len(found) > 1 and all(map(is_tag, found)) and any(label[:2] in ("B-", "I-") for label in found):
         reading.notes.append(f"the labels are read as classes, but look like tags. For spans, pass {flag('spans')}.")
     elif (offsets := marks.offset_columns(reading.sheet.table)) and names.first(reading.inputs, names.TEXT):
@@ -188,31 +172,5 @@ def _suggest_scheme(reading: Reading, options: ReadOptions) -> None:
     elif len(found) > 2 and worded:
         order = option("classes", sorted(found, key=lambda label: worded[0].index(label.casefold())))
         reading.notes.append(f"{scale}{flag('ordinal')}{'' if options.classes else ' ' + order}.")
-    elif 2 < len(found) <= 2_000 and _are_numbers_on_a_scale(reading, votes, found):
+    elif 2 < len(found) <= 2_000 and scales.are_steps(votes, found, is_named=is_rating):
         reading.notes.append(f"{scale}{flag('ordinal' if len(found) <= scales.MOST_STEPS else 'numeric')}.")
-
-
-def _are_numbers_on_a_scale(reading: Reading, votes: pd.DataFrame, found: list[str]) -> bool:
-    """Numbers may merely name classes. On a scale, most disagreements are near misses."""
-    try:
-        steps = ORDINAL.in_order(found)
-    except ValueError:
-        return False
-    if names.has_word(reading.question, _RATINGS) and not reading.doubts:
-        return True
-    step = votes["label"].map({label: steps.index(tidy_label(label)) for label in votes["label"].unique()})
-    before = step.groupby(votes["item"].to_numpy()).shift()
-    differs = (before.notna() & (before != step)).to_numpy()
-    if not differs.any():
-        return False
-    met = np.zeros((len(steps), len(steps)))
-    np.add.at(met, (step[differs].to_numpy(), before[differs].to_numpy(int)), 1)
-    shares, places = np.bincount(step) / len(step), np.arange(len(steps))
-    squares = np.subtract.outer(places, places) ** 2
-    due = np.outer(shares, shares) * (squares > 0)
-    due *= met.sum() / due.sum()
-    usual = np.average(squares, weights=due)
-    error = np.sqrt(np.average((squares - usual) ** 2, weights=due) / met.sum())
-    # Classes that are confused in pairs, such as 0 with 1 and 2 with 3, have neighbours that hardly ever meet.
-    has_gap = any(np.diagonal(met + met.T, 1) < 0.4 * np.diagonal(due + due.T, 1) - 3)
-    return not has_gap and np.average(squares, weights=met) < min(0.85 * usual, usual - 3 * error)

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted, unknown
 from softcrowd.items import FORMS, InputColumns
 from softcrowd.readers import names
+from softcrowd.readers.cells import as_numbers
 from softcrowd.readers.sheet import Sheet, bare
 
 _USUAL = {
@@ -88,7 +88,7 @@ def numeric_columns(sheet: Sheet, columns: Sequence[str]) -> tuple[str, ...]:
     def is_numeric(column: str) -> bool:
         if column in sheet.raw:
             return isinstance(sheet.raw[column], np.ndarray)
-        return pd.to_numeric(sheet.table[column].str.replace(",", "."), errors="coerce").notna().mean() > 0.5
+        return as_numbers(sheet.table[column]).notna().mean() > 0.5
 
     return tuple(filter(is_numeric, columns))
 

@@ -202,9 +202,7 @@ def _marked(sheet: Sheet) -> pd.DataFrame | None:
     sentence = names.first(table, names.SENTENCE + names.ITEM) or table.columns[0]
     others = [column for column in table if column != sentence]
     if offsets := marks.offset_columns(table):
-        kind = names.first(others, (*_GOLD, "type"))
-        rows = zip(table[offsets[0]], table[offsets[1]], table[kind] if kind else [""] * len(table), strict=True)
-        spans = [cell_text([list(row)]) if any(row[:2]) else "" for row in rows]
+        spans = list(map(cell_text, marks.row_spans(table, offsets, names.first(others, (*_GOLD, "type")))))
     elif listing := [column for column in others if choices.stated_scheme(table[column]) is SPANS]:
         spans = table[listing[0]].tolist()
     else:

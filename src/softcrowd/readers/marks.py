@@ -22,6 +22,12 @@ def offset_columns(table: pd.DataFrame) -> tuple[str, str] | None:
     return (start, end) if start and end and cells.are_numbers(table[start]) else None
 
 
+def row_spans(table: pd.DataFrame, offsets: tuple[str, str], kind: str | None) -> list[list]:
+    """For each row, a list of its span, or of none."""
+    rows = zip(table[offsets[0]], table[offsets[1]], table[kind] if kind else [""] * len(table), strict=True)
+    return [[list(row)] if any(row[:2]) else [] for row in rows]
+
+
 def is_of(column: pd.Series, scheme: Scheme) -> bool:
     """Whether the cells list spans, or ticks, as the ``scheme`` has them."""
     is_joined = not scheme.of_tokens and any(JOINER in cell for cell in cells.sample(column))
@@ -65,9 +71,9 @@ def _spans_joined(sheet: Sheet, answer: pd.Series, label: str | None, rest: list
     if not (offsets := offset_columns(table)):
         return sheet, label
     kind = label or names.first(rest, _TYPES)
-    rows = zip(table[offsets[0]], table[offsets[1]], table[kind] if kind else [""] * len(table), strict=True)
-    picks = [[list(row)] if any(row[:2]) else [] for row in rows]
-    return _joined(sheet, answer, kind or "spans", picks, list(offsets), "a row a span"), kind or "spans"
+    return _joined(
+        sheet, answer, kind or "spans", row_spans(table, offsets, kind), list(offsets), "a row a span"
+    ), kind or "spans"
 
 
 def _joined(sheet: Sheet, answer: pd.Series, column: str, picks: list[list], used: list[str], form: str) -> Sheet:

@@ -5,7 +5,7 @@ import pandas as pd
 from softcrowd.callers import option
 from softcrowd.errors import quoted
 from softcrowd.ids import distinct
-from softcrowd.readers.cells import NO_VALUE, OFTEN_MISSING
+from softcrowd.readers.cells import NO_VALUE, OFTEN_MISSING, as_numbers
 from softcrowd.readers.choices import NOTHING
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.reading import Reading
@@ -56,7 +56,7 @@ def _off_the_scale(reading: Reading, labels: set[str]) -> set[str]:
     if {*_CODES, "-1"}.isdisjoint(spelt.values()):
         return set()
     others = pd.Series([name for name in spelt.values() if name not in (*_CODES, "-1")], dtype="str")
-    numbers = pd.to_numeric(others.str.replace(",", "."), errors="coerce")
+    numbers = as_numbers(others)
     odd = {label for label, name in spelt.items() if name in _CODES and not (numbers.abs() >= abs(int(name)) / 2).any()}
     if not reading.scheme.has_classes:  # a measurement may be -9
         return {label for label in odd if len(spelt[label].lstrip("-")) > 1}

@@ -39,7 +39,7 @@ ANNOTATOR_LISTS = _words(
 )
 LABEL = _words(
     "label labels annotation answer response rating vote judgment judgement choice class category tag decision "
-    "verdict grade code sentiment output chosenlabel score value"
+    "verdict grade code sentiment output chosenlabel score value prediction"
 )
 VOTE_LISTS = _words(
     "labels annotations answers responses ratings votes judgments judgements choices scores grades decisions"
@@ -81,13 +81,15 @@ _DETAIL_WORDS = _words(
 _PEOPLE = {
     *ANNOTATOR,
     *_words("turker evaluator reader listener viewer taster panelist voter student teacher examiner marker scorer"),
-    *_words("physician doctor clinician nurse pathologist radiologist volunteer person"),
+    *_words("physician doctor clinician nurse pathologist radiologist volunteer person consumer"),
 }
 _THINGS = {
     *TEXT,
     *IMAGE,
     *_words("item task unit example instance sample object patient case doc stimulus clip video audio segment seg"),
-    *_words("pair post message article story essay photo picture scan slide utterance sent conv vignette record"),
+    *_words(
+        "pair post message article story essay photo picture scan slide utterance sent conv vignette record product"
+    ),
 }
 _ID_WORDS = _words("id ids name code no nr num number key idx index uid hash url")
 ROUNDS = _words("round trial attempt session repeat repetition rep pass wave occasion time version day order")

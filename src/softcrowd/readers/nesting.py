@@ -53,8 +53,10 @@ def has_nested_cells(sheet: Sheet, rows: int) -> bool:
     return any(cell.startswith(("[", "{")) for cell in sheet.table.iloc[:rows].to_numpy().ravel())
 
 
-def as_records(sheet: Sheet, rows: int | None = None) -> Records:
-    """The first ``rows`` rows, or all, with their lists and objects nested again."""
+def as_records(sheet: Sheet | Records, rows: int | None = None) -> Records:
+    """The first ``rows`` rows, or all, with their lists and objects nested again. Records stay as they are."""
+    if isinstance(sheet, Records):
+        return sheet
     table = sheet.table.iloc[:rows]
     titles = list(table.columns)
     values = [

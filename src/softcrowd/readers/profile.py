@@ -129,7 +129,7 @@ class Column:
         """The codes by which it agrees or not."""
         if self.size <= _MOST_STEPS or not self.is_number:
             return self.codes
-        numbers = pd.to_numeric(self.values.str.replace(",", "."), errors="coerce").to_numpy(float)
+        numbers = cells.as_numbers(self.values.to_series()).to_numpy()
         ranks = pd.Series(np.append(numbers, np.nan)[self.codes]).rank(pct=True)
         return np.ceil(4 * ranks).fillna(-1).to_numpy(int)
 

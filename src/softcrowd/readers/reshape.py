@@ -153,6 +153,8 @@ def joiner_of(column: pd.Series) -> str | None:
 
     used = {sign: sum(sign in value for value in values) for sign in _JOINERS}
     usual = [sign for sign, count in used.items() if count and 2 * count >= max(used.values())]
+    if not usual and 0 < len({word for value in values for word in value.split()}) < len(set(values)) / 2:
+        return " "  # names of classes have more words than there are names
     return max(usual, key=reuse, default=None)
 
 

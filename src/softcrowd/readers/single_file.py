@@ -91,68 +91,60 @@ def _read_table(table: Sheet | Records, options: ReadOptions, owner: str) -> Rea
         if table.table.empty:
             raise NoVotes(f"{table.name} has a header and no votes. Check that the export finished.")
 
-    def records(rows: int | None = None) -> Records:
-        return table if isinstance(table, Records) else nesting.as_records(table, rows)
-
-    def at(path: str, given: ReadOptions) -> Reading:
-        reading = _read_sheet(
-            reshape.at_path(nesting.with_empties(records(), _keeps_empty(options)), path), None, given, owner
-        )
-        reading.keywords["records"] = path
-        return reading
-
     if options.records:
-        return at(options.records, options)
-    is_nested = isinstance(table, Records) or nesting.has_nested_cells(table, _ROWS_TRIED)
-    if (
-        is_nested
-        and options.layout in (None, "long")
-        and not options.annotators
-        and (tool := tools.owner(records(_ROWS_TRIED)))
-    ):
-        return _read_sheet(flattened(records(), tool.rows_of), tool, options, owner)
-    is_told = options.layout or options.annotator or options.annotators or options.pattern
-    if is_nested and not is_told and (maps := paths.by_class(records(_ROWS_TRIED))):
-        if len(maps) > 1 and not options.label:
-            raise SeveralQuestions(flattened(records(1)), {name: {"label": name} for name in maps})
-        if (name := options.label or maps[0]) in maps:
-            key = "key 2" if KEY in records(1).values[0] else KEY
-            path = reshape.path_of([*records(1).root, name, "*", "*"])
-            return at(path, replace(options, annotator=name, label=key))
+        return _read_at(table, options.records, options, owner)
+    if isinstance(table, Sheet) and not nesting.has_nested_cells(table, _ROWS_TRIED):
+        return _read_sheet(table, None, options, owner)
+    top = nesting.as_records(table, _ROWS_TRIED)
+    if options.layout in (None, "long") and not options.annotators and (tool := tools.owner(top)):
+        return _read_sheet(flattened(nesting.as_records(table), tool.rows_of), tool, options, owner)
     if isinstance(table, Records):
         sheet = flattened(nesting.with_empties(table, _keeps_empty(options)))
     else:
         sheet = nesting.with_objects_as_columns(table, raw, options.label)
-    found, is_sure = dict[paths.Path, bool](), False
-    if (
-        is_nested
-        and options.layout in (None, "long", "lists")
-        and not (options.annotators or options.pattern or tools.author(sheet, options))
-    ):
-        found, is_sure = paths.vote_paths(records(_ROWS_TRIED), options)
-    ways = {paths.title(path): reshape.path_of([*records(1).root, *path]) for path in found}
+    is_told = options.annotators or options.pattern or options.layout not in (None, "long", "lists")
+    if is_told or tools.author(sheet, options):
+        return _read_sheet(sheet, None, options, owner)
+    maps = [] if options.layout or options.annotator else paths.by_class(top)
+    if len(maps) > 1 and not options.label:
+        raise SeveralQuestions(sheet, {name: {"label": name} for name in maps})
+    if maps and (name := options.label or maps[0]) in maps:
+        given = replace(options, annotator=name, label="key 2" if KEY in sheet.table else KEY)
+        return _read_at(table, reshape.path_of([*top.root, name, "*", "*"]), given, owner)
+    return _read_nested(table, top, sheet, options, owner)
+
+
+def _read_nested(table: Sheet | Records, top: Records, sheet: Sheet, options: ReadOptions, owner: str) -> Reading:
+    """From a list of objects that surely holds the votes, or else the flat ``sheet``, or else any such list."""
+    found, is_sure = paths.vote_paths(top, options)
+    ways = {paths.title(path): reshape.path_of([*top.root, *path]) for path in found}
     question, _, field = (options.label or "").partition(".")
     if picked := [way for title, way in ways.items() if question and names.plain(title) == names.plain(question)]:
-        return at(picked[0], replace(options, label=field or None))
-    if not is_sure:
-        try:
+        return _read_at(table, picked[0], replace(options, label=field or None), owner)
+    refusal = None
+    try:
+        if not is_sure:
             return _read_sheet(sheet, None, options, owner)
-        except InputError as error:
-            if not ways or isinstance(error, SeveralQuestions):
-                raise
-            if len(ways) == 1:
-                try:
-                    return at(next(iter(ways.values())), options)
-                except SeveralQuestions:
-                    raise
-                except InputError as inner:
-                    raise (inner if names.has_word(next(iter(ways)), names.VOTE_LISTS) else error) from None
+    except InputError as error:
+        if not ways or isinstance(error, SeveralQuestions):
+            raise
+        refusal = None if any(names.has_word(title, names.VOTE_LISTS) for title in ways) else error
     if len(ways) == 1:
-        return at(next(iter(ways.values())), options)
+        try:
+            return _read_at(table, next(iter(ways.values())), options, owner)
+        except InputError as error:
+            raise (error if isinstance(error, SeveralQuestions) else refusal or error) from None
     if is_sure and all(found.values()) and not options.label:
         raise SeveralQuestions(sheet, {title: {"label": title} for title in ways})
     offers = {f"{title!r} does": {"records": way} for title, way in ways.items()}
     raise unsure(sheet, "several of its lists may hold the votes.", offers | counts_offers(Profile(sheet)))
+
+
+def _read_at(table: Sheet | Records, path: str, options: ReadOptions, owner: str) -> Reading:
+    records = nesting.with_empties(nesting.as_records(table), _keeps_empty(options))
+    reading = _read_sheet(reshape.at_path(records, path), None, options, owner)
+    reading.keywords["records"] = path
+    return reading
 
 
 def _read_sheet(sheet: Sheet, tool: Tool | None, options: ReadOptions, owner: str) -> Reading:

@@ -37,7 +37,11 @@ def with_ticks_joined(profile: Profile, taken: Sequence[str | None]) -> Sheet:
 
 def _is_trait(profile: Profile, spec: Spec, name: str) -> bool:
     who = spec.annotator
-    return who is not None and profile.rows >= _VOTES_EACH * profile[who].size and profile.determines([who], [name])
+    if who is None or not profile.determines([who], [name]):
+        return False
+    return profile.rows >= _VOTES_EACH * profile[who].size or (
+        names.says_annotator(name) and not names.has_word(name, names.LABEL)
+    )
 
 
 def are_all_ticks(profile: Profile, spec: Spec, rest: list[str]) -> bool:
@@ -168,8 +172,8 @@ def _gives_way(profile: Profile, spec: Spec, label: str, likely: list[str], *, i
         return True
     why = f"{label!r} is the same for all votes on an item" if is_sound else f"{label!r} hardly holds any classes"
     why += f", while {quoted(likely)} differs."
-    is_surprising = profile.rows - profile.size(spec.item) >= _ENOUGH_ITEMS
-    if is_surprising and (is_alike or not is_label or not is_sound):
+    enough = _ENOUGH_PAIRS if is_label and is_sound and not is_alike else _ENOUGH_ITEMS
+    if profile.rows - profile.size(spec.item) >= enough:
         raise unsure(profile.sheet, why, _either(*likely, label))
     spec.doubt(f"{why} If that holds the votes, pass {option('label', likely[0])}.")
     return False

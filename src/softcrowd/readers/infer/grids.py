@@ -11,8 +11,8 @@ _SIGNS = (".", "_", "-", " ", ": ", " - ", "")
 _MOST_COLUMNS = 2_000
 
 
-def pattern_of(profile: Profile, columns: list[str], slot: str) -> str | None:
-    """The pattern, if the names make a whole grid of questions by the role ``slot``."""
+def pattern_of(profile: Profile, columns: list[str], slot: str, start: str = "") -> str | None:
+    """The pattern, if the names make a whole grid of questions by the role ``slot``, after their ``start``."""
     columns = [
         name for name in columns[:_MOST_COLUMNS] if not profile[name].is_text or profile[name].size <= MOST_STEPS
     ]
@@ -22,17 +22,19 @@ def pattern_of(profile: Profile, columns: list[str], slot: str) -> str | None:
     people = slots.get(naming_people(profile, slots) or "", [])
     if any(len(group) == len(people) and group != people for group in slots.values()):
         return AROUND_A_NUMBER
-    for sign in _SIGNS:
-        roles = split_names(columns, f"{{{slot}}}{sign}{{question}}")
+    for sign in "." if start else _SIGNS:
+        patterns = [f"{start}{{{slot}}}{sign}{{question}}", f"{start}{{question}}{sign}{{{slot}}}"]
+        roles = split_names(columns, patterns[0])
         sides: list[dict[str, list[str]]] = [{}, {}]
         for name, parts in roles.items():
             for side, part in zip(sides, parts.values(), strict=True):
                 side.setdefault(part, []).append(name)
         if min(map(len, sides)) < 2 or len(roles) < 0.8 * len(sides[0]) * len(sides[1]):
             continue
-        if all(part.isdecimal() for side in sides for part in side) or len(profile.sharing(roles)) < 2:
+        voters = profile.sharing(roles)
+        is_cut = not set(map(names.stem, voters)).isdisjoint(names.stem(name) for name in columns if name not in roles)
+        if is_cut or all(map(_are_numbers, sides)) or len(voters) < 2:
             continue
-        patterns = [f"{{{slot}}}{sign}{{question}}", f"{{question}}{sign}{{{slot}}}"]
         if (first := _slot_is_first(profile, sides, slot)) is not None:
             return patterns[0] if first else patterns[1]
         if any(names.look_like_annotators(list(side)) for side in sides) and any(_are_numbers(side) for side in sides):
@@ -51,7 +53,7 @@ def naming_people(profile: Profile, groups: dict[str, list[str]]) -> str | None:
     for name, columns in groups.items():
         if len(columns) > 1 and not any(profile[column].is_text for column in columns):
             found = profile.concord(columns, columns)
-            is_named = bool(names.matching([name], names.ANNOTATOR))
+            is_named = names.leaning(name) < 0 or names.words(name)[-1:] == ["id"]
             if found.same <= found.pairs / 100 and (is_named or found.chance >= 5):
                 return name
     return None

@@ -51,8 +51,12 @@ def named_item(profile: Profile, columns: Sequence[str]) -> str | None:
     """An id that never repeats numbers the votes, if some other column does repeat."""
     found = names.matching(columns, _ITEM_NAMES) or names.matching(columns, names.ITEM, names.leaf)
     found = [name for name in found if profile[name].filled >= 0.5]
-    if found and names.plain(names.leaf(found[0])) not in VAGUE_IDS:
-        return found[0]
+    if found and names.plain(names.leaf(found[0])) not in VAGUE_IDS:  # but a task may be a kind of items
+        finer = [name for name in names.matching(found, names.ITEM) if profile[name].size > 2 * profile[found[0]].size]
+        return next(
+            (name for name in finer if profile.repeats([name]) >= 0.3 and profile.determines([name], found[:1])),
+            found[0],
+        )
     return next((name for name in found if not profile.is_unique(name)), next(iter(found), None))
 
 
@@ -61,6 +65,7 @@ def parent_key(profile: Profile, columns: Sequence[str], *, by_text: bool) -> li
     outer = [name for name in columns if name != ROW and name in profile.sheet.inherited]
     inner = names.matching([name for name in columns if name not in outer], set(names.ITEM) - set(VAGUE_IDS))
     if named := [KEY] * (KEY in outer) + names.matching(outer, names.ITEM) + inner:
+        named = [name for name in named if profile.size([name]) >= profile.size([ROW])] or named
         return named[:1] if by_text else [min(named, key=lambda name: profile[name].is_text)]
     found = names.matching(outer, names.TEXT + names.IMAGE) * by_text
     found += [name for name in outer if names.words(name)[-1:] == ["id"] and profile[name].filled == 1]
@@ -78,8 +83,9 @@ def _may_be_id(profile: Profile, name: str) -> bool:
 def best_answer(profile: Profile, key: Sequence[str], columns: Sequence[str]) -> Agreement | None:
     """The agreement within the key's groups, in the one of the ``columns`` where it is surest."""
     possible = [name for name in columns if profile[name].may_be_classes or profile[name].is_number]
-    possible = [name for name in possible if name not in key and name != ROW and not names.is_metadata(name)]
-    possible = names.matching(possible, names.LABEL) or [name for name in possible if profile.conflicts(key, name)]
+    possible = [name for name in possible if name not in key and name != ROW]
+    differing = (name for name in possible if not names.is_metadata(name) and profile.conflicts(key, name))
+    possible = names.matching(possible, names.LABEL) or list(differing)
     return max(
         (profile.agreement(key, name) for name in possible[:_MOST_CANDIDATES]), key=lambda one: one.z, default=None
     )
@@ -95,7 +101,8 @@ def crossings(profile: Profile, columns: Sequence[str], key: Sequence[str], anno
         return any(profile[name].is_text and profile.conflicts(these, name) <= SLIPS for name in ids)
 
     def weighed(these: list[str], who: str) -> Crossing | None:
-        is_named = max(map(names.leaning, these)) > 0 > names.leaning(who)
+        is_id = annotator and len(these) == 1 and (profile[these[0]].is_text or names.words(these[0])[-1:] == ["id"])
+        is_named = (is_id or max(map(names.leaning, these)) > 0) and names.leaning(who) < 0
         if who in these or not (profile.crossed(these, who) or (is_named and profile.repeats([*these, who]) <= 0.1)):
             return None
         answers = best_answer(profile, these, [name for name in columns if profile.conflicts([who], name)])
@@ -147,6 +154,8 @@ def is_clear(profile: Profile, found: Sequence[Crossing]) -> bool:
         is_weak = rival.answers.z < SURE or rival.answers.kappa < 0.05
         return agrees_more and profile.size(best.key) >= (1 if is_weak else 5) * profile.size(rival.key)
 
+    if len(best.key) > 1 and len(found) > 1 and names.leaning(best.annotator) >= 0:
+        return False  # a repeated measurement agrees best of all, and is no second annotator
     is_named = max(map(names.leaning, best.key)) > 0 and len(best.key) == 1
     return (agrees or is_named) and all(map(beats, found[1:]))
 
@@ -184,7 +193,14 @@ def guesses(profile: Profile) -> Ways:
     ]
     two = sorted(leading, key=lambda name: (len(following[name]), profile[name].size), reverse=True)[:2]
     found = [Crossing([item], who, 0, Agreement(0, 0, 0)) for item, who in permutations(two, 2)]
-    return offers_of(profile, [one for one in found if following[two[0]] and not profile[one.annotator].is_text])
+    return offers_of(
+        profile,
+        [
+            one
+            for one in found
+            if following[two[0]] and two[1] not in following[two[0]] and not profile[one.annotator].is_text
+        ],
+    )
 
 
 def with_one_text(profile: Profile, spec: Spec, columns: Sequence[str]) -> list[str]:
@@ -199,7 +215,7 @@ def with_one_text(profile: Profile, spec: Spec, columns: Sequence[str]) -> list[
         if not (share := profile.conflicts(key, name)) or (spec.scheme and spec.scheme.of_tokens and share <= SLIPS):
             continue
         recurs = column.counts[column.counts > 1].sum() >= profile.rows / 2
-        is_within = recurs and all(profile.conflicts([name], part) <= SLIPS for part in key)
+        is_within = recurs and all(profile.conflicts([name], part) <= SLIPS for part in spec.item)
         is_crossed = recurs and spec.annotator is not None and profile.crossed([name], spec.annotator)
         is_inherited = name in profile.sheet.inherited or spec.layout in ("wide", "counts")
         if not (is_named or is_within or is_crossed or is_inherited):

@@ -97,6 +97,9 @@ def _by_structure(profile: Profile, options: ReadOptions) -> Spec:
     )
     named = names.of_annotators(voters)
     maps = matrix.sparse_maps(profile, voters)
+    for name in [*maps, *matrix.vote_maps(voters)][:1] if not options.annotator else ():  # of objects, not of labels
+        if pattern := grids.pattern_of(profile, voters, "annotator", f"{name}."):
+            return _by_pattern(profile, options, pattern)
     if maps and not options.annotator and options.label in (None, *maps):
         return wide(profile, options)
     if not (options.item or names.matching(columns, names.LABEL)) and surveys.is_survey(profile, who, voters):

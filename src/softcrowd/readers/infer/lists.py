@@ -15,6 +15,7 @@ from softcrowd.readers.profile import Profile
 from softcrowd.readers.reading import SeveralQuestions, one_question
 from softcrowd.readers.sheet import NOBODY, ROW
 from softcrowd.readers.spec import Spec
+from softcrowd.schemes.numeric import NUMERIC
 
 _ROWS_TRIED = 200
 _MOST_CLASSES = 30  # in lists whose name says nothing
@@ -53,9 +54,16 @@ class Lists:
         """Whether some list has a member twice, as one annotator's ticks or an item's annotators would not."""
         return any(len(set(members)) < len(members) for members in self.top[name])
 
+    def are_votes(self, name: str) -> bool:
+        """Measurements need have no twins."""
+        return self.has_twins(name) or bool(self.members(name).str.fullmatch(r"-?\d*\.\d+(e-?\d+)?").mean() > 0.5)
+
+    def members(self, name: str) -> pd.Series:
+        return pd.Series(list(chain.from_iterable(self.top[name])), dtype="str")
+
     def recur(self, name: str) -> bool:
-        members = list(chain.from_iterable(self.top[name]))
-        return len(members) < 20 or len(set(members)) <= 0.7 * len(members)
+        members = self.members(name)
+        return len(members) < 20 or members.nunique() <= 0.7 * len(members)
 
     def annotators(self) -> str | None:
         """The column that lists each item's annotators. In a wide table, an "expert" may just say "Yes, sure"."""
@@ -79,18 +87,20 @@ class Lists:
         ]
         if wanted:
             return [name for name in several if self._is(name, wanted, ()) or wanted in name.split(".")]
-        several = [name for name in several if not names.is_verdict(name) and not names.matching([name], names.TOKENS)]
+        several = [name for name in several if not names.matching([name], names.TOKENS)]
         several = [
             name
             for name in several
-            if self.profile[name].is_list
-            or (self.recur(name) and not cells.are_prose(pd.Series(list(chain.from_iterable(self.top[name])))))
+            if self.profile[name].is_list or (self.recur(name) and not cells.are_prose(self.members(name)))
         ]
         named = [name for name in several if set(names.words(name)[-1:]) & {*names.VOTE_LISTS, "label"}]
+        named = [name for name in named if not names.is_verdict(name)]
         if not scheme or scheme.has_classes:
             named = [name for name in named if self.recur(name)] or named
-        few = [name for name in several if len(set(chain.from_iterable(self.top[name]))) <= _MOST_CLASSES]
-        return named or [name for name in few if self.has_twins(name) and not names.is_metadata(names.leaf(name))]
+        twinned = [name for name in several if self.members(name).nunique() <= _MOST_CLASSES and self.has_twins(name)]
+        if named and (any(map(self.are_votes, named)) or not twinned):
+            return named
+        return [name for name in twinned if not names.is_metadata(names.leaf(name))] or twinned * bool(named)
 
     def fit(self) -> bool:
         if self.annotators():
@@ -109,7 +119,7 @@ class Lists:
             return True
         # Columns of single votes go before a list of the same votes. Other columns may share values by chance.
         others = list(profile.sharing(name for name in profile.others(*found) if not names.is_metadata(name)))
-        listed = {cells.folded(one) for one in chain.from_iterable(self.top[found[0]])}
+        listed = {cells.folded(one) for one in self.members(found[0])}
         voters = [
             name for name in others if profile[name].vocabulary.keys() <= listed and not names.has_word(name, ["label"])
         ]
@@ -173,7 +183,7 @@ def lists(found: Lists) -> Spec:
 
 def _doubt_anonymous(found: Lists, spec: Spec, label: str, rows: list[list[str]]) -> None:
     """Lists may hold tags, counts or one annotator's ticks too."""
-    if found.options.layout:
+    if found.options.layout or label not in found.top:
         return
     words = names.first(found.top, names.TOKENS)
     numbers = pd.DataFrame(rows[:_ROWS_TRIED] if len(set(map(len, rows))) == 1 else []).apply(
@@ -184,9 +194,7 @@ def _doubt_anonymous(found: Lists, spec: Spec, label: str, rows: list[list[str]]
     elif len(numbers) > 3 and np.ptp(numbers.sum(axis=1, skipna=False)) <= 0.021 and np.ptp(numbers, axis=0).any():
         why = f"the lists in {label!r} all add up to the same, so they look like counts or shares of classes. "
         why += f"For whole counts, pass {option('layout', 'counts')} {option('label', label)}."
-    elif all(len(set(members)) == len(members) for members in rows) and not (
-        spec.scheme and not spec.scheme.has_classes
-    ):
+    elif not (any(len(set(one)) < len(one) for one in rows) or found.are_votes(label) or spec.scheme is NUMERIC):
         why = f"no list in {label!r} has a label twice, so each looks like several labels by one annotator. For "
         why += f"those, pass {option('layout', 'long')} {option('annotator', NOBODY)}."
     else:

@@ -8,7 +8,7 @@ from softcrowd.readers import marks, names, reshape, ticks
 from softcrowd.readers.formats.records import KEY
 from softcrowd.readers.infer import answers, keys
 from softcrowd.readers.options import ReadOptions
-from softcrowd.readers.profile import SURE, Profile
+from softcrowd.readers.profile import SLIPS, SURE, Profile
 from softcrowd.readers.reading import FILE_NAME, Ways, spelt, unsure
 from softcrowd.readers.selection import gold_column, item_key
 from softcrowd.readers.sheet import NOBODY, ROW, Sheet
@@ -45,6 +45,9 @@ def long(profile: Profile, options: ReadOptions) -> Spec:
     if not options.item:
         spec.item = keys.with_one_text(profile, spec, rest())
         spec.item = keys.with_conditions(profile, spec, rest())
+    if spec.gold and not (options.gold_column or options.no_gold) and profile.conflicts(spec.item, spec.gold) > SLIPS:
+        offers: Ways = {"it holds the votes": {"label": spec.gold, "no_gold": True}, "it is no gold": {"no_gold": True}}
+        raise unsure(sheet, f"many an item has more than one gold label in {spec.gold!r}.", offers)
     if not (spec.annotator or is_anonymous):
         _check_anonymous(profile, spec, rest(), options)
     if scheme and scheme.empty_is_vote and spec.annotator:
@@ -61,7 +64,7 @@ def long(profile: Profile, options: ReadOptions) -> Spec:
     of_votes = profile.per_vote(spec.item, rest())
     spec.label = spec.label or answers.choose(profile, spec, rest(), of_votes)
     spec.inputs = [name for name in rest() if name not in of_votes]
-    if spec.annotator and not profile.is_unique(spec.annotator):
+    if spec.annotator and profile.rows >= 2 * profile[spec.annotator].size:
         spec.traits = profile.traits(spec.annotator, [name for name in rest() if name in of_votes])
     if status:
         spec.dropped["rejected or skipped"] = spec.sheet.table[status].str.casefold().isin(_NO_VOTE)
@@ -183,7 +186,11 @@ def _check_anonymous(profile: Profile, spec: Spec, free: list[str], options: Rea
 
 
 def _no_item(profile: Profile, annotator: str, free: list[str]) -> InputError:
-    offers: Ways = {}
+    offers: Ways = {
+        f"{name!r} names the item": {"item": [name]}
+        for name in sorted(free, key=lambda name: -profile[name].size)
+        if profile[name].filled == 1 and profile.repeats([name]) > profile.repeats([name, annotator])
+    }
     if profile.is_unique(annotator):
         offers["each row is an annotator, and each column an item"] = {"layout": "annotator-rows"}
         offers["each row is an item, and each column an annotator"] = {"layout": "wide"}

@@ -8,7 +8,7 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import quoted
-from softcrowd.readers import names
+from softcrowd.readers import cells, names, scales
 from softcrowd.readers.choices import NOTHING
 from softcrowd.readers.formats.records import KEY
 from softcrowd.readers.infer import keys
@@ -27,8 +27,8 @@ _ENOUGH_ROWS = 15  # to tell agreement from chance
 def row_id(profile: Profile, *, is_measured: bool = False) -> str:
     """A column with a usual name, or else a first column that never repeats and is not made of votes."""
     columns = profile.others()
-    if named := KEY if KEY in columns else names.first(columns, names.ITEM):
-        return named
+    if named := [KEY] * (KEY in columns) or names.matching(columns, names.ITEM):  # a task may be a kind of items
+        return named[0] if profile.repeats(named[:1]) < 0.5 else next(filter(profile.is_unique, named), named[0])
     first = profile[columns[0]]
     if (
         len(columns) < 2
@@ -47,7 +47,7 @@ def row_id(profile: Profile, *, is_measured: bool = False) -> str:
 
 def numbers_in(profile: Profile, columns: Sequence[str]) -> pd.DataFrame:
     top = profile.sheet.table[list(columns)].iloc[:2_000]
-    return top.apply(lambda column: pd.to_numeric(column.str.replace(",", "."), errors="coerce"))
+    return top.apply(cells.as_numbers)
 
 
 def by_item(profile: Profile, spec: Spec, options: ReadOptions) -> Spec:
@@ -86,6 +86,17 @@ def with_voters(profile: Profile, options: ReadOptions) -> Spec:
             f"{NOTHING}."
         )
     return spec
+
+
+def are_measured(profile: Profile) -> bool:
+    """Whether several columns hold fractions that are on one scale and rise together, as annotators' scores do."""
+    columns = [name for name in profile.others() if profile[name].is_number and not names.is_metadata(name)]
+    columns = [name for name in columns[:_FEW_COLUMNS] if profile[name].some.str.contains(r"[.,]\d*[1-9]").any()]
+    if len(columns) < 2 or not scales.are_many_numbers(profile[columns[0]].cells):
+        return False
+    numbers = numbers_in(profile, columns)
+    low, middle, high = numbers.quantile([0.1, 0.5, 0.9]).to_numpy()
+    return bool(low.max() <= middle.min() and middle.max() <= high.min() and numbers.corr().iloc[0, 1:].median() > 0.3)
 
 
 def _doubt_other_scales(profile: Profile, spec: Spec, chosen: list[str]) -> None:
@@ -173,6 +184,10 @@ def _one_kind(profile: Profile, spec: Spec, chosen: list[str]) -> list[str]:
     """Columns that are named as annotators settle it. Another joins them only if it agrees with them."""
     families = names.numbered_families(chosen)
     named = names.of_annotators(chosen)
+    if len(families) == 1 and len(families[0]) > 2:  # beside those, a constant is their number or a flag
+        chosen = [
+            name for name in chosen if name in (*named, *families[0]) or profile[name].counts.max() < profile.rows
+        ]
     groups = [group for group in profile.scales(chosen) if len(group) > 1]
     if len(families) > 1 and (
         (len(groups) == 1 and len(named) < sum(map(len, families))) or len(profile.scales(named)) > 1

@@ -1,6 +1,6 @@
 """Where the votes stand in nested records."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain
 from typing import Any
 
@@ -13,73 +13,83 @@ _MANY_KEYS = 5  # so many keys with objects of one kind under them are data, not
 Path = tuple[str, ...]
 
 
-def _lists(record: Record, path: Path) -> Iterator[tuple[Path, Record]]:
-    """The first member of each collection of objects, at any depth."""
+def _lists(record: Record, path: Path) -> Iterator[tuple[Path, list[Record]]]:
+    """Each collection of objects, at any depth. Pairs such as ["a", "cat"] have no fields."""
     values: list[Any] = [value for key, value in record.items() if key != KEY]
     are_alike = len(values) >= _MANY_KEYS and all_of(values, dict) and len(set(map(frozenset, values))) == 1
     if are_alike and not any(isinstance(inner, list) for inner in values[0].values()):
-        yield (*path, "*"), values[0]
+        yield (*path, "*"), values
         return
     for key, value in record.items():
         if isinstance(value, dict):
             yield from _lists(value, (*path, key))
         elif all_of(value, dict) and value[0].keys().isdisjoint(choices.STARTS):
-            yield (*path, key, "*"), value[0]
+            yield (*path, key, "*"), value
             yield from _lists(value[0], (*path, key, "*"))
         elif (
             all_of(value, list)
-            and len(value) > 1
             and set(map(len, value)) == {2}
-            and not any(one[0] == value[0][0] for one in value[1:])
+            and 1 < len(value) == len({str(one[0]) for one in value})
         ):
-            yield (*path, key, "*"), {}
+            yield (*path, key, "*"), []
 
 
 def title(path: Path) -> str:
     return next((step for step in reversed(path) if step != "*"), "*")
 
 
-def _fields(records: Records) -> dict[Path, set[str]]:
-    """Those of each path's members. Lists of one name under several keys are one path."""
-    found: dict[tuple[str, int], dict[Path, set[str]]] = {}
+def _collections(records: Records) -> dict[Path, list[list[Record]]]:
+    """The first members of those at each path, made flat. Lists of one name under several keys have one path."""
+    found: dict[tuple[str, int], dict[Path, list[list[Record]]]] = {}
     for record in records.values[:_RECORDS_TRIED]:
-        for path, member in _lists(record, ()):
-            found.setdefault((title(path), len(path)), {}).setdefault(path, set()).update(flat(member))
+        for path, members in _lists(record, ()):
+            found.setdefault((title(path), len(path)), {}).setdefault(path, []).append([*map(flat, members[:5])])
     return {
-        tuple(steps[0] if len(set(steps)) == 1 else "*" for steps in zip(*alike, strict=True)): set().union(
-            *alike.values()
-        )
+        tuple(steps[0] if len(set(steps)) == 1 else "*" for steps in zip(*alike, strict=True)): [
+            *chain(*alike.values())
+        ]
         for alike in found.values()
     }
 
 
+def _agree(lists: list[list[Record]], fields: list[str]) -> bool:
+    """Whether two members often have the same value in one of the ``fields``. Options and replies do not."""
+    twins = [any(len({one.get(name) for one in members}) < len(members) for name in fields) for members in lists]
+    return all(len(members) == 1 for members in lists) or 4 * sum(twins) > len(twins)
+
+
 def vote_paths(records: Records, options: ReadOptions) -> tuple[dict[Path, bool], bool]:
     """The paths that may lead to votes, each with whether a field is named as a label. Also, whether that is sure."""
-    fields, outer = _fields(records), set(chain(*records.values[:_RECORDS_TRIED]))
-    has_label = {path: bool(names.matching(map(names.leaf, keys), names.LABEL)) for path, keys in fields.items()}
+    found, outer = _collections(records), set(chain(*records.values[:_RECORDS_TRIED]))
+    fields = {path: list(dict.fromkeys(chain(*chain(*lists)))) for path, lists in found.items()}
+    labels = {path: names.matching(keys, names.LABEL, names.leaf) for path, keys in fields.items()}
 
     def names_annotator(path: Path, key: str) -> bool:
         if options.annotator in (key, f"{title(path)}.{key}"):
             return options.annotator not in outer
         return bool(names.matching([key, names.leaf(key)], names.ANNOTATOR))
 
+    def deepest(paths: Collection[Path]) -> dict[Path, bool]:
+        return {path: bool(labels[path]) for path in paths if not any(one != path == one[: len(path)] for one in paths)}
+
     if named := [path for path, keys in fields.items() if any(names_annotator(path, key) for key in keys)]:
         return {
-            path: has_label[path] for path in named if not any(path != one == path[: len(one)] for one in named)
+            path: bool(labels[path]) for path in named if not any(path != one == path[: len(one)] for one in named)
         }, True
     if options.annotator in outer or options.annotator_from_file or names.matching(outer, names.ANNOTATOR):
-        return {path: True for path in fields if has_label[path]}, False
-    deepest = [path for path in fields if not any(one != path == one[: len(path)] for one in fields)]
-    usual = [
+        return {path: True for path in fields if labels[path]}, False
+    usual = [path for path in deepest(fields) if names.has_word(title(path), names.VOTE_LISTS + names.ANNOTATOR_LISTS)]
+    sure = [
         path
-        for path in deepest
-        if path == ("*",) or names.has_word(title(path), names.VOTE_LISTS + names.ANNOTATOR_LISTS)
+        for path in deepest(fields)
+        if path == ("*",)
+        or any(names.leaning(key) < 0 for key in fields[path])
+        or (
+            (path in usual or (labels[path] and max(map(len, found[path])) > 1))
+            and _agree(found[path], labels[path] or fields[path])
+        )
     ]
-    has_people = any(names.leaning(key) < 0 for path in usual for key in fields[path])
-    is_sure = has_people or any(
-        path == ("*",) or has_label[path] or (title(path).endswith("annotations") and fields[path]) for path in usual
-    )
-    return {path: has_label[path] for path in usual or deepest}, is_sure
+    return deepest(sure or usual or fields), bool(sure)
 
 
 def by_class(records: Records) -> list[str]:

@@ -13,6 +13,7 @@ from softcrowd.readers.profile import SURE, Profile
 from softcrowd.readers.reading import Ways, unsure
 from softcrowd.readers.sheet import ROW
 from softcrowd.readers.spec import Spec
+from softcrowd.schemes.numeric import NUMERIC
 
 _MANY_COLUMNS = 6
 _ENOUGH_PAIRS = 100  # of votes on one item, to tell agreement from chance
@@ -20,6 +21,8 @@ _ENOUGH_PAIRS = 100  # of votes on one item, to tell agreement from chance
 
 def wide(profile: Profile, options: ReadOptions) -> Spec:
     """Unless the user has said so, a table is wide only if nothing speaks for another layout."""
+    if not (options.scheme or options.classes or options.annotators) and matrix.are_measured(profile):
+        return replace(wide(profile, replace(options, scheme=NUMERIC.name)), scheme=NUMERIC)
     spec = matrix.with_voters(profile, options)
     columns, sheet, scheme = list(spec.columns), profile.sheet, options.named_scheme
     if options.item in (None, ROW, (ROW,)) and (weight := _frequencies(profile, columns)):
@@ -54,6 +57,12 @@ def wide(profile: Profile, options: ReadOptions) -> Spec:
     (across, down), ids = profile.sides(columns), profile[spec.item[0]].some.tolist()
     is_named = len(names.of_annotators(columns)) > 1 or spec.label
     has_items = options.item or names.leaning(spec.item[0]) > 0 or all(map(names.says_item, ids))
+    if (
+        not (is_named or options.item)
+        and 2 * sum(map(names.says_item, columns)) > len(columns)
+        and down.outdoes(across)
+    ):
+        return surveys.by_annotator(profile, options)
     if not (is_named or has_items) and len(columns) >= max(_MANY_COLUMNS, 2 * profile.rows):
         if down.outdoes(across):
             return surveys.by_annotator(profile, options)
