@@ -21,7 +21,7 @@ PLACES = {
     # Mathematics that is held against a definition.
     "Points": "curation.points:Points",
     "exclusions": "curation.exclusion:exclusions",
-    "held_out_error": "curation.exclusion:held_out_error",
+    "held_out_errors": "curation.exclusion:held_out_errors",
     "intraclass_correlations": "curation.reliability:intraclass_correlations",
     "weighted_kappas": "curation.reliability:weighted_kappas",
     "Intervals": "labels.intervals:Intervals",

@@ -7,18 +7,13 @@ import internals
 import numpy as np
 import pandas as pd
 import pytest
+from schools import FORMS, crowd
 from support import simulate
 
 from softcrowd import Audit, audit, read_votes
 
 CROWDS = Path(__file__).parent / "crowds"
 pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning", "error::RuntimeWarning")
-FORMS = {
-    "single": lambda signs: np.where(signs[..., 0] > 0, "yes", "no"),
-    "ordinal": lambda signs: (signs[..., 0] + 3).round().clip(1, 5).astype(int),
-    "numeric": lambda signs: signs[..., 0].round(2),
-    "multilabel": lambda signs: [["|".join(np.array(list("xyz"))[one > 0.3]) for one in item] for item in signs],
-}
 
 
 def schools(result):
@@ -28,17 +23,6 @@ def schools(result):
 
 def advised(result, column="exclude"):
     return result.annotators["annotator"][result.annotators[column].astype(bool)].tolist()
-
-
-def crowd(scheme, sides, seed=0, items=300, alike=0.3):
-    """A letter an annotator: their school, or ? for random answers. Two schools' truths correlate by ``alike``."""
-    rng = np.random.default_rng(seed)
-    common = rng.normal(size=(items, 3))
-    truths = {side: np.sqrt(alike) * common + np.sqrt(1 - alike) * rng.normal(size=(items, 3)) for side in "abc?"}
-    truths["-"] = -truths["a"]
-    values = np.stack([rng.permutation(truths[side]) if side == "?" else truths[side] for side in sides], axis=1)
-    wide = pd.DataFrame(FORMS[scheme](values + rng.normal(0, 0.45, values.shape)))
-    return wide.rename_axis(index="item", columns="annotator").stack().rename("label").reset_index().astype("str")
 
 
 @pytest.mark.parametrize("sizes", ["3_3", "4_2"])
@@ -74,6 +58,11 @@ def test_schools_in_a_survey_of_many_people_and_few_items():
     result = audit(crowd("single", "ab" * 600, items=40, alike=0))
     school = result.annotators.set_index("annotator")["school"].loc[[str(n) for n in range(1200)]]
     assert (pd.crosstab(school.to_numpy(), np.arange(1200) % 2).loc[["A", "B"]] > 540).sum().tolist() == [1, 1]
+
+
+def test_a_random_answerer_follows_no_school():
+    result = audit(crowd("single", "aaabbb?", seed=2))
+    assert advised(result) == ["6"] and "follows no school" in result.annotators["reason"][6]
 
 
 def test_two_camps_on_a_scale_are_schools():
@@ -127,7 +116,7 @@ def test_a_flag_is_no_advice_to_exclude_if_the_votes_help():
     wrongly = result.annotators.assign(**result.annotators[["flag", "advice"]][::-1].reset_index(drop=True))
     result = replace(result, annotators=wrongly.assign(**internals.exclusions(wrongly, points, ())))
     assert (result.flagged.tolist(), advised(result)) == (["0"], [])
-    assert "Keep the votes of '0': held-out votes are predicted worse" in str(result)
+    assert "Keep the votes of '0': held-out votes are predicted no better" in str(result)
     assert "--exclude" not in str(result)
 
 
@@ -140,7 +129,7 @@ def test_the_held_out_error_by_hand():
         np.square(values - (others @ values + prior * values.mean(axis=0)) / (others.sum(axis=1)[:, None] + prior))
         for prior in np.geomspace(0.01, 100, 41)
     ]
-    assert internals.held_out_error(points, counted) == pytest.approx(np.sum(errors, axis=2).mean(axis=1).min())
+    assert internals.held_out_errors(points, counted) == pytest.approx(min(np.sum(errors, axis=2), key=sum))
 
 
 def test_of_copies_one_stays():
@@ -169,4 +158,4 @@ def test_hs_brexit(data):
 def test_md_agreement_keeps_those_who_lean(data):
     people = audit(data / "opinions/md_agreement/votes.csv").annotators
     assert set(people["advice"][people["flag"] == "strict or lenient"]) == {"keep"}
-    assert people["votes"][people["exclude"]].sum() < 0.01 * people["votes"].sum()
+    assert not people["exclude"].any()

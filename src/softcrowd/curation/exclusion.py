@@ -8,6 +8,7 @@ import pandas as pd
 from softcrowd.curation.advice import CONTRARY, LEANINGS, REVIEW
 from softcrowd.curation.points import Points
 
+_SURE = 2.0  # standard errors, by which leaving people out must help
 _PRIOR_VOTES = np.geomspace(0.01, 100, 41)
 
 
@@ -36,17 +37,17 @@ def exclusions(people: pd.DataFrame, points: Points, copiers: Sequence[Sequence[
     if (noise := suspect & ~proven & (because == "")).any():
         # A school's votes say little about another's, so each is tried apart, with those who are in none.
         sides = [~proven & np.isin(school, ["", one]) for one in sorted(set(school) - {""}) or [""]]
-        if sum(_harm(points.only(side[points.who]), noise) for side in sides) > 0:
-            because[noise] = "held-out votes are predicted worse without theirs"
+        gains = np.zeros(points.item.max() + 1)
+        for some in (points.only(side[points.who]) for side in sides):
+            saved = held_out_errors(some, np.ones(len(some.who), bool)) - held_out_errors(some, ~noise[some.who])
+            gains += np.bincount(some.item, saved, len(gains))
+        if gains.mean() <= _SURE * gains.std() / np.sqrt(len(gains)):
+            because[noise] = "held-out votes are predicted no better without theirs"
     return {"exclude": suspect & (because == ""), "kept_because": because.astype(str)}
 
 
-def _harm(points: Points, left_out: np.ndarray) -> float:
-    return held_out_error(points, ~left_out[points.who]) - held_out_error(points, np.ones(len(points.who), bool))
-
-
-def held_out_error(points: Points, counted: np.ndarray) -> float:
-    """The mean squared error in predicting each vote, of anyone, from the others on its item that are ``counted``.
+def held_out_errors(points: Points, counted: np.ndarray) -> np.ndarray:
+    """The squared error in predicting each vote, of anyone, from the others on its item that are ``counted``.
 
     The prediction is their mean, drawn toward the crowd's by as many votes as suits it best.
     """
@@ -58,7 +59,7 @@ def held_out_error(points: Points, counted: np.ndarray) -> float:
     along = points.dot(pull, item) - (pull @ usual)[item]
     # Without the vote itself: how many others there are, and their pull's product with it and with itself.
     others = (votes[item] - counted).astype(int)
-    hits = np.bincount(others, along - counted * own)
-    sizes = np.bincount(others, np.square(pull).sum(axis=1)[item] - counted * (2 * along - own))
-    trust = 1 / (np.arange(len(hits)) + _PRIOR_VOTES[:, None])
-    return float((own.sum() + (trust**2 @ sizes - 2 * trust @ hits).min()) / len(item))
+    hits, sizes = along - counted * own, np.square(pull).sum(axis=1)[item] - counted * (2 * along - own)
+    trusts = 1 / (np.arange(others.max() + 1) + _PRIOR_VOTES[:, None])
+    trust = trusts[np.argmin(trusts**2 @ np.bincount(others, sizes) - 2 * trusts @ np.bincount(others, hits))][others]
+    return own - 2 * trust * hits + trust**2 * sizes

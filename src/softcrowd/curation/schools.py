@@ -4,16 +4,16 @@ Two annotators' agreement above chance is the product of their skills, if they f
 numbers an annotator to explain it, those point in a direction for each school.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy import sparse, special
 from scipy.sparse.linalg import eigsh
 
-from softcrowd.curation.advice import ENOUGH_VOTES
+from softcrowd.curation.advice import ENOUGH_VOTES, FALSE_ALARMS
 from softcrowd.curation.overlap import compare
 from softcrowd.curation.points import Points, incidence
 
@@ -31,11 +31,13 @@ _ROUNDS, _FOLDS = 10, 3
 class Schools:
     """``member`` has each annotator's school from 0, the largest first, or -1.
 
-    The ``followers`` are the members, and those who follow the schools without surely belonging to one.
+    The ``followers`` are the members, and those who follow the schools without surely belonging to one. The
+    ``strays`` surely follow none, and each has how well they follow the nearest, as a share of what its members do.
     """
 
     member: np.ndarray
     followers: np.ndarray
+    strays: Mapping[int, float] = field(default_factory=dict)
 
     @classmethod
     def none(cls, people: int) -> "Schools":
@@ -170,11 +172,16 @@ class _Search:
         follows, votes = by_who @ pull, np.bincount(who, minlength=len(people)).clip(1)
         second, best = np.argsort(follows, axis=1).T[-2:]
 
-        def score(values: np.ndarray) -> np.ndarray:
-            total = by_who @ values
-            return total / np.sqrt(by_who @ np.square(values - (total / votes)[who]) + 1e-12)
+        def error(values: np.ndarray) -> np.ndarray:
+            return np.sqrt(by_who @ np.square(values - (by_who @ values / votes)[who]) + 1e-12)
 
         own, other = (pull[np.arange(len(who)), school[who]] for school in (best, second))
-        followers = follows[people, best] > _FOLLOWS * np.array(typical)[best]
-        is_sure = followers & (score(own) > _SURE) & (score(own - other) > _LIKELY) & self.busy
-        return Schools.of(np.where(is_sure, best, -1), followers)
+        shares = follows / (np.array(typical) + 1e-12)
+        followers = shares[people, best] > _FOLLOWS
+        is_sure = (by_who @ own > _SURE * error(own)) & (by_who @ (own - other) > _LIKELY * error(own - other))
+        schools = Schools.of(np.where(followers & is_sure & self.busy, best, -1), followers)
+        # Someone who met no member of a school may well belong to it.
+        errors = np.column_stack([np.where(by_who @ np.abs(one) > 0, error(one), np.inf) for one in pull.T])
+        innocent = special.ndtr((follows - 2 * _FOLLOWS * np.array(typical)) / errors).max(axis=1)
+        strays = np.flatnonzero(self.busy & ~followers & (innocent * self.busy.sum() < FALSE_ALARMS)).tolist()
+        return replace(schools, strays={j: max(shares[j].max(), 0) for j in strays}) if schools else schools

@@ -33,12 +33,15 @@ class Verdicts:
 def judge(panel: Panel, skill: Skill, seed: int) -> Verdicts:
     crowd, people = panel.crowd, len(panel.crowd.annotators)
     swaps, constant = flags.swapping(crowd, skill), flags.one_answer(crowd, skill)
-    guessing = {j: why for j, why in flags.near_chance(crowd, skill).items() if j not in swaps}
+    guessing = flags.near_chance(crowd, skill)
     swapper, noisy = (np.isin(range(people), list(found)) for found in (swaps, guessing | constant))
     (leanings, favoured), overshadowed = flags.leaning(crowd, skill, noisy), _overshadowed(panel)
     leans = np.isin(range(people), list(leanings))
     sides = (leans & (favoured == label) for label in np.unique(favoured[leans]))
     schools = find_schools(Points.of_choices(crowd), swapper, sides, noisy, seed)
+
+    for j, share in schools.strays.items():
+        guessing.setdefault(j, f"follows no school more than {share:.0%} as well as its members do")
 
     # An accusation takes two others who are surely better than a blind guess, or the gold.
     witness = (skill.accuracy.low > skill.blind) & (np.bincount(crowd.answers[1]) > 1)
@@ -51,7 +54,7 @@ def judge(panel: Panel, skill: Skill, seed: int) -> Verdicts:
     found = {
         "always one answer": constant,
         "swaps classes": swaps,
-        "near chance": guessing,
+        "near chance": {j: why for j, why in guessing.items() if j not in swaps},
         "strict or lenient": {j: why for j, why in leanings.items() if j not in constant and not overshadowed[j]},
     }
     reasons = {flag: {j: why for j, why in whom.items() if accusable[j]} for flag, whom in found.items()}

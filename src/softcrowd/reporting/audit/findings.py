@@ -84,9 +84,7 @@ def _leave_out(audit: Audit, flagged: pd.DataFrame) -> str:
     said, out, kept = [], flagged[flagged["exclude"]], flagged[~flagged["exclude"]]
     if len(out):
         if not out["flag"].str.contains("copying|poor on gold").all():
-            said.append(
-                "Held-out votes are predicted no worse without " + ("them." if kept.empty else "the noisy ones.")
-            )
+            said.append("Held-out votes are predicted better without " + ("them." if kept.empty else "the noisy ones."))
         whom = "them" if kept.empty else quoted(out["annotator"], _NAMED)
         method = "" if audit.method in ("", OPINIONS, audit.scheme.default_method) else f" with --method {audit.method}"
         said.append(f"To leave {whom} out, give the names to --exclude of `softcrowd labels` or `fit`{method}.")

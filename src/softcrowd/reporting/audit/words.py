@@ -21,7 +21,8 @@ _LABELS = {
 _BY_MODEL = "Where nobody else checked their votes, a model of the items can stand in for the others."
 _CHOICE_RULES = {
     "near chance": "On a scale from 0 for random answers to 1 for right ones, their skill is under a quarter, and well "
-    f"under that of the better annotators. On two even classes, a quarter is 62% right. {_BY_MODEL}",
+    f"under that of the better annotators. On two even classes, a quarter is 62% right. Where there are "
+    f"schools, they follow none a third as well as its members do. {_BY_MODEL}",
     "always one answer": f"95% of {ENOUGH_VOTES} or more votes are for one class, whatever the item.",
     "swaps classes": "They give one class for most items of another, but not for most of its own items. "
     f"They may have misread the task. {_BY_MODEL}",
