@@ -65,6 +65,13 @@ def test_a_random_answerer_follows_no_school():
     assert advised(result) == ["6"] and "follows no school" in result.annotators["reason"][6]
 
 
+def test_a_slip_of_the_finger_hides_neither_schools_nor_noise():
+    votes = crowd("numeric", "aaabbb?")
+    votes.loc[0, "label"] = "5500"
+    result = audit(votes, scheme="numeric")
+    assert (len(schools(result)), advised(result)) == (2, ["6"]) and len(result.school_items) > 50
+
+
 def test_two_camps_on_a_scale_are_schools():
     votes = crowd("numeric", "aaaaaa").astype({"label": float})
     votes["label"] += 1.5 * (votes["annotator"] >= "4")

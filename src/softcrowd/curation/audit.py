@@ -124,7 +124,7 @@ def _viewpoints(question: Question, examined: Examined, seed: int) -> dict[str, 
         found["group_agreement"], found["group_rates"], said = groups.compare_groups(question, seed)
         notes += said
     return found | {
-        "annotators": people.assign(**exclusions(people, Points.of(question), examined.copiers)),
+        "annotators": people.assign(**exclusions(people, Points.of(question).tamed(), examined.copiers)),
         "notes": notes,
     }
 

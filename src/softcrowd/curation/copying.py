@@ -7,16 +7,14 @@ their own nearest peers, or they are just one school of opinion among two.
 
 from dataclasses import dataclass, replace
 from enum import Enum
-from functools import cached_property
 
 import numpy as np
-import pandas as pd
-from scipy import sparse, special
+from scipy import special
 from scipy.sparse import csgraph
 
 from softcrowd.curation.overlap import compare
 from softcrowd.curation.pairs import Pairs
-from softcrowd.curation.points import Points, incidence
+from softcrowd.curation.points import Points
 from softcrowd.errors import quoted
 from softcrowd.labels.crowd import Crowd
 
@@ -104,11 +102,6 @@ class _Search:
     limit: float
     echoes: np.ndarray
 
-    @cached_property
-    def _votes_of(self) -> sparse.csr_array:
-        """A row an annotator, which lists their votes."""
-        return incidence(self.crowd.annotator, len(self.crowd.annotators)).tocsr()
-
     def examine(self, inside: np.ndarray, most: float) -> Bloc | None:
         """None if they are no closer than the rest, or if the others' votes show that they agree by being right.
 
@@ -140,30 +133,34 @@ class _Search:
         proven = self._closer_than(inside, at_least)
         if not proven.any():
             return undecided
-        shared, differed = self._record(proven)
+        shared, differed, _ = self._record(proven)
         at_most = special.bdtri(np.rint(differed).astype(int), shared, 0.05).max()
         agreed = self._agreed(proven)
         too_close = _CLOSER * (1 - agreed) <= expected and _CLOSER * at_most <= self._nearest_peer(inside)
         verdict = Verdict.COPYING if too_close else Verdict.DEPENDENT
         return Bloc(np.flatnonzero(proven), verdict, agreed, evidence=evidence)
 
-    def _record(self, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each member, the items shared with another member, and their disagreements on those."""
-        crowd, votes = self.crowd, self._votes_of[np.flatnonzero(inside)].indices
+    def _record(self, inside: np.ndarray, votes: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each member, the items shared with another member, and their disagreements on those. Then those votes.
+
+        Given ``votes`` that include them, it need not look at all.
+        """
+        crowd = self.crowd
+        votes = np.flatnonzero(inside[crowd.annotator]) if votes is None else votes[inside[crowd.annotator[votes]]]
         item, cell, who = crowd.item[votes], crowd.cells.of_vote[votes], crowd.annotator[votes]
-        peers, alike = (np.bincount(same)[same] - 1 for same in (pd.factorize(item)[0], pd.factorize(cell)[0]))
+        peers, alike = np.bincount(item)[item] - 1, np.bincount(cell)[cell] - 1
         differed = np.bincount(who, (peers - alike) / np.maximum(peers, 1), len(inside))
-        return np.bincount(who[peers > 0], minlength=len(inside))[inside], differed[inside]
+        return np.bincount(who[peers > 0], minlength=len(inside))[inside], differed[inside], votes[peers > 0]
 
     def _agreed(self, inside: np.ndarray) -> float:
-        shared, differed = self._record(inside)
+        shared, differed, _ = self._record(inside)
         return float(1 - differed.sum() / shared.sum())
 
     def _closer_than(self, inside: np.ndarray, rate: float, most: float = 1.0) -> np.ndarray:
         """Drop the least close members, until each one surely disagrees with the rest less often than ``rate``."""
-        inside = inside.copy()
+        inside, votes = inside.copy(), None
         while inside.sum() > 1:
-            shared, differed = self._record(inside)
+            shared, differed, votes = self._record(inside, votes)
             failed = special.bdtr(np.rint(differed).astype(int), shared, rate) >= self.limit
             failed |= differed > most * shared
             if not failed.any():

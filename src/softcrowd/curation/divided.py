@@ -19,7 +19,7 @@ def describe_schools(question: Question, school: pd.Series) -> tuple[pd.DataFram
     """
     side, names = pd.factorize(school.mask(school == ""), sort=True)
     theirs = side[question.coded.annotator] >= 0
-    points = Points.of(question).only(theirs)
+    points = Points.of(question).tamed().only(theirs)
     pairs = agreement_of_groups(points, side, names)
     within, across = (pairs["alpha"][(pairs["group"] == pairs["other_group"]) == same].mean() for same in (True, False))
     rates = rates_of_groups(question, theirs, side, names).drop(columns=["low", "high"])

@@ -30,9 +30,8 @@ def exclusions(people: pd.DataFrame, points: Points, copiers: Sequence[Sequence[
         "one of those who answer alike should stay": [own == {"copying"} for own in flags],
         "first ask whether they misread the task, or mean it": [own <= set(CONTRARY) for own in flags],
     }
-    because = np.select([suspect & ~is_copy & np.array(mask) for mask in stays.values()], list(stays), "").astype(
-        object
-    )
+    cases = [suspect & ~is_copy & np.array(mask) for mask in stays.values()]
+    because = np.select(cases, list(stays), "").astype(object)
     proven = is_copy | ((because == "") & np.array(["poor on gold" in own for own in flags]))
     if (noise := suspect & ~proven & (because == "")).any():
         # A school's votes say little about another's, so each is tried apart, with those who are in none.

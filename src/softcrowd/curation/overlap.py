@@ -8,6 +8,7 @@ one group shares something that the other does not: its mistakes, or its reading
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from softcrowd.curation.points import Points, incidence
 
@@ -75,8 +76,9 @@ class _Sums:
 
     @classmethod
     def of(cls, points: Points, weights: np.ndarray, items: int) -> "_Sums":
-        usual, by_item = points.habits(), incidence(points.item, items, weights.astype(float))
-        departures = points.sums(points.item, items, weights) - (by_item @ incidence(points.who, len(usual)).T) @ usual
+        usual, by_item = points.habits(), incidence(points.item, items, weights)
+        due = sparse.csr_array((weights.astype(float), (points.item, points.who)), (items, len(usual))) @ usual
+        departures = points.sums(points.item, items, weights) - due
         squares = points.squares - 2 * points.dot(usual, points.who) + np.square(usual).sum(axis=1)[points.who]
         return cls(departures, by_item @ weights, by_item @ (weights * squares), by_item @ weights**3)
 

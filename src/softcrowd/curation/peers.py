@@ -129,19 +129,16 @@ def judged(
     reasons: list[dict[str, str]] = [{} for _ in seats.names]
     off_gold = np.zeros(len(reasons), bool)
     for flag, by_peers in second.suspicions.items():
-        found = dict.fromkeys(
-            np.flatnonzero(by_peers.proven(ENOUGH_VOTES) & seats.witnessed & ~schools.followers), by_peers
-        )
+        accused, found = by_peers.proven(ENOUGH_VOTES) & seats.witnessed & ~schools.followers, {}
         if with_gold:  # it can accuse someone alone, and can clear someone whom the peers accuse
             known = with_gold.suspicions[flag]
-            is_clear, is_off = (known.evidence >= ENOUGH_GOLD) & (known.size < 0.5), known.proven(ENOUGH_GOLD)
-            found = dict.fromkeys(np.flatnonzero(is_off), known) | {
-                j: one for j, one in found.items() if not is_clear[j]
-            }
-            off_gold |= is_off
+            accused &= ~((known.evidence >= ENOUGH_GOLD) & (known.size < 0.5))
+            found = dict.fromkeys(np.flatnonzero(known.proven(ENOUGH_GOLD)).tolist(), known)
+            off_gold[list(found)] = True
+        found |= dict.fromkeys(np.flatnonzero(accused).tolist(), by_peers)
         for who, suspicion in found.items():
             if not any(flag in implied.get(earlier, ()) for earlier in reasons[who]):
-                reasons[who][flag] = suspicion.reason(int(who))
+                reasons[who][flag] = suspicion.reason(who)
 
     measured = first if schools else second
     columns = {name: np.where(np.isnan(one), first.columns[name], one) for name, one in measured.columns.items()}

@@ -15,6 +15,7 @@ from softcrowd.labels.crowd import Crowd
 from softcrowd.question import Question
 
 MEAN = "mean"  # the one dimension of a scale
+MIDDLE = (0.05, 0.95)
 _WORK = 10_000_000  # products of two votes' coordinates, which take about a tenth of a second
 _FEWEST_ITEMS = 300  # in a sample
 _MOST_VOTES = 200  # of an item make pairs, which grow with the square
@@ -47,6 +48,13 @@ class Points:
         values = sparse.eye_array(len(crowd.classes), format="csr")[crowd.label]
         return cls(crowd.item, crowd.annotator, values, len(crowd.annotators))
 
+    def tamed(self) -> Self:
+        """With wild numbers drawn in to their ``fences``, or one slip of the finger would outweigh all else."""
+        if self.values.shape[1] != 1:
+            return self
+        values = self.values.toarray()
+        return replace(self, values=sparse.csr_array(values.clip(*fences(values))))
+
     def only(self, kept: np.ndarray) -> Self:
         """The votes in the mask ``kept``. Items and annotators keep their numbers."""
         return replace(self, item=self.item[kept], who=self.who[kept], values=self.values[np.flatnonzero(kept)])
@@ -71,7 +79,10 @@ class Points:
 
     def sums(self, row: np.ndarray, rows: int, weights: np.ndarray | float = 1.0) -> np.ndarray:
         """Of shape (rows, dimensions): the votes, added to their ``row``."""
-        return (incidence(row, rows, weights) @ self.values).toarray()
+        width, sizes = self.values.shape[1], np.diff(self.values.indptr)
+        cell = row.repeat(sizes).astype(np.int64) * width + self.values.indices
+        amounts = self.values.data * np.broadcast_to(weights, len(row)).repeat(sizes)
+        return np.bincount(cell, amounts, rows * width).reshape(rows, width)
 
     def habits(self) -> np.ndarray:
         """Each annotator's mean answer."""
@@ -90,6 +101,12 @@ class Points:
         spread.eliminate_zeros()
         products = spread @ spread.T
         return products - sparse.diags_array(products.diagonal())
+
+
+def fences(values: np.ndarray) -> tuple[float, float]:
+    """A value beyond these is wild: further from the middle 90% of the votes than those are wide."""
+    low, high = np.quantile(values, MIDDLE)
+    return (2 * low - high, 2 * high - low) if high > low else (-np.inf, np.inf)
 
 
 def class_marks(question: Question) -> sparse.csr_array:

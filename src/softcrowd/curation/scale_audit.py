@@ -10,7 +10,6 @@ from softcrowd.curation.tracking import Reference, Tracking, chance_flags, gold_
 
 _LEANING = 1 / 3  # of the votes' standard deviation: about half a step on a scale of five
 _REVERSED = -0.3  # a correlation
-MIDDLE = (0.05, 0.95)
 _ROUNDS = 60
 _PRIOR_VOTES = 3  # an offset from few votes is shrunk by this many, before it corrects a peer's vote
 _OFFSETS = ("strict", "lenient")
@@ -19,12 +18,6 @@ _IMPLIED = {
     "always one answer": ("near chance", *_OFFSETS),
     "near chance": _OFFSETS,
 }
-
-
-def fences(values: np.ndarray) -> tuple[float, float]:
-    """A value beyond these is wild: further from the middle 90% of the votes than those are wide."""
-    low, high = np.quantile(values, MIDDLE)
-    return (2 * low - high, 2 * high - low) if high > low else (-np.inf, np.inf)
 
 
 def judge_ratings(

@@ -13,8 +13,9 @@ from softcrowd.curation.annotators import QUALITY
 from softcrowd.curation.choice_audit import examine_choices
 from softcrowd.curation.examined import Examined, with_seconds
 from softcrowd.curation.peers import Seats
+from softcrowd.curation.points import MIDDLE, fences
 from softcrowd.curation.reliability import intraclass_correlations, weighted_kappas
-from softcrowd.curation.scale_audit import MIDDLE, fences, judge_ratings
+from softcrowd.curation.scale_audit import judge_ratings
 from softcrowd.evaluation.spans import span_types
 from softcrowd.labels.answers import Ratings, Ticks
 from softcrowd.labels.crowd import crowd_of

@@ -7,6 +7,7 @@ import numpy as np
 from softcrowd.curation import flags
 from softcrowd.curation.advice import ENOUGH_GOLD
 from softcrowd.curation.copying import Verdict
+from softcrowd.curation.pairs import count_pairs
 from softcrowd.curation.points import Points
 from softcrowd.curation.schools import Schools, find_schools
 from softcrowd.curation.skill import Skill
@@ -70,10 +71,13 @@ def _disputed(panel: Panel, schools: Schools) -> np.ndarray:
 
 
 def _overshadowed(panel: Panel) -> np.ndarray:
-    people, pairs = len(panel.crowd.annotators), panel.pairs
+    people = len(panel.crowd.annotators)
     inside = np.zeros(people, bool)
     for bloc in panel.blocs:
         if bloc.verdict is Verdict.UNDECIDED and not bloc.merged:
             inside[panel.seat[bloc.members]] = True
+    if not inside.any():
+        return inside
+    pairs = count_pairs(panel.crowd)
     shared = pairs.matrix(pairs.shared, people)
     return inside | (2 * (shared @ inside.astype(int)) > shared.sum(axis=1))

@@ -7,7 +7,6 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from softcrowd.curation.copying import Bloc, Verdict, counted_once
-from softcrowd.curation.pairs import Pairs, count_pairs
 from softcrowd.labels.crowd import Crowd
 
 _IDENTICAL = 0.99  # people who work apart hardly ever agree more often
@@ -26,7 +25,6 @@ class Panel:
     seat: np.ndarray
     items: np.ndarray
     classes: np.ndarray
-    pairs: Pairs
     circle: np.ndarray
     paired: np.ndarray
     blocs: list[Bloc]
@@ -66,7 +64,7 @@ def _seat(crowd: Crowd, blocs: list[Bloc]) -> Panel | None:
     seat = np.full(len(merged.annotators), -1)
     seat[annotators] = np.arange(len(annotators))
     circle, triangle = _circles(judged)
-    return Panel(judged, seat[leader], items, classes, count_pairs(judged), circle, ~triangle, blocs)
+    return Panel(judged, seat[leader], items, classes, circle, ~triangle, blocs)
 
 
 def _circles(crowd: Crowd) -> tuple[np.ndarray, np.ndarray]:

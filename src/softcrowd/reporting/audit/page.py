@@ -108,7 +108,7 @@ class Report:
         )
 
     def _start(self, overview: Addition) -> dict[str, Any]:
-        shown = [one for one in overview.sections if one["data"]["rows"]]
+        shown = [one for one in overview.sections if one["rows"]]
         people = {name for audit in self._audits.values() for name in audit.annotators["annotator"]}
         counts = f"{counted(len(self._audits), 'question')}, {counted(len(people), 'annotator')}."
         return {"counts": counts, "findings": _with_links(overview.findings, shown), "sections": shown}
@@ -117,7 +117,7 @@ class Report:
         """The ids of its elements start with ``prefix``."""
         audit, unit = self._audits[name], self._audits[name].scheme.subject
         added = [one for addition in self._added[name] for one in addition.sections]
-        shown = [one | {"id": prefix + one["id"]} for one in (*added, *sections(audit)) if one["data"]["rows"]]
+        shown = [one | {"id": prefix + one["id"]} for one in (*added, *sections(audit)) if one["rows"]]
         sizes = (audit.items["votes"].sum(), "vote"), (len(audit.items), unit), (len(audit.annotators), "annotator")
         return {
             "id": prefix.rstrip("-"),

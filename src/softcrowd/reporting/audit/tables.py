@@ -1,10 +1,10 @@
 """The tables of an audit's page, as its script draws them."""
 
-import json
 import math
 from typing import Any
 
 import pandas as pd
+from markupsafe import Markup
 
 from softcrowd.curation.schools import NAMES
 from softcrowd.ids import texts
@@ -95,9 +95,10 @@ def section(
         for column in table
     ]
     finest = max((_digits(table[column]) or 0 for column in table), default=0)
-    rows = json.loads(table.to_json(orient="values", double_precision=finest + 2))
-    data = {"title": title, "file": file, "columns": columns, "rows": rows}
-    return {"id": name, "title": title, "text": text, "data": data}
+    # Without a "<", nothing in the rows can end their script element.
+    rows = table.to_json(orient="values", double_precision=finest + 2, force_ascii=False).replace("<", "\\u003c")
+    data = {"title": title, "file": file, "columns": columns}
+    return {"id": name, "title": title, "text": text, "data": data, "rows": Markup(rows) if len(table) else ""}
 
 
 def _as_text(column: pd.Series) -> pd.Series:
