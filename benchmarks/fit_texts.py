@@ -8,6 +8,7 @@ Features are kept in softcrowd's cache, so only the first run encodes.
 import argparse
 import copy
 import warnings
+from dataclasses import replace
 from unittest import mock
 
 import numpy as np
@@ -16,9 +17,11 @@ from common import data_folder, load_task
 
 import softcrowd
 from softcrowd.api.models import Model
+from softcrowd.labels.estimate import Labels
 from softcrowd.training import language
 from softcrowd.training.compute import Compute
 from softcrowd.training.hub import DEFAULT_MODELS
+from softcrowd.training.labelled import Labelled, labelled_task
 
 OPINIONS = ["armis", "dices350", "md_agreement", "popquorn_offensiveness"]
 TASKS = ["hs_brexit", "convabuse", "rte"]
@@ -38,6 +41,9 @@ def read(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
         task = load_task(name)
         return task.items.iloc[task.voted][["item", *task.kind.columns]].assign(split="train"), task.votes.astype(str)
     folder = data_folder() / ("opinions" if name in OPINIONS else "content") / name
+    if name == "labelme":  # scenes as features, with noisy votes
+        items = pd.read_parquet(folder / "items.parquet").astype({"item": str})
+        return items.assign(split="train"), pd.read_csv(folder / "votes.csv", dtype=str)
     items, votes = (pd.read_csv(folder / f"{one}.csv", dtype=str, keep_default_na=False) for one in ("items", "votes"))
     if name in OPINIONS:
         return items.loc[items["split"] != "dev", ["item", "text", "split"]], votes
@@ -53,7 +59,7 @@ def fitted(items: pd.DataFrame, votes: pd.DataFrame | None, **options: object) -
     model = softcrowd.fit(
         None if votes is None else votes[votes["item"].isin(items["item"])], items.drop(columns="split"), **options
     )
-    if dense := model.trained.dense:
+    if (dense := model.trained.dense) and dense.encoder.pretrained:
         twin = copy.copy(dense.encoder)
         dense.encoder.encode = lambda inputs, *_: twin.encode_cached(inputs, Compute())
     return model
@@ -65,10 +71,16 @@ def encoders(name: str) -> None:
     items, cells = items.sample(MOST_TEXTS, random_state=0) if len(items) > MOST_TEXTS else items, []
     for encoder in ENCODERS:
         with mock.patch("softcrowd.training.content.default_model", return_value=encoder):
-            about = fitted(items, votes, target="opinions", method="standard").description
+            about = fitted(items, votes, target="opinions").description
         cells.append(f"{about.compared[encoder]:.3f}, {about.compared['both']:.3f}")
     constant = about.scores[0].class_shares["cross_entropy"]
     print(name, len(items), f"{constant:.3f}", f"{about.compared['n-grams']:.3f}", *cells, sep=" | ", flush=True)
+
+
+def on_shrunk_labels(labels: Labels, seed: int) -> Labelled:
+    """The model learns the labels of `labels --target opinions`, and is still calibrated against the votes."""
+    data = labelled_task(labels, seed)
+    return replace(data, targets=labels.of_items(data.task.items["item"]))
 
 
 def opinions(name: str) -> None:
@@ -77,13 +89,14 @@ def opinions(name: str) -> None:
     train, test = (items[items["split"] == split] for split in ("train", "test"))
     shares = pd.crosstab(votes["item"], votes["label"], normalize="index")
     made = {"constant": np.tile(shares.loc[train["item"]].mean(), (len(test), 1))}
-    shrunk = softcrowd.soft_labels(votes[votes["item"].isin(train["item"])], target="opinions")
+    with mock.patch("softcrowd.api.models.labelled_task", on_shrunk_labels):
+        shrunk = fitted(train, votes, target="opinions")
     for row, model in {
         "n-grams": fitted(train, votes, target="opinions", model="ngrams"),
         "distilroberta": fitted(train, votes, target="opinions", model=DEFAULT_MODELS["text"]),
         "default": fitted(train, votes, target="opinions"),
         "target truth": fitted(train, votes),
-        "shrunk labels": fitted(train, None, labels=shrunk),
+        "shrunk labels": shrunk,
     }.items():
         made[row] = model.predict_proba(test)[shares.columns].to_numpy()
     losses = {row: -(shares.loc[test["item"]] * np.log(probs)).sum(axis=1).mean() for row, probs in made.items()}
@@ -91,30 +104,35 @@ def opinions(name: str) -> None:
 
 
 def precision(name: str) -> None:
-    """Each split learns from half the items, and decides on the other half. Without gold, the majority counts."""
+    """Each split learns from half the items, and decides on the other half. Without gold, the majority is the truth."""
     items, votes = read(name)
-    if name == "polarity":
-        items = items[items["split"] == "test"]
-    counts = pd.crosstab(votes["item"], votes["label"])
-    truth, delivered, kept = counts.idxmax(axis=1), [], []
-    for seed in range(SPLITS):
-        train = items.sample(frac=0.5, random_state=seed)
-        model = fitted(train, None, labels=truth[train["item"]], model=language.ENGLISH_TEXTS)
-        made = model.predict(items.drop(train.index), precision_at=PRECISION).sort_values("confidence", ascending=False)
-        right = made["label"] == truth[made.index]
-        best = np.flatnonzero(right.expanding().mean() >= PRECISION).max() + 1
-        delivered.append(right[made["decided"]].mean())
-        kept.append(made["decided"].sum() / best)
-    print(
-        f"{name}: delivered in {sum(one >= PRECISION for one in delivered)} of {SPLITS} (lowest {min(delivered):.3f}); "
-        f"decided {np.mean(kept):.0%} as many as the best threshold in hindsight (lowest {min(kept):.0%})"
-    )
+    truth = pd.crosstab(votes["item"], votes["label"]).idxmax(axis=1)
+    if name not in OPINIONS:
+        gold = pd.read_csv(data_folder() / "content" / name / "truth.csv", dtype=str).set_index("item")["gold"]
+        items, truth = items[items["split"] == "train"], gold
+    for source in ("the truth", "the votes"):
+        delivered, kept = [], []
+        for seed in range(SPLITS):
+            train = items.sample(frac=0.5, random_state=seed)
+            given = (None, truth[train["item"]]) if source == "the truth" else (votes, None)
+            model = fitted(train, given[0], labels=given[1], model=language.ENGLISH_TEXTS if "text" in items else None)
+            made = model.predict(items.drop(train.index).drop(columns="split"), precision_at=PRECISION)
+            made = made.sort_values("confidence", ascending=False)
+            right = made["label"] == truth[made.index]
+            delivered.append(right[made["decided"]].mean())
+            kept.append(made["decided"].sum() / (np.flatnonzero(right.expanding().mean() >= PRECISION).max() + 1))
+        print(
+            f"{name}, from {source}: delivered in {sum(one >= PRECISION for one in delivered)} of {SPLITS} (mean "
+            f"{np.nanmean(delivered):.3f}, lowest {np.nanmin(delivered):.3f}); decided {np.mean(kept):.0%} as many as the best "
+            f"threshold in hindsight (lowest {min(kept):.0%})",
+            flush=True,
+        )
 
 
 PARTS = {
     "encoders": (encoders, [*OPINIONS, "polarity", *TASKS]),
     "opinions": (opinions, OPINIONS),
-    "precision": (precision, ["polarity", "md_agreement"]),
+    "precision": (precision, ["polarity", "md_agreement", "labelme"]),
 }
 
 if __name__ == "__main__":

@@ -71,8 +71,8 @@ def test_the_shell_says_what_is_left_and_when_nothing_can_be_decided(capsys):
     features.to_csv("items.csv")
     softcrowd.fit(items=features, labels=features["size"] > 0).save("model")
     warnings.simplefilter("always")
-    most = stats.binomtest(60, 60, alternative="greater").proportion_ci(0.99).low  # 0.926
-    for precision, left, words in (("0.92", 0, "with 99% confidence"), ("0.93", 60, f"vouch for is {most:.3f}")):
+    most = stats.binomtest(60, 60, alternative="greater").proportion_ci(0.997).low  # 0.908
+    for precision, left, words in (("0.9", 0, "with 99.7% confidence"), ("0.91", 60, f"vouch for is {most:.3f}")):
         assert main(["predict", "model", "items.csv", "--precision-at", precision, "--out", "out.csv"]) == 0
         said, undecided = capsys.readouterr().err, (~pd.read_csv("out.csv")["decided"]).sum()
         assert words in said
@@ -80,6 +80,14 @@ def test_the_shell_says_what_is_left_and_when_nothing_can_be_decided(capsys):
         assert undecided == pytest.approx(left, abs=2)
     assert main(["predict", "model", "items.csv", "--precision-at", "95"]) == 1
     assert "between 0 and 1" in capsys.readouterr().err
+
+
+def test_votes_vouch_for_a_precision_by_their_majority():
+    votes, truth = simulate(300, 6, 4, 2, 0.7)
+    model = softcrowd.fit(votes, np.random.default_rng(0).normal(2 * truth)[:, None])
+    kept, ones = model.held_out, votes.groupby("item")["label"].mean().to_numpy()
+    agreeing = np.where(kept["label"] == "1", ones, 1 - ones)
+    assert kept["right"].tolist() == np.select([agreeing > 0.5, agreeing == 0.5], [1, 0.5], 0).tolist()
 
 
 def test_every_tick_of_a_decided_item_must_be_right():

@@ -15,7 +15,8 @@ WORDS = {
     "only their start.",
     "empty_texts": "{texts:,} of {of:counted item} have an empty text, so their predictions say little.",
     "precision_reached": "Items with a confidence of {confidence:.4f} or more are decided. Of held-out items, "
-    "{share:.0%} were, and those matched {meaning} at least {bound:.1%} of the time, with 99% confidence.",
+    "{share:.0%} were, and those matched {meaning} at least {bound:.1%} of the time, with {sure:.1%} confidence.",
+    "precision_needs_gold": "Without gold, the mistakes that the model shares with the majority count as right.",
     "precision_unreached": "No threshold reaches a precision of {precision:g}, so no item is decided. The most that "
     "the {items:,} held-out items vouch for is {bound:.3f}. Ask for less, or fit on more items or better labels.",
     "left_for_people": "{left:,} of {of:counted item} ({share:.1%}) are left for people.",

@@ -26,8 +26,8 @@ _FEW_ITEMS = 50
 
 @dataclass(frozen=True)
 class HeldOut:
-    """For each item: its id, its ``logits``, its ``soft`` label, its label by the ``votes`` and by ``gold`` in the
-    scheme's codes, the unit that it is sampled with, and its sentence.
+    """For each item: its id, its ``logits``, its vote shares or given ``soft`` label, its label by the ``votes`` and by
+    ``gold`` in the scheme's codes, the unit that it is sampled with, and its sentence.
 
     ``blind`` has the logits of always predicting the class shares. The gold may be known to be ``easy``.
     """

@@ -19,10 +19,11 @@ from softcrowd.training.calibrating import HeldOut
 from softcrowd.training.description import Description
 
 HELD_OUT = "held_out.parquet"
-_RISK = 0.01  # that the lower bound is too high. New items are a sample too, so a 5% bound would fail them too often.
+# That the lower bound is too high. New items are a sample too: as many of them then fall short 2.5% of the time.
+_RISK = 0.003
 _MEANINGS = {
     "gold": "the gold",
-    "votes": "the annotators' label",
+    "votes": "the votes' majority",
     "labels": "the given label",
     "opinions": "a single annotator's vote",
 }
@@ -31,7 +32,8 @@ _MEANINGS = {
 def held_out_table(description: Description, held: HeldOut) -> pd.DataFrame:
     """The columns of ``predict``, what each item is scored ``against``, and how ``right`` its label is, from 0 to 1.
 
-    For numbers, that is its ``error``.
+    For numbers, that is its ``error``. Votes count by their plain majority. The labels that the model learnt from
+    would flatter it, as it shares more of their mistakes.
     """
     scheme, classes = SCHEMES[description.scheme], description.classes
     outputs, known = description.outputs(held.logits), scheme.is_known(held.gold)
@@ -44,7 +46,7 @@ def held_out_table(description: Description, held: HeldOut) -> pd.DataFrame:
     elif scheme.sums_to_one:  # a tie shares the credit
         chances = leaders(held.soft) / leaders(held.soft).sum(axis=1, keepdims=True)
     else:
-        chances = scheme.targets(held.votes, len(classes))
+        chances = (np.sign(held.soft - 0.5) + 1) / 2
     chances = scheme.anchored(chances, held.gold)
     if scheme.sums_to_one:
         table["right"] = chances[np.arange(len(table)), top_class(outputs)]
@@ -74,7 +76,9 @@ def threshold_for(description: Description, held_out: pd.DataFrame | None, preci
         return np.inf
     against = "opinions" if description.target == OPINIONS else description.labels_are
     meaning = " or ".join(_MEANINGS["gold" if one == "gold" else against] for one in sorted(set(held_out["against"])))
-    say(Note("precision_reached", meaning=meaning, **reached.iloc[-1]))
+    say(Note("precision_reached", meaning=meaning, sure=1 - _RISK, **reached.iloc[-1]))
+    if against == "votes" and "gold" not in set(held_out["against"]):
+        say(Note("precision_needs_gold"))
     return float(reached["confidence"].iloc[-1])
 
 

@@ -17,8 +17,8 @@ from softcrowd.training.splits import FOLDS
 
 @dataclass(frozen=True)
 class Labelled:
-    """The model learns ``targets``, the items' soft labels. It is judged by the ``soft`` ones, or by ``labels``, their
-    likeliest answers in the scheme's codes.
+    """The model learns ``targets``, the items' soft labels. It is judged by ``labels``, their likeliest answers in
+    the scheme's codes, and by ``soft``: the vote shares, or what the user gave in their place.
 
     A word without votes or gold stays in the task, as its sentence needs it. Its row of ``targets`` is all 0.
     """
@@ -67,14 +67,14 @@ def labelled_task(labels: Labels, seed: int) -> Labelled:
     task = Task(
         question.inputs.kind, question.classes, table.assign(split="train", gold=gold), question.votes, scheme=scheme
     )
-    targets = labels.of_items(ids)
-    if question.target == OPINIONS and labels.method != GIVEN and scheme.has_classes:
-        soft = vote_shares(question.votes, ids, question.classes, scheme)
-        # That method shrinks the shares, and a model of its labels would shrink them again.
-        targets = soft if labels.method == OPINIONS else targets
-    else:
-        # Labels that read the content would flatter the model that is scored and calibrated against them.
-        judges = labels.support if question.content is None else estimate(question, "calibrated", seed=seed).soft
-        soft = labels.of_items(ids, judges)
-    codes = scheme.clear_codes(soft, question.classes, task.sentences)
+    targets = soft = judges = labels.of_items(ids)
+    if labels.method != GIVEN and scheme.has_classes:
+        soft = judges = vote_shares(question.votes, ids, question.classes, scheme)
+        if question.target != OPINIONS:
+            # Labels that read the content would flatter the model that is scored and calibrated against them.
+            blind = labels.support if question.content is None else estimate(question, "calibrated", seed=seed).soft
+            judges = labels.of_items(ids, blind)
+        elif labels.method == OPINIONS:  # the model does the shrinking itself, and learns no better from these
+            targets = soft
+    codes = scheme.clear_codes(judges, question.classes, task.sentences)
     return Labelled(task, targets, soft, codes, labels.method, question.target, question.inputs)
