@@ -2,7 +2,7 @@
 
     python benchmarks/fit.py [--sets music,polarity,cifar10s] [--cache DIR]
 
-Each set is encoded once by the default model. The ECE with gold is over random draws of the gold items.
+Each set is encoded once by a study's default model. The ECE with gold is over random draws of the gold items.
 """
 
 import argparse

@@ -123,8 +123,8 @@ def precision(name: str) -> None:
             kept.append(made["decided"].sum() / (np.flatnonzero(right.expanding().mean() >= PRECISION).max() + 1))
         print(
             f"{name}, from {source}: delivered in {sum(one >= PRECISION for one in delivered)} of {SPLITS} (mean "
-            f"{np.nanmean(delivered):.3f}, lowest {np.nanmin(delivered):.3f}); decided {np.mean(kept):.0%} as many as the best "
-            f"threshold in hindsight (lowest {min(kept):.0%})",
+            f"{np.nanmean(delivered):.3f}, lowest {np.nanmin(delivered):.3f}), and decided nothing in {kept.count(0)}; "
+            f"decided {np.mean(kept):.0%} as many as the best threshold in hindsight (lowest {min(kept):.0%})",
             flush=True,
         )
 

@@ -90,6 +90,17 @@ def test_votes_vouch_for_a_precision_by_their_majority():
     assert kept["right"].tolist() == np.select([agreeing > 0.5, agreeing == 0.5], [1, 0.5], 0).tolist()
 
 
+@pytest.mark.parametrize("network", ["encoder", "ngrams"])
+def test_an_empty_text_spoils_no_batch_and_is_left_for_people(network, models):
+    task = toy_task("text", 200)
+    model = softcrowd.fit(task.votes, task.items, model=models["text"] if network == "encoder" else network)
+    with pytest.warns(SoftcrowdWarning, match="1 of 3 items have an empty text"):
+        made = model.predict(["purr meow", "", "bark woof"], precision_at=0.6)
+    assert made["decided"].tolist() == [True, False, True]
+    assert made["label"][::2].tolist() == ["cat", "dog"]
+    assert made["confidence"][1] < 0.8
+
+
 def test_every_tick_of_a_decided_item_must_be_right():
     features, _, truth = problem()
     ticks = truth + np.where(features["f4"] > 0, "|d", "")

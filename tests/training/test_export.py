@@ -16,7 +16,7 @@ from softcrowd import InputError
 from softcrowd.cli import main
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning")]
-TEXTS = ["Purr  meow", "bark [SEP] woof </s> ünknown", "a", "the old whisker " * 20]
+TEXTS = ["Purr  meow", "bark [SEP] woof </s> ünknown", "", "the old whisker " * 20]
 SHAPE = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
 
 

@@ -253,7 +253,7 @@ def _from_votes(request: Request, method: str | None, recipe: Recipe) -> Labels:
 
 def _from_labels(request: Request, method: str | None, source: Any) -> Labels:
     unfit = {"method": method, "probs": request.probs} | {name: request.options.get(name) for name in _OF_ANNOTATORS}
-    if given := [name for name, value in unfit.items() if value is not None and np.size(value)]:
+    if given := [name for name, value in unfit.items() if (value if isinstance(value, list) else value is not None)]:
         raise InputError(f"{option(given[0])} is for votes, and not for {option('labels')}. Leave it out.")
     question, soft = read_given_labels(source, from_keywords(request.reading))
     say(question.summary)
