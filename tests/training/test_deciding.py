@@ -94,7 +94,7 @@ def test_votes_vouch_for_a_precision_by_their_majority():
 def test_an_empty_text_spoils_no_batch_and_is_left_for_people(network, models):
     task = toy_task("text", 200)
     model = softcrowd.fit(task.votes, task.items, model=models["text"] if network == "encoder" else network)
-    with pytest.warns(SoftcrowdWarning, match="1 of 3 items have an empty text"):
+    with pytest.warns(SoftcrowdWarning, match="1 item with an empty text"):
         made = model.predict(["purr meow", "", "bark woof"], precision_at=0.6)
     assert made["decided"].tolist() == [True, False, True]
     assert made["label"][::2].tolist() == ["cat", "dog"]

@@ -132,7 +132,7 @@ class Model:
         self, items: ItemsSource, columns: Mapping[str, Any], progress: Progress
     ) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
         """The items as the scheme's ``decode`` takes them, and their probabilities, a batch at a time."""
-        about, done, truncated, empty = self.description, 0, 0, 0
+        about, done, truncated = self.description, 0, 0
         if self.scheme.of_tokens:
             batches, kept = new_tokens(items, about.columns, columns), TOKEN_COLUMNS
         else:
@@ -148,11 +148,10 @@ class Model:
             done += len(batch)
             progress("items predicted", done, total)
             is_empty = (batch[list(self.trained.kind.readable)] == "").any(axis=1) & (not self.trained.kind.unit)
-            truncated, empty = truncated + self.trained.truncated(inputs), empty + is_empty.sum()
+            truncated += self.trained.truncated(inputs)
             yield batch[kept].assign(is_empty=is_empty), probs
-        for kind, count in (("truncated", truncated), ("empty_texts", empty)):
-            if count:
-                warn(Note(kind, texts=count, of=done))
+        if truncated:
+            warn(Note("truncated", texts=truncated, of=done))
 
     def threshold(self, precision: float) -> float:
         return threshold_for(self.description, self.held_out, precision)

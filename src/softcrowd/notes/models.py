@@ -13,7 +13,6 @@ WORDS = {
     "say. They are taken for corrections, and count as certain.",
     "truncated": "{texts:,} of {of:counted text} are too long for the pretrained model or for max_length, so it read "
     "only their start.",
-    "empty_texts": "{texts:,} of {of:counted item} have an empty text, so their predictions say little.",
     "precision_reached": "Items with a confidence of {confidence:.4f} or more are decided. Of held-out items, "
     "{share:.0%} were, and those matched {meaning} at least {bound:.1%} of the time, with {sure:.1%} confidence.",
     "precision_needs_gold": "Without gold, the mistakes that the model shares with the majority count as right.",
