@@ -39,7 +39,7 @@ def _to_review(audit: Audit) -> Iterator[Finding]:
         )
         changed, lost = audit.without_flagged()
         yield Finding(
-            f"Leaving them out would change {counted(changed.sum(), 'label')}, "
+            f"Leaving them {'all ' * (len(flagged) > 1)}out would change {counted(changed.sum(), 'label')}, "
             f"and leave {counted(lost.sum(), audit.scheme.subject)} "
             f"without a vote. {_leave_out(audit, flagged)}".strip(),
             "changes",
