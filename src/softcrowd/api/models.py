@@ -229,8 +229,11 @@ def fit(
     found = _from_votes(request, method, recipe) if labels is None else _from_labels(request, method, labels)
     with shown() as progress:
         trained = fit_model(labelled_task(found, seed), recipe, seed, progress)
-    if found.question.scheme.picks_one:
-        trained.description.class_values = _class_values(votes if labels is None else labels, found.question.classes)
+    given = votes if labels is None else labels
+    if isinstance(given, pd.DataFrame):
+        given = given.get("label", None if labels is None else pd.Series([one for one in given if one != "item"]))
+    if isinstance(given, pd.Series) and found.question.scheme.picks_one:
+        trained.description.class_values = _class_values(given, found.question.classes)
     return Model(trained)
 
 
@@ -269,10 +272,8 @@ def _with_items(request: Request, question: Question, soft: np.ndarray | None = 
         question = question.without_gold()
     unused = (~is_labelled(question)).sum()
     question = learnable(question, soft)
-    say(
-        read.summary
-        + f" {unused:,} have no {'votes' if soft is None else 'label'}, and are not learnt from." * bool(unused)
-    )
+    lacking = "votes" if soft is None else "label"
+    say(read.summary + f" {unused:,} have no {lacking}, and are not learnt from." * bool(unused))
     return question
 
 
@@ -290,13 +291,9 @@ def _training_items(request: Request, question: Question) -> ItemTable:
     return replace(read, gold_column=None)
 
 
-def _class_values(source: Any, classes: list[str]) -> list[Any] | None:
+def _class_values(labels: pd.Series, classes: list[str]) -> list[Any] | None:
     """Labels that were numbers or booleans stay so, or comparing them with predictions would always be false."""
-    if isinstance(source, pd.DataFrame):
-        source = source["label"] if "label" in source else pd.Series([name for name in source if name != "item"])
-    if not isinstance(source, pd.Series):
-        return None
-    values = by_text({"label": source}, classes).get("label")
+    values = by_text({"label": labels}, classes).get("label")
     is_whole = values is not None and values.dtype.kind in "biuf" and set(classes) <= set(values.index)
     return values[classes].tolist() if values is not None and is_whole else None
 
