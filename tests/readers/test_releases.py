@@ -2,6 +2,8 @@
 
 import json
 import random
+import re
+from collections import Counter
 
 import pandas as pd
 import pytest
@@ -186,3 +188,37 @@ def test_of_three_columns_that_identify_a_vote_none_is_guessed_to_be_the_annotat
     rows = [(n, who, turn, label) for n, own in votes for who, label in own.items() for turn in "uv"]
     with pytest.raises(InputError, match=r"item=\['kiwi', 'fig'\]` `annotator='plum'"):
         read(pd.DataFrame(rows, columns=["kiwi", "plum", "fig", "yam"]))
+
+
+@pytest.mark.parametrize(
+    ("make", "keywords"),
+    [
+        (
+            framed(
+                lambda n, own: {
+                    "mood": ("glad", "sad", "calm")[n // 2 % 3],
+                    **dict(zip(("JS", "MK", "AL"), own.values(), strict=True)),
+                }
+            ),
+            {"annotators": ["JS", "MK", "AL"]},
+        ),
+        (lined(lambda n, own: {"votes": Counter([*own.values()] * (2 + n % 2))}), {"layout": "counts"}),
+        (
+            lambda votes: [
+                {"id": n, "user": f"u{n % 7}", "kiwi": who, "label": own[who]}
+                for n, own in enumerate(votes)
+                for who in own
+            ],
+            {"item": "id", "annotator": "kiwi"},
+        ),
+    ],
+    ids=["a column at chance", "uneven counts", "an author"],
+)
+def test_a_refusal_offers_the_right_reading(read, make, keywords):
+    votes = crowd(PEOPLE)
+    with pytest.raises(
+        InputError, match=re.escape(" ".join(f"`{name}={value!r}`" for name, value in keywords.items()))
+    ):
+        read(make(votes))
+    found = read(make(votes), **keywords).votes.groupby("item")["label"].agg(set)
+    assert found.to_dict() == {str(n): set(own.values()) for n, own in enumerate(votes)}

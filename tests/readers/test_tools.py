@@ -200,11 +200,12 @@ def test_doccano(tmp_path):
     assert sorted(triples(export(a=["x#y", "y"], b=["x", "x"]))) == ["1 a x|y", "1 b x", "2 a y", "2 b x"]
 
 
-def test_qualtrics(read):
+@pytest.mark.parametrize("title", ["Response ID", "Antwort-ID"])
+def test_qualtrics(read, title):
     ids = ["startDate", "status", "_recordId", "QID1", "QID2", "QID3_FIRST_CLICK", "QID4", "arm"]
     rows = [
         ["StartDate", "Status", "ResponseId", "Q1", "Q2", "Q3_First Click", "Q4", "arm"],
-        ["Start Date", "Response Type", "Response ID", "one", "two", "Timing", "What is your age?", "arm"],
+        ["Start Date", "Response Type", title, "one", "two", "Timing", "What is your age?", "arm"],
         [json.dumps({"ImportId": name}) for name in ids],
         ["2024-01-01 10:00:00", "Survey Preview", "R_0", 1, 1, 1, 1, 1],
         ["2024-01-01 11:00:00", "IP Address", "R_1", 1, 2, 2, 2, 1],

@@ -29,11 +29,13 @@ ITEM = (
 )
 ANNOTATOR = _words(
     "annotator worker rater coder labeler labeller judge reviewer grader observer assessor contributor performer "
-    "amtworker user participant respondent expert",
+    "amtworker turker user participant respondent expert",
     *("", "id", "ids", "name", "email"),
 ) + _words("username annotatedby labeledby labelledby completedby annotationagent")
 # The other words of ANNOTATOR can also be the author of a text, or a person who is rated.
-_SURE_ANNOTATOR = _words("annotator worker rater coder labeler labeller judge grader observer assessor amtworker")
+_SURE_ANNOTATOR = _words(
+    "annotator worker rater coder labeler labeller judge grader observer assessor amtworker turker"
+)
 ANNOTATOR_LISTS = _words(
     "annotator worker rater coder labeler labeller judge reviewer grader user participant", "s", "ids", "sid", "names"
 )
@@ -70,7 +72,7 @@ _VERDICT_WORDS = _words(
 )
 _DETAIL_WORDS = _words(
     "difficulty confidence conf certainty agreement disagreement entropy std sd variance count counts num number "
-    "time timestamp date duration seconds ms comment comments note notes remark remarks reason rationale why "
+    "time times timestamp date duration seconds ms comment comments note notes remark remarks reason rationale why "
     "reasoning rationales justification latency "
     "explanation batch round split fold version length len age gender year lang language country priority weight "
     "flag flagged order position page status id ids idx index url email ip trial attempt session device browser"
@@ -80,7 +82,7 @@ _DETAIL_WORDS = _words(
 # What the last word of a name may say that a column identifies, once words such as "id" are taken off.
 _PEOPLE = {
     *ANNOTATOR,
-    *_words("turker evaluator reader listener viewer taster panelist voter student teacher examiner marker scorer"),
+    *_words("evaluator reader listener viewer taster panelist voter student teacher examiner marker scorer"),
     *_words("physician doctor clinician nurse pathologist radiologist volunteer person consumer"),
 }
 _THINGS = {

@@ -15,7 +15,7 @@ _WHOLE = re.compile(r"\+?(-?\d+)(?:\.0+|,00?)")
 _EXPONENT = re.compile(r"-?\d(\.\d+)?[eE][-+]0\d")
 # Full-width letters and digits, the typographic minus, and the padding of fixed-width exports.
 _TO_ASCII = {0xFF01 + n: 0x21 + n for n in range(94)} | {0x2212: ord("-"), 0: None}
-_RETYPED = "'|[\uff10-\uff19]+$|[0-9](?:[.][0-9]+)?E[+]0[0-9]$"  # our quote mark, or a number in another form
+_RETYPED = "'|[\uff01-\uff5e]+$|[0-9](?:[.][0-9]+)?E[+]0[0-9]$"  # our quote mark, full width, or an exponent
 NUMBER = re.compile(r"[-+]?[\d.,]+")
 
 

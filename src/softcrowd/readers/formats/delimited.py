@@ -68,15 +68,16 @@ def _cells(data: bytes, sample: str, separator: str, name: str) -> pd.DataFrame:
     # Where every line has all the tabs, no field holds both a tab and a line end.
     quoted = r'"(?:[^"\t]|"")*"|"(?:[^"\n]|"")*"' if is_even else r'"(?:[^"]|"")*"'
     field = rf' *(?:(?:{quoted}) *|[^ "{sign}\r\n][^{sign}\r\n]*)?'
-    sound = rf"\A(?:{field}[{sign}\r\n])*(?:{field}\z)?"
-    rest = pc.replace_substring_regex(as_one_cell(data), sound, "", max_replacements=1)[0].as_py()
-    if rest and not is_even and separator != _NO_SEPARATOR:
+    text, fields = as_one_cell(data), rf"\A(?:{field}[{sign}\r\n])*"
+    is_sound = pc.match_substring_regex(text, rf"{fields}{field}\z")[0].as_py()
+    if not (is_sound or is_even or separator == _NO_SEPARATOR):
+        rest = pc.replace_substring_regex(text, fields, "", max_replacements=1)[0].as_py()
         line = data.count(b"\n") - rest.count("\n") + 1
         raise InputError(
             f"{name}, line {line}: a quote opens a field and is not closed at the field's end. "
             'Put the field in quotes, and write a quote inside it as "".'
         )
-    return _parsed(data, sample, separator, name, quotes=not rest or not (is_even or data.count(b'"') % 2))
+    return _parsed(data, sample, separator, name, quotes=is_sound or not (is_even or data.count(b'"') % 2))
 
 
 def _parsed(data: bytes, sample: str, separator: str, name: str, *, quotes: bool) -> pd.DataFrame:

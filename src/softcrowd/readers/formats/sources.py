@@ -56,11 +56,13 @@ def read_tables(file: Member, options: ReadOptions) -> list[Sheet | Records]:
 
 
 def _text(data: bytes, encoding: str, name: str, options: ReadOptions) -> Sheet | Records:
+    if b"\n```" in data[-9:]:  # as a chat model ends a table
+        data = data.rstrip().removesuffix(b"```")
     start = data[:_FIRST_BYTES].decode(errors="ignore")
     if not options.separator and _JSON_START.match(start):
         return parse_json(data.decode(), name, encoding)
     if not options.separator and (title := _TITLED_JSON.match(start)):
-        body = "\n" * title[0].count("\n") + data.decode()[title.end() :].rstrip().removesuffix("```")
+        body = "\n" * title[0].count("\n") + data.decode()[title.end() :]
         return parse_json(body, name, encoding)
     if any(scheme.of_tokens for scheme in options.schemes.values()) and (conll := read_conll(data.decode(), name)):
         return conll

@@ -11,7 +11,7 @@ from softcrowd.errors import InputError, quoted
 from softcrowd.readers import names, reshape
 from softcrowd.readers.infer import matrix
 from softcrowd.readers.options import ReadOptions
-from softcrowd.readers.profile import Profile
+from softcrowd.readers.profile import SURE, Profile
 from softcrowd.readers.reading import Ways, unsure
 from softcrowd.readers.selection import columns_hint, gold_column, item_key
 from softcrowd.readers.sheet import ROW, Sheet
@@ -201,5 +201,6 @@ def check_not_counts(profile: Profile, columns: list[str]) -> None:
     by_name = all(names.has_word(names.leaf(name), (*_COMMON_CLASSES, *_COUNT_WORDS)) for name in columns)
     # Blanks are zeros in a table of counts, but a sparse table of votes has them too.
     bar = 0.7 if (values == 0).mean() >= 0.25 and profile.rows >= 20 else 0.25
-    if by_name or (is_full and profile.rows >= 6 and _spread(values) < bar):
+    is_apart = len(columns) <= 12 and profile.rows >= 20 and profile.sides(columns)[0].z < SURE
+    if by_name or ((is_full or is_apart) and profile.rows >= 6 and _spread(values) < bar):
         raise unsure(profile.sheet, f"{quoted(columns)} look like counts of votes, not like annotators.", offers)

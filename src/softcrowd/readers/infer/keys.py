@@ -11,7 +11,7 @@ from softcrowd.readers.formats.records import KEY
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.profile import SLIPS, SURE, Agreement, Profile
 from softcrowd.readers.reading import SeveralQuestions, Ways, spelt, unsure
-from softcrowd.readers.sheet import ROW
+from softcrowd.readers.sheet import NOBODY, ROW
 from softcrowd.readers.spec import Spec
 
 VAGUE_IDS = ("id", "idx", "index", "key", "uid", "uuid")
@@ -186,21 +186,18 @@ def guesses(profile: Profile) -> Ways:
     """Where no two columns identify a row: the two that most others go with, either way round."""
     ids = [name for name in profile.others() if _may_be_id(profile, name)][:_MOST_CANDIDATES]
     following = {name: [one for one in ids if one != name and profile.determines([name], [one])] for name in ids}
-    leading = [
-        name
-        for name in ids
-        if not any(name in others and len(others) > len(following[name]) for others in following.values())
+    leading: list[str] = []
+    for name in sorted(ids, key=lambda name: (-len(following[name]), -profile[name].size)):
+        if not any(name in following[other] for other in leading):
+            leading.append(name)
+    two = leading[:2]
+    if not two or not following[two[0]]:
+        return {}
+    found = [
+        Crossing([item], who, 0, Agreement(0, 0, 0)) for item, who in permutations(two, 2) if not profile[who].is_text
     ]
-    two = sorted(leading, key=lambda name: (len(following[name]), profile[name].size), reverse=True)[:2]
-    found = [Crossing([item], who, 0, Agreement(0, 0, 0)) for item, who in permutations(two, 2)]
-    return offers_of(
-        profile,
-        [
-            one
-            for one in found
-            if following[two[0]] and two[1] not in following[two[0]] and not profile[one.annotator].is_text
-        ],
-    )
+    alone = {f"{two[0]!r} names the item, and no column the annotator": {"item": two[:1], "annotator": NOBODY}}
+    return offers_of(profile, found) | alone
 
 
 def with_one_text(profile: Profile, spec: Spec, columns: Sequence[str]) -> list[str]:
@@ -311,6 +308,8 @@ def without_repeats(profile: Profile, spec: Spec, columns: Sequence[str], option
         spec.doubt(f"{why} If that is part of the item, pass {spelt({'item': finer})}.")
         return key
     offers: Ways = {"that is part of the item": {"item": finer}, "the last vote should count": {"item": key}}
+    if len(added) == 1 and not is_matrix:
+        offers[f"{added[0]!r} names the annotator"] = {"item": key, "annotator": added[0]}
     raise unsure(profile.sheet, f"{why} {option('where')} reads the rows of one value.", offers)
 
 

@@ -34,7 +34,11 @@ class Lists:
             is_text = names.matching([name], names.TEXT + names.TEXT_PAIR)
             is_told = options.layout == "lists" or name in (options.label, options.annotator)
             may_be_joined = is_told or names.has_word(name, usual) or (has_people and not is_text)
-            if (joiner := reshape.joiner_of(top[name])) == "" or (joiner and may_be_joined):
+            joiner = reshape.joiner_of(top[name])
+            is_packed = (
+                joiner not in (None, "", " ") and top[name].str.fullmatch(rf"[^ ]+(?:[{joiner}][^ ]+){{2}}").all()
+            )
+            if joiner == "" or (joiner and (may_be_joined or is_packed)):
                 lists = reshape.lists_in(top[name])
                 if not any(one.startswith(("{", "[")) for one in chain.from_iterable(lists)) or has_people:
                     self.top[name] = lists

@@ -97,7 +97,8 @@ def _identify(profile: Profile, spec: Spec, free: list[str], options: ReadOption
         spec.item = [named]
         return
     is_row_number = bool(named) and (
-        names.plain(str(named)) in keys.VAGUE_IDS or names.words(str(named))[-1] in ("no", "number")
+        names.plain(str(named)) in (*keys.VAGUE_IDS, "review", "comment")
+        or names.words(str(named))[-1] in ("no", "number")
     )
     if spec.annotator and is_row_number and (inputs := _all_inputs(profile, free, spec.annotator)):
         spec.item = inputs

@@ -21,6 +21,7 @@ from softcrowd.readers.spec import Spec
 
 _FEW_COLUMNS = 30  # among more, one column that is no annotator hardly shows, and hardly matters
 _MOST_FIELDS = 50  # an object with more is another question's votes, and no input
+_ENOUGH_PAIRS = 100  # of votes, to be sure that there is no agreement
 _ENOUGH_ROWS = 15  # to tell agreement from chance
 
 
@@ -77,7 +78,7 @@ def with_voters(profile: Profile, options: ReadOptions) -> Spec:
         chosen = [name for name in chosen if not names.is_metadata(name)]
         chosen = named if len(named := names.of_annotators(chosen)) > 1 else chosen * (len(chosen) > 1)
         if is_measured and 2 < len(chosen) <= _FEW_COLUMNS and chosen != named:
-            _doubt_other_scales(profile, spec, chosen)
+            chosen = _on_one_scale(profile, spec, chosen)
     spec.columns = {name: name for name in chosen or _voters(profile, spec, rest)}
     blanks = sum((profile[name].cells == "").sum() for name in spec.columns) if scheme and scheme.empty_is_vote else 0
     if blanks and not any(NOTHING in profile[name].values for name in spec.columns):
@@ -99,13 +100,17 @@ def are_measured(profile: Profile) -> bool:
     return bool(low.max() <= middle.min() and middle.max() <= high.min() and numbers.corr().iloc[0, 1:].median() > 0.3)
 
 
-def _doubt_other_scales(profile: Profile, spec: Spec, chosen: list[str]) -> None:
+def _on_one_scale(profile: Profile, spec: Spec, chosen: list[str]) -> list[str]:
+    """The columns whose usual value lies within the range of the middle one."""
     numbers = numbers_in(profile, chosen)
-    for name in chosen:
-        others = numbers.drop(columns=name)
-        if not others.min(axis=None) <= numbers[name].median() <= others.max(axis=None):
-            fix = columns_hint("annotators", list(others))
-            spec.doubt(f"{name!r} is read as an annotator, but is on another scale. To leave it out, pass {fix}.")
+    middle = numbers[numbers.median().sort_values().index[len(chosen) // 2]]
+    left = [name for name in chosen if not middle.min() <= numbers[name].median() <= middle.max()]
+    if not left or len(chosen) - len(left) < 2 or middle.count() < _ENOUGH_ROWS:
+        return chosen
+    spec.doubt(
+        f"{quoted(left)} is on another scale, and is left out. To count it, pass {columns_hint('annotators', chosen)}."
+    )
+    return [name for name in chosen if name not in left]
 
 
 def vote_maps(columns: list[str]) -> list[str]:
@@ -246,7 +251,21 @@ def _doubt_odd_columns(profile: Profile, spec: Spec, chosen: list[str], left: li
     """Columns that are read but are not filled like the others, and ones that may hold votes in another spelling."""
     alike = {*names.of_annotators(chosen), *(name for family in names.numbered_families(chosen) for name in family)}
     named = [name for name in chosen if name in alike]
-    for name in chosen if len(chosen) <= _FEW_COLUMNS else ():
+    few = chosen if len(chosen) <= _FEW_COLUMNS else []
+    fits = {name: profile.concord([name], chosen) for name in few if name not in named}
+    idle = [name for name, one in fits.items() if one.pairs >= _ENOUGH_PAIRS and abs(one.kappa) < 0.15]
+    if (
+        idle
+        and len(core := [name for name in chosen if name not in idle]) > 1
+        and profile.concord(core, core).kappa > 0.3
+    ):
+        spec.doubt(
+            f"{quoted(idle)} shares the votes' values, but agrees with them only by chance. To leave it out, pass "
+            f"{columns_hint('annotators', core)}. To count it, pass {option('layout', 'wide')}.",
+            grave=True,
+        )
+        return
+    for name in few:
         others = [other for other in chosen if other != name]
         own, column = profile.concord([name], others), profile[name]
         if column.counts.sum() >= 5 and not any(

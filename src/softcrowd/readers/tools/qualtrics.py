@@ -32,7 +32,8 @@ def recognises(sheet: Sheet, options: ReadOptions) -> bool:
 def read(export: Export) -> Reading:
     table, texts, import_ids = export.table, {}, {}
     who = export.column("responseid")
-    if names.plain(table[who].iloc[0]) == "responseid":
+    # The texts are in the language of the account.
+    if names.plain(table[who].iloc[0]) == "responseid" or "ImportId" in "".join(table[who].iloc[1:2]):
         texts, table = table.iloc[0].to_dict(), table.iloc[1:]
     if len(table) and "ImportId" in table[who].iloc[0]:
         fields = {column: cells.nested(cell) for column, cell in table.iloc[0].items()}
