@@ -15,6 +15,7 @@ from softcrowd.readers.sheet import NOBODY, ROW, Sheet
 from softcrowd.readers.spec import Spec
 from softcrowd.schemes.multilabel import MULTILABEL
 
+_ENOUGH_ROWS = 10  # to tell a slip from a habit
 _NO_VOTE = ["rejected", "skipped", "draft", "discarded"]
 
 
@@ -45,7 +46,8 @@ def long(profile: Profile, options: ReadOptions) -> Spec:
     if not options.item:
         spec.item = keys.with_one_text(profile, spec, rest())
         spec.item = keys.with_conditions(profile, spec, rest())
-    if spec.gold and not (options.gold_column or options.no_gold) and profile.conflicts(spec.item, spec.gold) > SLIPS:
+    is_open = not (options.gold_column or options.no_gold) and profile.rows >= _ENOUGH_ROWS
+    if spec.gold and is_open and profile.conflicts(spec.item, spec.gold) > SLIPS:
         offers: Ways = {"it holds the votes": {"label": spec.gold, "no_gold": True}, "it is no gold": {"no_gold": True}}
         raise unsure(sheet, f"many an item has more than one gold label in {spec.gold!r}.", offers)
     if not (spec.annotator or is_anonymous):
