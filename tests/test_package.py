@@ -4,9 +4,9 @@ import os
 import subprocess
 import sys
 
+import manual
 import pandas as pd
 import pytest
-import tutorial
 from support import BIN, ROOT, snakemake
 
 from softcrowd import InputError, tables
@@ -38,8 +38,9 @@ def wheel(tmp_path_factory):
 
 
 @pytest.mark.slow
-def test_the_tutorial_from_the_wheel(wheel, tmp_path):
-    tutorial.check(tmp_path, install(wheel, tmp_path / "site"))
+@pytest.mark.parametrize("page", manual.pages())
+def test_the_manuals_examples_from_the_wheel(wheel, tmp_path, page):
+    manual.check(page, tmp_path, install(wheel, tmp_path / "site"))
 
 
 @pytest.mark.slow
