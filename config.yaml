@@ -2,7 +2,8 @@
 # Another file (--configfile studies/laptop.yaml) overrides only what it names: lists replace, sections merge.
 # docs/settings.md describes every key.
 
-# Built in: digits_input, digits_pool, rte, pos, hs_brexit, toxicity, cifar10h. List your own tasks here too.
+# Built in: digits_input, digits_pool, rte, pos, hs_brexit, md_agreement, convabuse, sentiment, toxicity, cifar10h.
+# List your own tasks here too.
 tasks: [digits_input, digits_pool]
 own_tasks: {}  # such as {reviews: {votes: votes.csv, items: items.csv, test: test.csv}}; see docs/own-tasks.md
 
@@ -10,6 +11,7 @@ own_tasks: {}  # such as {reviews: {votes: votes.csv, items: items.csv, test: te
 methods: [standard, softmax, wawa, zbs, ds, glad, mace]
 # Trained and tested against the rest, but left out of `agg`, the subsets and the heatmaps.
 extra_methods: []
+with_default: true  # the method that `softcrowd fit` would use, such as calibrated, joins them
 own_methods: {}  # such as {mine: "methods.py:mine"}; they join extra_methods
 engine: native  # or crowdkit, the paper's library
 

@@ -1,5 +1,5 @@
-# Does a frozen study's shortlist hold under fine-tuning? 12 runs: majority, agg and two methods, with three seeds.
-# Put your task and the best of its frozen study here. With all seven in `methods`, it is 27 runs.
+# Does a frozen study's shortlist hold under fine-tuning? 15 runs: majority, agg, calibrated and two methods, with three seeds.
+# Put your task and the best of its frozen study here. With all seven in `methods`, it is 30 runs.
 tasks: [pos]
 trainer: finetune
 methods: [softmax, ds]

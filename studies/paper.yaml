@@ -2,6 +2,7 @@
 # toxicity needs two files from Kaggle in the mirror folder: see docs/tasks.md.
 tasks: [rte, pos, toxicity, cifar10h]
 trainer: finetune
+with_default: false
 models:
   text: FacebookAI/roberta-base
   image: google/vit-base-patch16-224-in21k

@@ -49,7 +49,9 @@ def real_task(data):
     def load(name):
         if name not in loaded:
             dataset = internals.DATASETS[name]
-            loaded[name] = dataset.load({source.name: data / "mirror" / source.name for source in dataset.sources})
+            loaded[name] = dataset.load(
+                {source.name: data / "mirror" / source.name for source in dataset.sources}, **dataset.options
+            )
         return loaded[name]
 
     return load

@@ -49,6 +49,14 @@ def test_hs_brexit_keeps_the_pools_apart(real_task):
     assert (len(task.votes), len(task.test_votes)) == (3 * (784 + 168), 3 * 168)
 
 
+def test_md_agreement_holds_out_a_topic_and_its_votes(real_task):
+    task = real_task("md_agreement")
+    assert (task.target, len(task.items), len(task.votes) + len(task.test_votes)) == ("opinions", 10_753, 53_764)
+    assert 3000 < len(task.test) < 4000
+    assert set(task.test_votes["item"]) == set(task.ids(task.test))
+    assert set(task.votes["item"]) == set(task.ids(task.voted))
+
+
 @pytest.mark.parametrize("name", ["digits_input", "digits_pool"])
 def test_digits_say_that_they_are_simulated_and_have_no_votes_on_test_items(name):
     task = DATASETS[name].load({})

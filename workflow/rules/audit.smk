@@ -67,6 +67,7 @@ rule train_curve:
     input:
         data="results/data/{task}/items.parquet",
         votes="results/data/{task}/votes.parquet",
+        test_votes="results/data/{task}/test_votes.parquet",
         features=expand("results/features/{{task}}/{model}/{part}.parquet", model=frozen_folder, part=["voted", "test"]),
         labels=expand("results/labels/{{task}}/{method}.parquet", method=PLAN.study.learning_curve.method),
     output:

@@ -6,7 +6,7 @@ from pathlib import Path
 from softcrowd.study.config import Origin
 from softcrowd.datasets.registry import SOURCES
 from softcrowd.labels.registry import METHODS, needs_probs
-from softcrowd.reporting.captions import FIGURES, REPORTED, TABLES
+from softcrowd.reporting.captions import FIGURES, TABLES
 from softcrowd.study.migration import open_study
 from softcrowd.study.records import finish
 from softcrowd.training.trainers.registry import TRAINERS

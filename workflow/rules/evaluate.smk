@@ -6,6 +6,7 @@ rule score_runs:
     input:
         data="results/data/{task}/items.parquet",
         votes="results/data/{task}/votes.parquet",
+        test_votes="results/data/{task}/test_votes.parquet",
         runs=branch(
             is_paired,
             then=["results/runs/{task}/{model}/seed-{seed}.parquet"],
@@ -32,6 +33,7 @@ use rule score_runs as score_run with:
     input:
         data="results/data/{task}/items.parquet",
         votes="results/data/{task}/votes.parquet",
+        test_votes="results/data/{task}/test_votes.parquet",
         runs=branch(
             is_paired,
             then=["results/runs/{task}/{model}/seed-{seed}.parquet"],
@@ -99,6 +101,7 @@ rule compare_methods:
     input:
         data="results/data/{task}/items.parquet",
         votes="results/data/{task}/votes.parquet",
+        test_votes="results/data/{task}/test_votes.parquet",
         runs=branch(
             is_paired,
             then=expand("results/runs/{{task}}/{{model}}/seed-{seed}.parquet", seed=SEEDS),

@@ -100,7 +100,7 @@ rule write_report:
     input:
         data=expand("results/data/{task}/items.parquet", task=PLAN.tasks),
         votes=expand("results/data/{task}/votes.parquet", task=PLAN.tasks),
-        tables=expand("results/tables/{name}.parquet", name=REPORTED),
+        tables=expand("results/tables/{name}.parquet", name=PLAN.reported()),
         files=[f"results/figures/{task}/{name}.png" for task in PLAN.tasks for name in PLAN.figures(task)],
     output:
         report("results/report.html", caption=CAPTION, category="Verdict"),

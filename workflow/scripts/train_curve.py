@@ -5,7 +5,7 @@ from softcrowd.task import Task
 from softcrowd.training.resampling import curve_points
 
 with Job(snakemake) as job:
-    task = Task.load(job.input["data"], job.input["votes"])
+    task = Task.load(job.input["data"], job.input["votes"], job.input["test_votes"])
     features = tuple(map(read_matrix, job.input["features"]))
     soft = read_soft(job.input["labels"][0], task.ids(task.voted), task.classes)
     points = curve_points(task, features, soft, job.settings["repeats"])

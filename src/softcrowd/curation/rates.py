@@ -12,7 +12,7 @@ from scipy import sparse
 from softcrowd.errors import InputError, held, warn
 from softcrowd.evaluation.rates import Rates, predictions
 from softcrowd.labels.estimate import estimate
-from softcrowd.labels.gold_sample import unlike_the_rest
+from softcrowd.labels.gold_sample import DOUBTFUL, PLAIN, unlike_the_rest
 from softcrowd.notes import Note
 from softcrowd.question import Question
 
@@ -100,7 +100,7 @@ class Survey:
         whole = self.quantities(np.r_[np.eye(gold.shape[1]), np.eye(1, gold.shape[1])])
         return np.array([np.where(np.arange(whole.shape[1]) < gold.shape[1], 0, whole.min(axis=0)), whole.max(axis=0)])
 
-    def bias(self, gold: np.ndarray, rows: np.ndarray | slice = slice(None)) -> Note | None:
+    def bias(self, gold: np.ndarray, rows: np.ndarray | slice = slice(None), chance: float = PLAIN) -> Note | None:
         """How the votes show that the ``gold`` is no random sample of the ``rows``."""
         soft, votes = self.soft[rows], self.question.coded.item_votes[rows]
         given = np.nansum(gold[rows], axis=0)
@@ -108,7 +108,9 @@ class Survey:
             voted = (soft.argmax(axis=1) == given.argmax()).mean()
             if voted < 0.5 and given.sum() < len(soft):  # as when only the finds were written down
                 return Note("gold_of_one_class", name=self.question.classes[given.argmax()], voted=voted)
-        found = (unlike_the_rest(known, soft, votes, self.question.classes) for known, _ in _samples(gold[rows]))
+        found = (
+            unlike_the_rest(known, soft, votes, self.question.classes, chance) for known, _ in _samples(gold[rows])
+        )
         return next(filter(None, found), None)
 
     def table(self, gold: np.ndarray, slices: Mapping[str, np.ndarray] | None = None) -> pd.DataFrame:
@@ -116,8 +118,11 @@ class Survey:
         truth, predicted, ends = self.quantities(gold), self.predicted(gold), self.ends(gold)
         found = {}
         for name, rows in (slices or {"": np.ones(len(gold), bool)}).items():
-            if how := self.bias(gold, rows):
-                raise InputError(Note("gold_is_no_sample", how=Note("in_slice", name=name, how=how) if name else how))
+            if how := self.bias(gold, rows, DOUBTFUL):
+                how = Note("in_slice", name=name, how=how) if name else how
+                if self.bias(gold, rows):
+                    raise InputError(Note("gold_is_no_sample", how=how))
+                warn(Note("gold_may_be_no_sample", how=how))
             found[name] = _Slice.of(truth[rows], predicted[rows], ends, self.quantities(self.shares[rows]))
         if thin := [name for name, one in found.items() if one.gold.min() < min(_FEW_GOLD, one.items)]:
             warn(Note("little_gold" if slices is None else "little_gold_in_slices", names=thin, least=_FEW_GOLD))

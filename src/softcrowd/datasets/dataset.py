@@ -6,6 +6,7 @@ from typing import Any
 
 from softcrowd.datasets.download import Source
 from softcrowd.items import Kind
+from softcrowd.question import TRUTH
 from softcrowd.task import Task
 
 
@@ -22,3 +23,4 @@ class Dataset:
     has_test_votes: bool = False
     options: Mapping[str, Any] = field(default_factory=dict)
     revision: int = 1
+    target: str = TRUTH

@@ -1,6 +1,6 @@
 """The built-in tasks by name."""
 
-from softcrowd.datasets import cifar10h, convabuse, digits, hs_brexit, pos, rte, sentiment, toxicity
+from softcrowd.datasets import cifar10h, convabuse, digits, hs_brexit, md_agreement, pos, rte, sentiment, toxicity
 
 DATASETS = {
     "digits_input": digits.INPUT_SHIFT,
@@ -8,6 +8,7 @@ DATASETS = {
     "rte": rte.DATASET,
     "pos": pos.DATASET,
     "hs_brexit": hs_brexit.DATASET,
+    "md_agreement": md_agreement.DATASET,
     "convabuse": convabuse.DATASET,
     "sentiment": sentiment.DATASET,
     "toxicity": toxicity.DATASET,

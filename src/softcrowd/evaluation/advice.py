@@ -21,6 +21,7 @@ def advise(scores: Mapping[str, Scores], baseline: str, seeds: int, freedom: flo
 
     ``recommended`` marks a clear winner. ``choice`` is always a method, perhaps the baseline, and ``certainty``
     says how sure it is. In a trade-off, the choice has the best CLL, and ``best_f1`` is the alternative.
+    The choice comes first, and the others by their CLL. Every chart and table of the task keeps that order.
     """
     others = {method: own for method, own in scores.items() if method != baseline}
     table = compare(others, scores[baseline], freedom, alpha)
@@ -41,7 +42,18 @@ def advise(scores: Mapping[str, Scores], baseline: str, seeds: int, freedom: flo
     else:
         able = means.drop(table["method"][is_worse], errors="ignore")
         choice, certainty = str(able["cll"].idxmax()) if len(able) else best_cll, GUESS
-    return table.assign(recommended=table["method"] == winner, choice=choice, certainty=certainty, best_f1=best_f1)
+    table = table.iloc[np.lexsort((-table["cll_gain"].fillna(-np.inf), table["method"] != choice))]
+    return table.reset_index(drop=True).assign(
+        recommended=lambda rows: rows["method"] == winner, choice=choice, certainty=certainty, best_f1=best_f1
+    )
+
+
+def in_order(table: pd.DataFrame) -> list[str]:
+    """The methods of a task's verdict, with its baseline in its place among them."""
+    methods, first = table["method"].tolist(), table.iloc[0]
+    ahead = (table["cll_gain"] > 0) | (table["method"] == first["choice"])
+    methods.insert(0 if first["choice"] == first["baseline"] else int(ahead.sum()), first["baseline"])
+    return methods
 
 
 def _spare(seeds: int) -> int:

@@ -10,6 +10,7 @@ from scipy import special
 
 from softcrowd.evaluation.calibration import cross_scaled, halvings, held_out_losses, mean_held_out
 from softcrowd.evaluation.f1 import f1_from_counts
+from softcrowd.evaluation.offsets import losses_with_offsets
 from softcrowd.evaluation.spans import matched, spans_of
 from softcrowd.evaluation.ties import top_class
 
@@ -55,6 +56,11 @@ class Predictions:
     def losses(self) -> np.ndarray:
         """The terms of the CLL, of shape (halvings, items)."""
         return held_out_losses(self.logits, self.gold, self.halves)
+
+    def losses_with_offsets(self) -> np.ndarray:
+        """The same, with an offset for each class too."""
+        choices = self.by_class() or [self]
+        return np.mean([losses_with_offsets(one.logits, one.gold, one.halves) for one in choices], axis=0)
 
     def f1(self) -> float:
         hits, sizes = self.matches(np.zeros(len(self.gold), int), 1)

@@ -42,9 +42,18 @@ class Bootstrap:
     def scores(self, made: Predictions) -> np.ndarray:
         """Shape (1 + resamples, metrics): the run's scores on the test set itself, then on each resample."""
         hits, sizes = (self._weights @ counts.astype(np.float32) for counts in made.matches(self._block, self._count))
-        loss = np.bincount(self._block, self._held @ made.losses()).astype(np.float32)
-        resampled = {"f1": f1_from_counts(hits, sizes), "cll": self._weights @ loss / self._scored.clip(_TINY)}
+        resampled = {"f1": f1_from_counts(hits, sizes), "cll": self._mean(made.losses())}
         return np.stack([resampled[name] for name in _METRICS], axis=1)
+
+    def both_scores(self, made: Predictions) -> tuple[np.ndarray, np.ndarray]:
+        """Those, and the same with an offset for each class beside the CLL's temperature."""
+        with_offsets = (plain := self.scores(made)).copy()
+        with_offsets[:, _METRICS.index("cll")] = self._mean(made.losses_with_offsets())
+        return plain, with_offsets
+
+    def _mean(self, losses: np.ndarray) -> np.ndarray:
+        loss = np.bincount(self._block, self._held @ losses).astype(np.float32)
+        return np.asarray(self._weights @ loss / self._scored.clip(_TINY))
 
 
 def compare(scores: Mapping[str, Scores], baseline: Scores, freedom: float, alpha: float = 0.05) -> pd.DataFrame:

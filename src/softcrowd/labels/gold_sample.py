@@ -7,10 +7,13 @@ from scipy import special
 
 from softcrowd.notes import Note
 
-_CHANCE = 1e-3  # that a random sample is taken for another kind
+# The chances that a random sample is taken for another kind: where that costs a little, and where it is refused.
+DOUBTFUL, PLAIN = 1e-3, 1e-5
 
 
-def unlike_the_rest(known: np.ndarray, soft: np.ndarray, votes: np.ndarray, classes: Sequence[str]) -> Note | None:
+def unlike_the_rest(
+    known: np.ndarray, soft: np.ndarray, votes: np.ndarray, classes: Sequence[str], chance: float = DOUBTFUL
+) -> Note | None:
     """The plainest way in which the items in the mask ``known`` differ from the others, by Fisher's exact test.
 
     ``soft`` are labels from the votes alone, and ``votes`` counts each item's. Numbers have no ``classes``.
@@ -19,7 +22,7 @@ def unlike_the_rest(known: np.ndarray, soft: np.ndarray, votes: np.ndarray, clas
     splits = {np.packbits(has ^ has[0]).tobytes(): (trait, has) for trait, has in _traits(soft, votes, classes)}
     traits = [(trait, has) for trait, has in splits.values() if 0 < has.mean() < 1]
     chances = [_fisher(known, has) for _, has in traits]
-    if not traits or min(chances) * len(traits) > _CHANCE:
+    if not traits or min(chances) * len(traits) > chance:
         return None
     trait, has = traits[int(np.argmin(chances))]
     return Note("gold_differs", trait=trait, on_gold=has[known].mean(), on_rest=has[~known].mean())
@@ -28,8 +31,8 @@ def unlike_the_rest(known: np.ndarray, soft: np.ndarray, votes: np.ndarray, clas
 def _traits(soft: np.ndarray, votes: np.ndarray, classes: Sequence[str]) -> Iterator[tuple[Note, np.ndarray]]:
     yield Note("has_more_votes"), votes > np.median(votes)
     yield Note("has_fewer_votes"), votes < np.median(votes)
-    for name, chance in zip(classes, soft.T, strict=False):
-        yield Note("is_voted", name=name), chance > 0.5
+    for name, column in zip(classes, soft.T, strict=False):
+        yield Note("is_voted", name=name), column > 0.5
     doubt = ((soft * (1 - soft)).sum(axis=1) if len(classes) else np.nan_to_num(soft[:, 1])).round(9)
     yield Note("has_clearer_votes"), doubt < np.median(doubt)
     yield Note("has_murkier_votes"), doubt > np.median(doubt)

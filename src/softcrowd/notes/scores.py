@@ -10,6 +10,8 @@ WORDS = {
     "gold_of_one_class": "every gold item is {name!r}, and by the votes only {voted:.0%} of all are",
     "impossible_votes": "{items:,} items have a probability of 0 for some of their votes. That counts as {least:g}, "
     "and swamps the cross-entropy. {smoothing:--smoothing} spreads a little first.",
+    "gold_may_be_no_sample": "The gold does not look like a random sample: {how}. Unless it was drawn at random, do "
+    "not trust these intervals.",
     "in_slice": "in {name!r}, {how}",
     "little_gold": "Under {least} items have gold, so the intervals are rough. It takes two to give any.",
     "little_gold_in_slices": "Under {least} items have gold in {names:quoted 5}, so the intervals there are rough. It "

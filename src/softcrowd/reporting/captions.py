@@ -58,10 +58,10 @@ TABLES = {
     "variation distance (TVD) from the test votes before it. All are for the mean logits of the seeds.",
     "verdict": "Each method's gain over the baseline: more F1 (points) and less CLL, so above 0 is better. Low "
     "and high come from a paired bootstrap over seeds and test items, and hold for all of a task's rows at once.",
-    "class_shares": "Each method's gain, in the same way, over always predicting the training votes' class shares.",
+    "class_shares": "Each method's gain, in the same way, over always predicting the class shares. Here the CLL of "
+    "both is taken with an offset for each class beside the temperature, so that both know the test set's shares.",
     "runs": "Every run.",
 }
-REPORTED = ("performance", "calibration", "verdict", "class_shares", "significance")  # the tables of the report
 
 _NAMES = {name: method.title for name, method in METHODS.items()} | {"agg": "Agg"}
 

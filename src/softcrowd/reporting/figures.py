@@ -38,8 +38,8 @@ def gains(table: pd.DataFrame, title: str) -> Figure:
     )
     if table["cll_low"].isna().any():
         note += " A bar needs two seeds that did not diverge."
-    figure, panels = canvas(title, note, 1.05 + 0.22 * len(table), 1, 2, sharey=True)
-    table = table.sort_values("cll_gain", na_position="first")
+    figure, panels = canvas(title, note, 1.05 + 0.22 * len(table), 1, 2)
+    names = [method_name(row.method) + " (chosen)" * (row.method == row.choice) for row in table.itertuples()]
     for axes, metric in zip(panels, (CLL, F1), strict=True):
         parts = (metric.scale * table[f"{metric.name}_{part}"].round(6) for part in ("gain", "low", "high"))
         for place, (gain, low, high) in enumerate(zip(*parts, strict=True)):
@@ -51,8 +51,8 @@ def gains(table: pd.DataFrame, title: str) -> Figure:
         axes.locator_params(axis="x", nbins=6)
         axes.grid(axis="x", color=GREY)
         axes.set_axisbelow(True)
-    panels[0].set_yticks(range(len(table)), [method_name(method) for method in table["method"]])
-    panels[0].set_ylim(-0.6, len(table) - 0.4)
+        axes.set_yticks(range(len(table)), names)  # on both halves, as a phone shows one at a time
+        axes.set_ylim(len(table) - 0.4, -0.6)
     return figure
 
 
@@ -107,7 +107,8 @@ def _heatmap(axes: Axes, pairs: pd.DataFrame, metric: Metric, outcome: str) -> N
 def subsets(table: pd.DataFrame, title: str) -> Figure:
     """Figures 5 to 8."""
     note = (
-        "Mean over all subsets of each size, with the 95% interval of the per-seed means. * better than one method; "
+        f"Mean over all subsets of each size and the first {table['runs'].iloc[-1]} seeds, with the 95% interval of "
+        "the per-seed means. * better than one method; "
         f"+ better than the last size marked + (Mann-Whitney, Bonferroni N = {table['n_methods'].max()}). "
         "The pooled runs share seeds and methods, so they are not independent."
     )

@@ -16,7 +16,7 @@ _METHODS = {
     "mace": "It learns how often each annotator answers without looking.",
     "ebcc": "Like Dawid-Skene, but it allows for annotators who err together.",
     "bwa": "Votes are weighted by a Bayesian estimate of their annotator's precision.",
-    "calibrated": "Our own model of the annotators, made for probabilities that can be trusted.",
+    "calibrated": "The default: the mean of four models of the annotators, made for probabilities that can be trusted.",
     "opinions": "The chance that a new annotator gives each answer: the vote shares, shrunk by what the crowd shows.",
     "crowdlab": "The votes and a model's held-out prediction, each weighted by how reliable it seems.",
     "joint": "It learns the annotators together with a model of the items' content.",

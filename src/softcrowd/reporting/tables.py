@@ -24,7 +24,7 @@ class Column(NamedTuple):
     sd: str = ""
 
     def text(self, value: float) -> str:
-        return "n/a" if pd.isna(value) else f"{self.scale * value:.{self.digits}f}"
+        return "n/a" if pd.isna(value) else f"{self.scale * value:z.{self.digits}f}"
 
     def cells(self, table: pd.DataFrame) -> list[Cell]:
         values = table[self.name]

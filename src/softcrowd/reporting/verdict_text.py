@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from softcrowd.evaluation.advice import CLEAR, LEAST_KEPT, TRADE_OFF
+from softcrowd.evaluation.advice import CLEAR, LEAST_KEPT, NEGLIGIBLE, TRADE_OFF
 from softcrowd.evaluation.metrics import CLL, F1, Metric
 from softcrowd.reporting.captions import method_name
 from softcrowd.training.tally import Tally
@@ -24,54 +24,70 @@ class Words:
 
 def verdict_words(table: pd.DataFrame, shares: pd.DataFrame) -> Words:
     """From one task's rows of the tables verdict and class_shares."""
-    first = table.iloc[0]
+    first, caveats = table.iloc[0], _lost_runs(table)
+    choice, name = first["choice"], method_name(first["choice"])
+    if shares["seeds"].max() == 0:
+        return Words(
+            choice, f"every run diverged, so {name} is only a default", ["Try a lower learning_rate."], caveats
+        )
+    headline, reasons = _choice(table)
+    own, bound = shares.set_index("method").loc[choice], "low" if shares["cll_low"].notna().any() else "gain"
+    beats, clearly = shares[f"cll_{bound}"] > 0, "clearly " if bound == "low" else ""
+    blind = (
+        f"always predicting the class shares ({own['cll_with_offsets']:.3f} against "
+        f"{own['shares_cll_with_offsets']:.3f}, once both have an offset for each class)"
+    )
+    if not beats.any():
+        what = "no model's probabilities {}beat" if (shares[f"f1_{bound}"] > 0).any() else "no model {}beats"
+        headline = f"{what.format(clearly)} the class shares; {name} is the best guess"
+        caveats.insert(
+            0,
+            f"{name}'s CLL, like every other, does not {clearly}beat {blind}. So the choice of labels says little "
+            "here: first try more items, another pretrained model or fine-tuning.",
+        )
+    elif not beats[shares["method"] == choice].all():
+        caveats.insert(0, f"{name}'s CLL does not {clearly}beat {blind}.")
+    else:
+        reasons.append(f"{name}'s CLL {clearly}beats {blind}.")
+    return Words(choice, headline, reasons, [*caveats, *_shift(own, name)])
+
+
+def _choice(table: pd.DataFrame) -> tuple[str, list[str]]:
+    """The headline, and the reasons for it."""
+    first, tested = table.iloc[0], table.dropna(subset="cll_low").set_index("method", drop=False)
     choice, name, baseline = first["choice"], method_name(first["choice"]), method_name(first["baseline"])
-    tested = table.dropna(subset="cll_low").set_index("method", drop=False)
-    ahead = tested[(tested["cll_low"] > 0) | (tested["f1_low"] > 0)]
-    described = [choice]
+    ahead = tested[(tested["cll_low"] > 0) | (tested["f1_low"] > 0)]["method"].tolist()
+    # The chart shows any method whose CLL measures better than the choice's, so the words must too.
+    best = [tested["cll_gain"].idxmax()] if len(tested) else []
+    headline, reasons, described = f"train on {name}", [], [choice, *best]
     if first["certainty"] == CLEAR and choice == first["baseline"]:
-        headline, reasons = f"train on {name}", ["This is clear: every other method is clearly worse on F1 or CLL."]
-    elif first["certainty"] == CLEAR:
-        headline, reasons = f"train on {name}", [f"Its lead over {baseline} is clear."]
-        if others := [method_name(method) for method in ahead["method"] if method != choice]:
-            reasons.append(f"Also clearly ahead of {baseline} on F1 or CLL: {', '.join(others)}.")
+        reasons = ["Every other method is clearly worse on F1 or CLL."]
     elif first["certainty"] == TRADE_OFF:
         headline = f"a trade-off: {name} for probabilities, {method_name(first['best_f1'])} for F1"
         reasons = [
             f"Whatever clearly beats {baseline} on one metric measures worse on the other. We would take {name}, "
             "which has the best CLL."
         ]
-        described += [first["best_f1"], *ahead["method"][:1]]
-    else:
+        described = [choice, first["best_f1"], *ahead[:1]]
+    elif first["certainty"] != CLEAR:
         headline = f"no clear difference; {name} is the best guess"
         cause = f"No method is a clear winner over {baseline}."
         if tested.empty:
             cause = f"A comparison with {baseline} needs two or more seeds that did not diverge."
         reasons = [f"{cause} {name} has the best CLL of those that are not clearly worse, but that may be chance."]
-    if choice == first["baseline"] and len(tested):
-        described.append(tested["cll_gain"].idxmax())
-    reasons[1:1] = [_against(tested.loc[method]) for method in dict.fromkeys(described) if method in tested.index]
+    reasons += [_against(tested.loc[method]) for method in dict.fromkeys(described) if method in tested.index]
+    if first["certainty"] == CLEAR and choice != first["baseline"]:
+        if best != [choice]:
+            reasons[-1] += f" It is not chosen, since {_passed_over(tested.loc[best[0]], baseline)}."
+        if others := [method_name(method) for method in ahead if method not in described]:
+            reasons.append(f"Also clearly ahead of {baseline} on F1 or CLL: {', '.join(others)}.")
+    return headline, reasons
 
-    caveats = _lost_runs(table)
-    if shares["seeds"].max() == 0:
-        return Words(
-            choice, f"every run diverged, so {name} is only a default", ["Try a lower learning_rate."], caveats
-        )
-    own, is_tested = shares.set_index("method").loc[choice], shares["cll_low"].notna().any()
-    beats = (shares["cll_low"] if is_tested else shares["cll_gain"]) > 0
-    blind = f"always predicting the class shares (CLL {own['shares_cll']:.3f})"
-    if not beats.any():
-        headline = f"no model {'clearly ' if is_tested else ''}beats the class shares; {name} is the best guess"
-        caveats.insert(
-            0,
-            f"No model is {'clearly ' if is_tested else ''}better than {blind}. So the choice of labels says little "
-            "here: first try more items, another pretrained model or fine-tuning.",
-        )
-    elif not beats[shares["method"] == choice].all():
-        caveats.insert(0, f"The models of {name} are not clearly better than {blind}.")
-    else:
-        reasons.append(f"{name}'s CLL of {own['shares_cll'] - own['cll_gain']:.3f} beats {blind}.")
-    return Words(choice, headline, reasons, caveats)
+
+def _passed_over(row: pd.Series, baseline: str) -> str:
+    if row["f1_gain"] < -NEGLIGIBLE["f1"]:
+        return f"its F1 measures over half a point below that of {baseline}"
+    return "too many of its runs diverged" if row["cll_low"] > 0 else "its lead on CLL may be chance"
 
 
 def _against(row: pd.Series) -> str:
@@ -80,13 +96,24 @@ def _against(row: pd.Series) -> str:
 
 
 def _gain(row: pd.Series, metric: Metric) -> str:
-    name, digits, unit = metric.title, metric.digits, " points" if metric.scale == 100 else ""
+    form, unit = f"+z.{metric.digits}f", " points" if metric.scale == 100 else ""
     gain, low, high = (metric.scale * row[f"{metric.name}_{part}"] for part in ("gain", "low", "high"))
-    way = "better" if gain >= 0 else "worse"
-    low, high = (low, high) if gain >= 0 else (-high, -low)
-    unclear = ", so not clearly" if low <= 0 else ""
-    interval = f"{100 * (1 - row['alpha']):g}% interval {low:.{digits}f} to {high:.{digits}f}{unclear}"
-    return f"{name} is {abs(gain):.{digits}f}{unit} {way} ({interval})"
+    way = "clearly better" if low > 0 else "clearly worse" if high < 0 else "too close to call"
+    interval = f"{100 * (1 - row['alpha']):g}% interval {low:{form}} to {high:{form}}"
+    return f"{metric.title} is {way} (gain {gain:{form}}{unit}, {interval})"
+
+
+def _shift(own: pd.Series, name: str) -> list[str]:
+    """``own`` is the choice's row of class_shares."""
+    if not own["shifted_class"]:
+        return []
+    explained = own["cll"] - own["cll_with_offsets"]
+    cost = f"That explains {explained:.3f} of {name}'s CLL of {own['cll']:.3f}: an offset for each class takes it away."
+    return [
+        f"The class shares have shifted: '{own['shifted_class']}' is {own['training_share']:.0%} in training and "
+        f"{own['test_share']:.0%} in the test set. "
+        + (cost if explained >= NEGLIGIBLE["cll"] else f"That explains next to none of {name}'s CLL.")
+    ]
 
 
 def _lost_runs(table: pd.DataFrame) -> list[str]:
@@ -141,3 +168,16 @@ def heatmap_words(table: pd.DataFrame, tests: pd.DataFrame) -> str:
             f"pairing them, so it needs a larger gap or more seeds. The verdict pairs them, against {baseline}."
         )
     return ""
+
+
+def subset_words(curve: pd.DataFrame, performance: pd.DataFrame) -> str:
+    """Why the curve does not end at the table's figure."""
+    if curve.empty:
+        return ""
+    end, agg = curve[curve["metric"] == CLL.name].iloc[-1], performance.set_index("method").loc["agg"]
+    if end["runs"] == agg["runs"]:
+        return ""
+    return (
+        f"The curves below end at Agg. To save runs they use {end['runs']:.0f} of its {agg['runs']:.0f} seeds, so its "
+        f"CLL is {end['mean']:.3f} there, and {agg['cll_mean']:.3f} in the tables and the verdict."
+    )

@@ -82,6 +82,7 @@ class BuiltInSettings(TaskSettings):
     """Beyond ``model`` and ``trainer``, a task takes only the options that its ``Dataset`` lists."""
 
     keep_traces: bool | None = None
+    test_domain: Literal["BLM", "Covid-19", "Elections2020"] | None = None
     pools: Names | None = Field(default=None, min_length=1)
 
 
@@ -91,6 +92,7 @@ class _Study(Section):
     tasks: Names = Field(min_length=1)
     methods: Names = Field(default=list(PAPER_METHODS), min_length=1, max_length=10)
     extra_methods: Names = []
+    with_default: bool = True
     seeds: Seeds = Field(default=list(range(10)), min_length=1)
     engine: Literal["native", "crowdkit"] = "native"
     subsets: bool = True

@@ -32,7 +32,7 @@ def answer(plan: Plan) -> list[str]:
         for task in plan.tasks:
             words = verdict_words(*(table[table["task"] == task] for table in tables))
             lines.append(f"{task}: {words.headline}.")
-            for text in (*words.caveats, *words.reasons[:2]):
+            for text in (*words.caveats, *words.reasons[:3]):
                 lines += textwrap.wrap(text, _WIDTH, initial_indent="  ", subsequent_indent="  ")
         lines = [
             "",

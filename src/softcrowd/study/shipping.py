@@ -8,6 +8,7 @@ from typing import Any
 
 from softcrowd.labels.averages import PAPER_METHODS, members
 from softcrowd.labels.registry import METHODS
+from softcrowd.question import OPINIONS
 from softcrowd.schemes.single import SINGLE
 from softcrowd.study.config import Study
 from softcrowd.study.specs import TaskSpec
@@ -44,6 +45,8 @@ def ship_command(name: str, task: Task, method: str, facts: Mapping[str, Any], m
     words += ["--method", facts["fit_names"][method], f"--classes={_listed(task.scheme.all_names(task.classes))}"]
     if task.scheme is not SINGLE:
         words += ["--scheme", task.scheme.name]
+    if task.target == OPINIONS:
+        words += ["--target", OPINIONS]
     if task.keep_repeats:
         words.append("--keep-repeats")
     if len({name.casefold() for name in task.classes}) < len(task.classes):

@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -101,7 +101,7 @@ class Survey:
         columns = asdict(usual_columns(dataset.kind.name))
         recipe = self._recipe(name, dataset.kind, chosen)
         spec = TaskSpec(dataset.kind, *recipe, dataset.has_test_votes, identity, columns, tuple(checksums))
-        return self._suited(name, spec)
+        return self._suited(name, replace(spec, target=dataset.target))
 
     def _suited(self, name: str, spec: TaskSpec) -> TaskSpec:
         """Refuse the settings that the task's scheme cannot take."""

@@ -35,6 +35,7 @@ from softcrowd.training.runs import Run, logits_of
 from softcrowd.training.splits import validation_targets
 
 _TVD_BINS = 25
+_LEAST_SHIFT = 0.05
 _MEASURES = ["ece", "ece_scaled", "accuracy", "confidence", "tvd_mean", "tvd_sd", "tvd_kurtosis"]
 _BINS = [f"bin_{name}{ending}" for ending in ("", "_scaled") for name in ("count", "accuracy", "confidence")]
 QUALITY_COLUMNS = ["task", "method", "accuracy", "nll", "gold_items"]
@@ -127,16 +128,39 @@ def verdict(
     judge, alpha = Judge.of_test(task, settings["halvings"]), settings["alpha"]
     bootstrap = Bootstrap(judge.units, judge.halves)
     scores: dict[str, dict[int, np.ndarray]] = {method: {} for method in settings["methods"]}
+    with_offsets: dict[str, dict[int, np.ndarray]] = {method: {} for method in scores}
     seeds = set()
     for seed, group in groupby(runs, key=lambda pair: pair[0]):
         seeds.add(seed)
         for run, logits in logits_of((run for _, run in group), features):
             if logits is not None:
-                scores[run.method][seed] = bootstrap.scores(judge(logits))
-    blind = bootstrap.scores(judge(np.tile(share_logits(task), (len(task.test), 1))))
-    over_shares = compare(scores, dict.fromkeys(seeds, blind), bootstrap.freedom, alpha)
+                scores[run.method][seed], with_offsets[run.method][seed] = bootstrap.both_scores(judge(logits))
+    blind, blind_with_offsets = bootstrap.both_scores(judge(np.tile(share_logits(task), (len(task.test), 1))))
+    over_shares = compare(with_offsets, dict.fromkeys(seeds, blind_with_offsets), bootstrap.freedom, alpha)
+    cll = STUDY_METRICS.index(CLL)
+    for name, found in (("cll", scores), ("cll_with_offsets", with_offsets)):
+        over_shares[name] = [
+            pd.Series([run[0, cll] for run in own.values()], dtype=float).mean() for own in found.values()
+        ]
     of_shares = {f"shares_{metric.name}": score for metric, score in zip(STUDY_METRICS, blind[0], strict=True)}
-    return advise(scores, settings["baseline"], len(seeds), bootstrap.freedom, alpha), over_shares.assign(**of_shares)
+    over_shares = over_shares.assign(
+        **of_shares, shares_cll_with_offsets=blind_with_offsets[0, cll], **_shift(task, judge)
+    )
+    return advise(scores, settings["baseline"], len(seeds), bootstrap.freedom, alpha), over_shares
+
+
+def _shift(task: Task, test: Judge) -> dict[str, Any]:
+    """The class whose share differs most between training and the test set. It is named unless a trifle or luck."""
+    voted = Judge.of_validation(task, np.arange(len(task.voted)), task.majority(task.votes, task.voted), 1)
+    before, after = (task.scheme.shares(one.gold, len(task.classes)) for one in (voted, test))
+    most = int((np.abs(after - before) + 1e-9 * (np.arange(len(after)) > 0)).argmax())  # of two classes, the second
+    variance = before[most] * (1 - before[most]) / len(task.voted) + after[most] * (1 - after[most]) / len(task.test)
+    is_shifted = abs(after[most] - before[most]) > max(_LEAST_SHIFT, 3 * np.sqrt(variance))
+    return {
+        "shifted_class": task.classes[most] * bool(is_shifted),
+        "training_share": before[most],
+        "test_share": after[most],
+    }
 
 
 def _ensemble(runs: Sequence[Run]) -> Run:

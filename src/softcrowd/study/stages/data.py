@@ -7,8 +7,9 @@ from typing import Any, TypeVar, cast
 
 from softcrowd.datasets.registry import SOURCES
 from softcrowd.files import relative
-from softcrowd.labels.registry import METHODS
+from softcrowd.labels.registry import METHODS, methods_for
 from softcrowd.question import OPINIONS
+from softcrowd.schemes.single import SINGLE
 from softcrowd.study.config import Study
 from softcrowd.study.sources import script_fingerprint
 from softcrowd.study.specs import Survey, TaskSpec, slug
@@ -34,13 +35,15 @@ def cheap(script: str, output: str, settings: dict[str, Any], *needs: Step) -> S
 
 
 def _with_defaults(study: Study, specs: Collection[TaskSpec]) -> Study:
-    """A study also tries the method that was made for opinions, and that for the scheme that all its tasks have."""
-    scheme, *others = {spec.scheme for spec in specs}
-    made = [OPINIONS] * any(one.target == OPINIONS for one in specs)
-    if not others and METHODS[scheme.default_method].schemes and not any(one.anonymous for one in specs):
-        made.append(scheme.default_method)
-    added = [method for method in made if method not in study.main_methods]
-    return study.model_copy(update={"extra_methods": [*study.extra_methods, *added]}) if added else study
+    """A study also tries the labels that `fit` would ship. Every task runs every method, so it must suit them all."""
+    if not study.with_default:
+        return study
+    suited = set.intersection(*(set(methods_for(spec.scheme)) for spec in specs))
+    usual = [OPINIONS if spec.target == OPINIONS else spec.scheme.default_method for spec in specs]
+    added = sorted({name if name in suited else SINGLE.default_method for name in usual} - set(study.main_methods))
+    if any(spec.anonymous for spec in specs):
+        added = [name for name in added if not METHODS[name].needs_annotators]
+    return study.model_copy(update={"extra_methods": [*study.extra_methods, *added]})
 
 
 class DataSteps:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from softcrowd.reporting.captions import FIGURES, REPORTED, TABLES
+from softcrowd.reporting.captions import FIGURES, TABLES
 from softcrowd.reporting.glossary import explain
 from softcrowd.schemes.single import SINGLE
 from softcrowd.study.shipping import shipping_facts
@@ -19,7 +19,8 @@ class ResultSteps(TrainingSteps):
     def _on_test(self, script: str, task: str, name: str, settings: dict[str, Any], *needs: Step) -> Step:
         """A step that reads test logits. A run that is stored as a head gets them from the test features."""
         features = [self.encode_items(task, "test")] if self.tasks[task].trainer.reads == "features" else []
-        return cheap(script, self._evaluation(task, name), settings, self.prepare_task(task), *features, *needs)
+        data = [self.prepare_task(task), self._data(task, "test_votes")]
+        return cheap(script, self._evaluation(task, name), settings, *data, *features, *needs)
 
     def _main_runs(self, task: str) -> list[Step]:
         return [step for seed in self.study.seeds for step in self.trained(task, seed, self.study.main_methods)]
@@ -40,8 +41,7 @@ class ResultSteps(TrainingSteps):
     @once
     def measure_calibration(self, task: str) -> Step:
         settings = {"methods": self.study.main_methods, "bins": self.study.evaluation.bins}
-        needs = [*self._main_runs(task), self._data(task, "test_votes")]
-        return self._on_test("measure_calibration", task, "calibration", settings, *needs)
+        return self._on_test("measure_calibration", task, "calibration", settings, *self._main_runs(task))
 
     @once
     def compare_methods(self, task: str) -> Step:
@@ -103,6 +103,10 @@ class ResultSteps(TrainingSteps):
     def tables(self) -> list[str]:
         return [name for name in TABLES if name != "subsets" or self.study.subset_seeds]
 
+    def reported(self) -> list[str]:
+        """The tables behind the report."""
+        return [name for name in self.tables() if name not in ("label_quality", "runs", "significance_score")]
+
     @once
     def write_report(self) -> Step:
         figures = [self.draw_figure(task, name).key for task in self.tasks for name in self.figures(task)]
@@ -113,7 +117,7 @@ class ResultSteps(TrainingSteps):
             "methods": [[name, explain(name, study.methods, list(study.own_methods))] for name in study.main_methods],
             "shipping": {task: shipping_facts(study, spec) for task, spec in self.tasks.items()},
         }
-        needs = [*map(self.write_table, REPORTED), *(step for task in self.tasks for step in self._voted(task))]
+        needs = [*map(self.write_table, self.reported()), *(step for task in self.tasks for step in self._voted(task))]
         return cheap("write_report", "results/report.html", settings, *needs)
 
     def report_aids(self) -> dict[str, Any]:
@@ -136,7 +140,7 @@ class ResultSteps(TrainingSteps):
         curve = self.study.learning_curve
         settings = {"repeats": curve.repeats}
         features = [self.encode_items(task, part) for part in ("voted", "test")]
-        needs = [*self._voted(task), *features, self.labels(task, curve.method)]
+        needs = [*self._voted(task), self._data(task, "test_votes"), *features, self.labels(task, curve.method)]
         return cheap("train_curve", f"results/learning_curve/{task}/points.parquet", settings, *needs)
 
     @once
