@@ -11,7 +11,7 @@ own_tasks: {}  # such as {reviews: {votes: votes.csv, items: items.csv, test: te
 methods: [standard, softmax, wawa, zbs, ds, glad, mace]
 # Trained and tested against the rest, but left out of `agg`, the subsets and the heatmaps.
 extra_methods: []
-with_default: true  # the method that `softcrowd fit` would use, such as calibrated, joins them
+with_default: null  # true adds the method that `softcrowd fit` uses, such as calibrated; null, unless it costs fine-tuning
 own_methods: {}  # such as {mine: "methods.py:mine"}; they join extra_methods
 engine: native  # or crowdkit, the paper's library
 

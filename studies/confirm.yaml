@@ -3,6 +3,7 @@
 tasks: [pos]
 trainer: finetune
 methods: [softmax, ds]
+with_default: true
 subsets: false
 seeds: [0, 1, 2]
 models:

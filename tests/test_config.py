@@ -107,3 +107,19 @@ def test_model_names_become_safe_distinct_folders():
     slugs = [slug(name) for name in ("a/b", "../b", "/x/b", "..", "$(b) c", "a/b@v1")]
     assert len(set(slugs)) == 6
     assert all(name.replace("-", "").isalnum() for name in slugs)
+
+
+@pytest.mark.parametrize(
+    ("config", "added"),
+    [
+        ({}, ["calibrated"]),
+        ({"tasks": ["md_agreement", "pos"], "extra_methods": ["bwa"]}, ["bwa", "calibrated", "opinions"]),
+        ({"methods": ["calibrated"]}, []),
+        ({"with_default": False}, []),
+        ({"tasks": ["pos"], "trainer": "finetune"}, []),
+        ({"tasks": ["pos"], "trainer": "finetune", "with_default": True}, ["calibrated"]),
+    ],
+)
+def test_a_study_tries_what_fit_ships(tmp_path, monkeypatch, config, added):
+    monkeypatch.chdir(tmp_path)
+    assert plan_study(config, Origin(), []).study.extra_methods == added

@@ -20,6 +20,7 @@ from softcrowd.schemes.single import SINGLE
 COLUMNS = ["item", "annotator", "label"]
 PAIR = ["item", "annotator"]
 TARGETS = TRUTH, OPINIONS = "truth", "opinions"
+SMALLEST_GROUP = 3  # people. What is said of fewer is said of a person, and results get shared
 _PREVIEW = 5  # votes, in a notebook
 
 _Each = TypeVar("_Each")

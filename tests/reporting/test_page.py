@@ -51,7 +51,7 @@ def part(title):
 
 def downloaded(page, words):
     with page.expect_download() as download:
-        page.get_by_role("button", name=words).click()
+        page.locator("#ticked").get_by_role("button", name=words).click()
     return download.value.path().read_bytes().decode()
 
 
@@ -179,7 +179,32 @@ def test_ticks_download_as_text_and_go_to_exclude(visit, either):
         assert set(parser().parse_args(["labels", "v.csv", *words]).exclude) == {GUESSER, COPIED, COPIER}
 
         page.get_by_role("button", name="Clear").click()
-        assert (page.locator("input:checked").count(), page.locator("#ticked").is_hidden()) == (0, True)
+        assert (page.locator("input:checked").count(), page.locator("#ticked button").all_inner_texts()) == (
+            0,
+            ["Undo"],
+        )
+
+
+@pytest.mark.parametrize("width", [375, 1280])
+def test_a_list_is_one_tab_from_its_download_and_survives_a_slip(visit, plain, width):
+    with visit(plain, viewport={"width": width, "height": 800}) as page:
+        page.locator("#queue input[type=checkbox]").nth(2).focus()
+        page.keyboard.press("Space")
+        page.keyboard.press("Tab")
+        assert page.locator(":focus").bounding_box()["width"] > 80
+        with page.expect_download() as saved:
+            page.keyboard.press("Enter")
+        assert pd.read_csv(saved.value.path())["relabel_rank"].tolist() == [3]
+
+        page.locator("#queue").get_by_role("button", name="Tick all").click()
+        page.get_by_role("button", name="Clear").click()
+        page.keyboard.press("Enter")  # on Undo
+        assert page.locator("#queue input:checked").count() == 25
+        page.get_by_role("button", name="Undo").click()
+        assert page.locator("#ticked button").first.inner_text() == "Download 1 item"
+        page.reload()
+        page.keyboard.press("Tab")
+        assert page.locator(":focus").inner_text() == "Download 1 item"
 
 
 def test_search(visit, plain, crowd):

@@ -39,7 +39,7 @@ def in_a_folder(tmp_path, monkeypatch):
 
 def revised_keys(config, release):
     """Today's steps, as the migration says that release keyed them. Any change to today's keys shows here too."""
-    groups, study = defaultdict(dict), plan(config)
+    groups, study = defaultdict(dict), plan(config | {"with_default": False})
     former = internals.migration.FormerKeys(study, [])
     for step in study.every_step():
         _, stage, task = [*step.output.split("/"), ""][:3]

@@ -13,9 +13,8 @@ from scipy import sparse, special
 from softcrowd.curation.peers import share
 from softcrowd.curation.points import MEAN, Points, class_marks, incidence
 from softcrowd.notes import Note
-from softcrowd.question import Question
+from softcrowd.question import SMALLEST_GROUP, Question
 
-FEWEST_PEOPLE = 3  # a smaller group is never shown, since a page gets shared
 AGREEMENT = ["group", "other_group", "items", "alpha", "low", "high", "p"]
 RATES = ["group", "annotators", "votes", "class", "rate", "low", "high", "p"]
 LEVEL = 0.05
@@ -51,7 +50,7 @@ def _on_shared_items(points: Points, group: np.ndarray) -> tuple[np.ndarray, np.
         cells = np.unique(points.item[own >= 0].astype(np.int64) * len(group) + own[own >= 0])
         shared = (own >= 0) & (np.bincount(cells // len(group), minlength=points.item.max() + 1) > 1)[points.item]
         left = np.where(np.bincount(points.who, shared, len(group)) > 0, group, -1)
-        left[np.bincount(left + 1)[left + 1] < FEWEST_PEOPLE] = -1
+        left[np.bincount(left + 1)[left + 1] < SMALLEST_GROUP] = -1
         if (left == group).all():
             return shared, group
         group = left

@@ -6,7 +6,7 @@ WORDS = {
     "from votes alone would mislead. Give the true answers of a random sample with {--gold}, or name the models with "
     "{--candidates} if people have voted on one. " + _DRAW,
     "gold_is_no_sample": "The gold is no random sample of the items: {how}. So no interval from it would hold. Use "
-    "the gold of a random sample alone, with {--no_gold=true} if the export has control items. " + _DRAW,
+    "the gold of a random sample alone, without any control items of the export. " + _DRAW,
     "gold_of_one_class": "every gold item is {name!r}, and by the votes only {voted:.0%} of all are",
     "impossible_votes": "{items:,} items have a probability of 0 for some of their votes. That counts as {least:g}, "
     "and swamps the cross-entropy. {smoothing:--smoothing} spreads a little first.",

@@ -10,14 +10,12 @@ from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted, unknown, warn
 from softcrowd.files import is_path
 from softcrowd.notes import Note
-from softcrowd.question import Question, for_each
+from softcrowd.question import SMALLEST_GROUP, Question, for_each
 from softcrowd.readers import names
 from softcrowd.readers.formats.sources import Source
 from softcrowd.readers.keyed import numbers, read_sheet
 from softcrowd.readers.sheet import Sheet
 from softcrowd.readers.tidy import spellings, tidy_ids
-
-SMALLEST_GROUP = 3  # people. What is said of fewer is said of a person, and results get shared
 
 
 def read_rosters(source: Source, questions: Mapping[str, Question]) -> dict[str, pd.DataFrame]:

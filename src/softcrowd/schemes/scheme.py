@@ -160,7 +160,7 @@ class Scheme(ABC):
         """A model needs the scheme's ``metrics``, ``probabilities`` and ``loss``."""
         if not self.metrics:
             raise InputError(
-                f"A study cannot train on {self.name} votes. For steps of a scale pass "
+                f"A model cannot be trained on {self.name} votes here. For steps of a scale pass "
                 f"{option('scheme', 'ordinal')}, and for classes {option('scheme', 'single')}."
             )
 

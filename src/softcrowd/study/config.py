@@ -92,7 +92,7 @@ class _Study(Section):
     tasks: Names = Field(min_length=1)
     methods: Names = Field(default=list(PAPER_METHODS), min_length=1, max_length=10)
     extra_methods: Names = []
-    with_default: bool = True
+    with_default: bool | None = None
     seeds: Seeds = Field(default=list(range(10)), min_length=1)
     engine: Literal["native", "crowdkit"] = "native"
     subsets: bool = True

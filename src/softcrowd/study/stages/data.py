@@ -36,7 +36,8 @@ def cheap(script: str, output: str, settings: dict[str, Any], *needs: Step) -> S
 
 def _with_defaults(study: Study, specs: Collection[TaskSpec]) -> Study:
     """A study also tries the labels that `fit` would ship. Every task runs every method, so it must suit them all."""
-    if not study.with_default:
+    is_cheap = all(spec.trainer.paired for spec in specs)  # or an upgrade would add fine-tuning that nobody asked for
+    if not (is_cheap if study.with_default is None else study.with_default):
         return study
     suited = set.intersection(*(set(methods_for(spec.scheme)) for spec in specs))
     usual = [OPINIONS if spec.target == OPINIONS else spec.scheme.default_method for spec in specs]

@@ -31,6 +31,7 @@ function drawFor(isPrinted) {
 }
 
 for (const section of document.querySelectorAll("section.data")) section.append(sectionTable(section).element);
+document.querySelector("main").prepend(ticks.shortcut);
 ticks.drawBar();
 followAddress();
 addEventListener("hashchange", followAddress);

@@ -31,7 +31,7 @@ class Table {
     this.previous = button("Previous", () => this.#turn(-PAGE, this.previous, this.next));
     this.next = button("Next", () => this.#turn(PAGE, this.next, this.previous));
     this.position = element("span", { role: "status" });
-    const tickAll = this.ticked && button("Tick all", () => this.#tickAll(), { title: "All rows that match, on every page" });
+    const tickAll = this.ticked && button("Tick all", () => this.#tickAll(tickAll), { title: "All rows that match, on every page" });
     const parts = [this.search, this.previous, this.next, tickAll, this.position];
     return element("div", { class: "controls", hidden: this.rows.length <= FEW_ROWS && !this.isSearched }, parts);
   }
@@ -87,10 +87,10 @@ class Table {
     this.shown = this.finder.find(this.state.typed, this.order);
   }
 
-  #tickAll() {
+  #tickAll(control) {
     const { opens, value } = this.ticked;
     const ids = this.shown.map((number) => value(this.rows[number])).filter((id) => isKnown(opens, id, this.question));
-    ticks.set(ticks.of(opens, this.question), ids, true);
+    ticks.set(ticks.of(opens, this.question), ids, true, control);
   }
 
   draw(isPrinted = false) {
