@@ -13,6 +13,7 @@ from softcrowd.callers import option
 from softcrowd.errors import InputError, counted, quoted, warn
 from softcrowd.files import is_path
 from softcrowd.ids import texts
+from softcrowd.pictures import visible
 from softcrowd.question import Question
 from softcrowd.readers import names
 from softcrowd.readers.batches import batches, whole_sheet
@@ -129,7 +130,7 @@ def _image_bytes(value: Any) -> Any:
         return os.fspath(value)
     if not hasattr(value, "getbands"):  # not a Pillow image
         return value
-    value.convert("RGB").save(buffer := io.BytesIO(), "png")
+    visible(value).save(buffer := io.BytesIO(), "png")
     return buffer.getvalue()
 
 
