@@ -1,17 +1,17 @@
 # The default study: scikit-learn's digits with a simulated crowd. It needs no network.
 # Another file (--configfile studies/laptop.yaml) overrides only what it names: lists replace, sections merge.
-# docs/settings.md describes every key.
+# docs/reference.md describes every key.
 
 # Built in: digits_input, digits_pool, rte, pos, hs_brexit, md_agreement, convabuse, sentiment, toxicity, cifar10h.
 # List your own tasks here too.
 tasks: [digits_input, digits_pool]
-own_tasks: {}  # such as {reviews: {votes: votes.csv, items: items.csv, test: test.csv}}; see docs/own-tasks.md
+own_tasks: {}  # such as {reviews: {votes: votes.csv, items: items.csv, test: test.csv}}; see docs/study.md
 
 # `agg` is the mean of these. It and the `majority` baseline are always trained too.
 methods: [standard, softmax, wawa, zbs, ds, glad, mace]
 # Trained and tested against the rest, but left out of `agg`, the subsets and the heatmaps.
 extra_methods: []
-with_default: null  # true adds the method that `softcrowd fit` uses, such as calibrated; null, unless it costs fine-tuning
+with_default: null  # true adds the method that `softcrowd fit` uses, such as calibrated; null does unless a task is fine-tuned
 own_methods: {}  # such as {mine: "methods.py:mine"}; they join extra_methods
 engine: native  # or crowdkit, the paper's library
 

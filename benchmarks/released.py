@@ -1,4 +1,4 @@
-"""The first release, as the peer for benchmarks of whole commands, and a way to time a command."""
+"""The last release, as the peer for benchmarks of whole commands, and a way to time a command."""
 
 import os
 import subprocess
@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-RELEASE = "b2d15af"
+RELEASE = "a2343c2"
 CHECKOUT = Path(__file__).parents[1]
 SOFTCROWD = [sys.executable, "-c", "from softcrowd.cli import main; raise SystemExit(main())"]
 _PEAK_UNITS_A_MEGABYTE = 2**20 if sys.platform == "darwin" else 2**10

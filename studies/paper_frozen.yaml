@@ -1,4 +1,4 @@
-# The paper's text tasks on a frozen encoder, with hs_brexit in place of toxicity. docs/paper.md compares the findings.
+# The paper's text tasks on a frozen encoder, with hs_brexit in place of toxicity. docs/study.md compares the findings.
 tasks: [rte, pos, hs_brexit]
 trainer: frozen
 models:

@@ -20,12 +20,9 @@ STEP = re.compile(
     re.MULTILINE,
 )
 DECIMAL = re.compile(r"-?\d+\.\d+(?:e-?\d+)?")
-# These differ by machine: progress bars, the model's latest commit, and the penalty of a close choice.
-NOISE = re.compile(
-    r"^(Fetching|Download|Reconstruct|Warning: You are sending unauth|[\d,]+ (of [\d,]+ )?(items|penalties)).*\n",
-    re.MULTILINE,
-)
-UNSTABLE = re.compile(r"commit \w+|penalty [\d.e-]+|temperature, [\d.]+")
+# These differ by machine: progress, and the penalty of a close choice.
+NOISE = re.compile(r"^[\d,]+ (of [\d,]+ )?(items|penalties).*\n", re.MULTILINE)
+UNSTABLE = re.compile(r"penalty [\d.e-]+")
 
 
 def pages():
@@ -48,8 +45,6 @@ def real_page(name, folder, environment=None):
         done = subprocess.run(
             command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         )
-        if "Hugging Face did not supply it" in done.stdout:
-            pytest.skip("The example's model cannot be downloaded here.")
         assert done.returncode == 0, done.stdout
         return step[0][: step.start(part) - step.start()] + NOISE.sub("", done.stdout).lstrip("\n")
 

@@ -20,7 +20,7 @@ def test_config_yaml_holds_every_default():
 
 
 def test_every_setting_is_documented():
-    page = (ROOT / "docs" / "settings.md").read_text()
+    page = (ROOT / "docs" / "reference.md").read_text()
     for key, value in internals.load_study({}).model_dump().items():
         for name in [f"{key}.{inner}" for inner in value] if value and isinstance(value, dict) else [key]:
             assert f"`{name}`" in page

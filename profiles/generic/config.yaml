@@ -1,5 +1,5 @@
 # snakemake --profile profiles/generic results/figures
-# For any scheduler with a submit command. See docs/clusters.md.
+# For any scheduler with a submit command. See docs/study.md.
 executor: cluster-generic
 
 # The only edit: a command that takes a job script last, prints a job id and returns. This one is for PBS Pro.

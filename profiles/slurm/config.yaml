@@ -1,5 +1,5 @@
 # snakemake --profile profiles/slurm results/figures
-# Memory, time and GPUs come from the rules, and grow with each retry. See docs/clusters.md.
+# Memory, time and GPUs come from the rules, and grow with each retry. See docs/study.md.
 executor: slurm
 
 default-resources:

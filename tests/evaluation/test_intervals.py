@@ -38,7 +38,7 @@ def test_a_perfect_score_on_few_items_is_not_certain():
     probs, _ = predicted(20)
     table = evaluate(probs, probs.idxmax(axis=1).tolist(), intervals=True).set_index("metric")
     assert table.loc["accuracy", "value"] == 1
-    assert table.loc["accuracy", "low"] < 0.85
+    assert table.loc[["accuracy", "f1"], "low"].max(skipna=False) < 0.85
 
 
 @pytest.mark.slow

@@ -245,7 +245,7 @@ def test_by_keyboard_on_a_dark_phone(visit, checked):
         assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(20, 25, 30)"
         assert page.evaluate("[...document.images].every(image => image.height > image.width)")
         page.focus("#flagged tbody input")
-        for key in ("Space", "Tab", "Enter"):
+        for key in ("Space", "Tab", "Tab", "Enter"):  # past the download
             page.keyboard.press(key)
         page.wait_for_selector("#panel-title:focus")
         assert page.is_checked("dialog header input")

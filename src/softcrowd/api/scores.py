@@ -129,9 +129,17 @@ def _intervals(found: Mapping[str, Scored], ids: pd.Index, redraws: Redraws) -> 
     for file, one in found.items():
         rows = one.ids.get_indexer(ids)
         draws[file] = {metric: redraws.of(score, rows) for metric, score in (one.scores | one.details).items()}
-        for metric, drawn in draws[file].items():
-            value, low, high = drawn.interval(is_biased=metric == "ece")
-            yield file, metric, (value, max(low, 0), high)
+        for metric, (value, low, high) in _of_draws(draws[file]).items():
+            yield file, metric, (value, np.maximum(low, 0), high)
     for (file, ours), (other, theirs) in combinations(draws.items(), 2):
-        for metric in filter(theirs.__contains__, ours):
-            yield f"{file} - {other}", metric, (ours[metric] - theirs[metric]).interval(is_biased=metric == "ece")
+        for metric, interval in _of_draws({name: ours[name] - theirs[name] for name in ours if name in theirs}).items():
+            yield f"{file} - {other}", metric, interval
+
+
+def _of_draws(draws: Mapping[str, Draws]) -> dict[str, Interval]:
+    """A redraw cannot hold a mistake that the items happen to lack, so F1 gets at least accuracy's margins."""
+    found = {metric: drawn.interval(is_biased=metric == "ece") for metric, drawn in draws.items()}
+    if "accuracy" in found:
+        (right, least, most), (value, low, high) = found["accuracy"], found["f1"]
+        found["f1"] = value, np.fmin(low, value - (right - least)), np.fmax(high, min(value + (most - right), 1))
+    return found

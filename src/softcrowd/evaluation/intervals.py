@@ -61,6 +61,8 @@ class Draws:
         t = special.stdtrit(self.groups - 1, 0.975)
         if self.tries is not None:
             return self.value, *self._wilson(values.var(), t)
+        if not len(values) or not np.ptp(values):  # every redraw is alike, which shows nothing of other items
+            return self.value, np.nan, np.nan
         tail = special.ndtr(-t * np.sqrt(self.groups / (self.groups - 1)))  # few groups vary less than their source
         low, high = np.quantile(values, (tail, 1 - tail))
         if is_biased:

@@ -1,4 +1,4 @@
-"""Score every method on gold or votes that none of them saw, and recommend one. See docs/compare.md."""
+"""Score every method on gold or votes that none of them saw, and recommend one. See docs/labels.md."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

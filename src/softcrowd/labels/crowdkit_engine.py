@@ -1,4 +1,4 @@
-"""The paper's library, crowd-kit, shielded from the faults listed in docs/methods.md."""
+"""The paper's library, crowd-kit, shielded from the faults listed in docs/labels.md."""
 
 import warnings
 from collections.abc import Callable

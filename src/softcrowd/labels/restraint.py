@@ -1,4 +1,4 @@
-"""What keeps a scheme's model from going further than the votes support. See docs/schemes.md."""
+"""What keeps a scheme's model from going further than the votes support. See docs/labels.md."""
 
 import numpy as np
 from scipy import sparse, special

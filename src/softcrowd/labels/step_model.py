@@ -1,4 +1,4 @@
-"""Votes on a scale: each annotator has a leaning, an exactness and a precision. See docs/schemes.md.
+"""Votes on a scale: each annotator has a leaning, an exactness and a precision. See docs/labels.md.
 
 The log-odds of a vote at the distance d from the true step are leaning * d - exactness * |d| - precision * d^2 / 2.
 That covers an expert, a blurred view with an offset, and a guess. It is fitted by EM.

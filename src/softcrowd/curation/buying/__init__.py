@@ -1,1 +1,1 @@
-"""The next round: which votes to buy, from whom, and what they should gain. See docs/next.md."""
+"""The next round: which votes to buy, from whom, and what they should gain. See docs/audit.md."""

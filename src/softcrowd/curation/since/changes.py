@@ -23,7 +23,7 @@ _UNRELATED_KAPPA, _UNRELATED_FLIPS, _UNRELATED_ITEMS, _UNRELATED_SHARE = 0.15, 0
 class Changes:
     """``items`` has those that flipped, came or went, ``annotators`` everyone, and ``agreement`` a row a measure.
 
-    ``since`` names the earlier audit, with which this one has ``shared_items``. See docs/rounds.md.
+    ``since`` names the earlier audit, with which this one has ``shared_items``. See docs/audit.md.
     """
 
     since: str

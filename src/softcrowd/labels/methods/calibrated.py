@@ -1,4 +1,4 @@
-"""The default for single choices: the mean of four readings of the votes. See docs/calibrated.md."""
+"""The default for single choices: the mean of four readings of the votes. See docs/labels.md."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The default for ordinal votes: it leaves the median only where two unlike models agree. See docs/schemes.md.
+"""The default for ordinal votes: it leaves the median only where two unlike models agree. See docs/labels.md.
 
 One takes the truth for an exact step, which an expert hits. The other takes it for a number, which everyone blurs.
 Each loses badly to the median where the other is right.

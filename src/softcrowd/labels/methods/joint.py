@@ -1,4 +1,4 @@
-"""Our own method for items with content: the annotators and a held-out model, weighed together. See docs/joint.md."""
+"""Our own method for items with content: the annotators and a held-out model, weighed together. See docs/labels.md."""
 
 import numpy as np
 from scipy import special

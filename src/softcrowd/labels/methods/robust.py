@@ -1,7 +1,7 @@
 """The default for numeric votes: a mean that allows for each annotator's offset and noise, and for outliers.
 
 Nothing is assumed of the true values, so an offset can show only against others who rated the same items.
-See docs/schemes.md.
+See docs/labels.md.
 """
 
 from dataclasses import dataclass

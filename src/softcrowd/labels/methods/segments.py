@@ -1,4 +1,4 @@
-"""The default for spans: a model of how annotators mark whole spans, and one of the words. See docs/schemes.md."""
+"""The default for spans: a model of how annotators mark whole spans, and one of the words. See docs/labels.md."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The default for multi-label votes: annotators' skill is shared across the classes. See docs/schemes.md.
+"""The default for multi-label votes: annotators' skill is shared across the classes. See docs/labels.md.
 
 An annotator's log-odds of ticking a class depend on whether it applies. They add up a term for the crowd, the class,
 the annotator and their pair, and one for how obvious the class is in this item. Without the last, a rare class would
