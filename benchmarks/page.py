@@ -1,4 +1,4 @@
-"""How fast the audit's page opens, beside the first release's, which held no votes and only the texts' starts.
+"""How fast the audit's page opens, beside the last release's.
 
 python benchmarks/page.py [--items 100000] [--words 40]
 
