@@ -179,4 +179,4 @@ def test_device_errors_name_the_setting(models):
         raise torch.OutOfMemoryError("CUDA out of memory")
     task = toy_task("text")
     with pytest.raises(InputError, match="`device=` is 'cuda:99'"):
-        fit(task.votes, task.items, model=models["text"], device="cuda:99")
+        fit(task.votes, task.items, model=models["text"], trainer="finetune", device="cuda:99")

@@ -247,6 +247,17 @@ def _is_their_majority(profile: Profile, name: str, others: list[str]) -> bool:
     )
 
 
+def _follows(profile: Profile, name: str, other: str) -> bool:
+    """Whether one column tells much of the other. Annotators who swap classes do, however seldom they agree."""
+    codes = profile.classes([name, other])
+    met = pd.crosstab(*codes[(codes >= 0).all(axis=1)].T).to_numpy()
+    if min(met.shape) < 2 or met.sum() < _ENOUGH_PAIRS:
+        return False
+    expected = met.sum(axis=1, keepdims=True) * met.sum(axis=0) / met.sum()
+    excess = ((met - expected) ** 2 / expected).sum() - (met.shape[0] - 1) * (met.shape[1] - 1)
+    return bool(excess / met.sum() / (min(met.shape) - 1) > 0.5**2)  # Cramér's V, less what chance gives
+
+
 def _doubt_odd_columns(profile: Profile, spec: Spec, chosen: list[str], left: list[str]) -> None:
     """Columns that are read but are not filled like the others, and ones that may hold votes in another spelling."""
     alike = {*names.of_annotators(chosen), *(name for family in names.numbered_families(chosen) for name in family)}
@@ -254,6 +265,7 @@ def _doubt_odd_columns(profile: Profile, spec: Spec, chosen: list[str], left: li
     few = chosen if len(chosen) <= _FEW_COLUMNS else []
     fits = {name: profile.concord([name], chosen) for name in few if name not in named}
     idle = [name for name, one in fits.items() if one.pairs >= _ENOUGH_PAIRS and abs(one.kappa) < 0.15]
+    idle = [name for name in idle if not any(_follows(profile, name, other) for other in few if other != name)]
     if (
         idle
         and len(core := [name for name in chosen if name not in idle]) > 1
