@@ -177,8 +177,7 @@ def test_an_audit_is_compared_with_a_further_round(audit, name, tmp_path):
 def test_the_same_votes_are_no_change_since_an_audit(audit, name):
     audit("round1.csv --since audit --out out")
     people = table("out/since_annotators.csv")
-    # The default for numbers, which one of the questions has, has been revised since.
-    assert set(table("out/since_items.csv")["cause"]) == ({"version or options"} if name == "questions" else set())
+    assert table("out/since_items.csv").empty
     assert set(people["change"]) <= {"no new votes"}
     assert {*people["new_flags"], *people["lifted_flags"]} <= {""}
 

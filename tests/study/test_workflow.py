@@ -215,9 +215,10 @@ def test_a_kept_model_is_the_run_that_was_scored_with_a_temperature_from_validat
     features = read_matrix(folder / f"results/features/{task}/test.parquet") if task == HEADS else None
     ((_, logits),) = logits_of([run], features)
     shutil.rmtree(folder)
-    assert model.predict_proba(test).to_numpy() == pytest.approx(softmax(logits / model.temperature, axis=1), abs=1e-3)
+    temperature = model.temperature * model.description.folded_temperature
+    assert model.predict_proba(test).to_numpy() == pytest.approx(softmax(logits / temperature, axis=1), abs=1e-3)
     assert model.scores.loc[("gold", "model"), "items"] == len(run.validation_rows)
-    assert model.temperature != 1
+    assert temperature != 1
 
 
 def test_editing_an_own_method_redoes_that_method(study):
