@@ -46,11 +46,10 @@ REFUSED = {
         table("id,m1,m2", lambda n: f"{n},0.{n + 11}7,0.{n * 13 % 30 + 11}7"),
         "probabilities.*scheme='numeric'",
     ),
-    "shares": (table("id,cat,dog", lambda n: f"{n},0.{n % 9 + 1},0.{9 - n % 9}"), "adds up to 1.*whole counts"),
-    "counts by name": ("id,yes,no\n1,3,0\n2,1,5\n3,9,1\n", "counts of votes"),
+    "shares": (table("id,cat,dog", lambda n: f"{n},0.{n % 9 + 1},0.{9 - n % 9}"), "shares of classes.*whole counts"),
+    "counts by name": ("id,yes,no\n1,3,0\n2,1,5\n3,9,1\n", "count the votes for classes: `layout='counts'`"),
     "packed": (table("item,user,said", lambda n: f"{n // 2},{n % 2},{n % 3}|{n % 2}|1"), "look like lists"),
     "flag for gold": (table("item,user,label,gold", lambda n: f"{n // 2},{n % 2},c{n % 3},false"), "shares no class"),
-    "row number": (table("id,book,page,user,label", lambda n: f"{n},b{n // 3},{n // 3},{n % 3},x"), "row number"),
     "half a key": (table("doc,part,user,label", lambda n: f"{n // 10},{n // 2 % 5},{n % 2},{n % 3}"), "'doc', 'part'"),
     "a row a question": (
         table("item,aspect,user,label", lambda n: f"{n // 4},q{n // 2 % 2},{n % 2},{n % 3}"),
@@ -65,9 +64,15 @@ REFUSED = {
         table("id,user,label,a1,a2", lambda n: f"{n},u{n % 4},c{n % 2},c{n % 2},c{n % 3}"),
         r"annotators=\['a1', 'a2'\]",
     ),
-    "one person's labels": (records(lambda n: {"labels": ["x", "y"][: n % 2 + 1]}), "several labels by one annotator"),
+    "one person's labels": (
+        records(lambda n: {"labels": ["x", "y"][: n % 2 + 1]}),
+        "each item's votes.*one annotator's ticks",
+    ),
     "tags": (records(lambda n: {"tokens": ["a", "b"], "labels": ["O", "O"]}), "a tag for each"),
-    "listed counts": (records(lambda n: {"votes": [n % 4, 3 - n % 4, 0]}), "counts or shares"),
+    "listed counts": (
+        records(lambda n: {"votes": [n % 4, 3 - n % 4, 0]}),
+        "counts each class's votes.*lists each item's",
+    ),
     "uneven lists": (
         records(lambda n: {"annotators": ["a", "b"], "labels": ["x", "y"][: 1 if n == 7 else 2]}),
         "line 8: 'annotators' lists 2 annotators, but 'labels' lists 1",
@@ -77,13 +82,18 @@ REFUSED = {
         "several questions, 'tone', 'topic'",
     ),
     "two maps": (
-        records(lambda n: {f"{name}_votes": {"a": "x", "b": "x"} for name in ("tone", "topic")}),
+        records(lambda n: {f"{name}_votes": {"a": name[: n % 2 + 3], "b": name[:3]} for name in ("tone", "topic")}),
         "several questions, 'tone_votes', 'topic_votes'",
     ),
     "two questions": (
         table("id,kiwi_rude,kiwi_true,plum_rude,plum_true", lambda n: f"{n},{n % 2},{n % 2},{n % 2},{n % 2}"),
-        "several questions for each annotator.*pattern='{annotator}_{question}'",
+        "'kiwi', 'plum' are annotators: `pattern='{annotator}_{question}'",
     ),
+    "by chance": (
+        table("id,kiwi,plum,fig,shelf", lambda n: f"{n},{n % 3},{n % 3},{n % 3},{n // 10}"),
+        r"annotators=\['kiwi', 'plum', 'fig'\].*'shelf'",
+    ),
+    "items as columns": (table("id,Q1,Q2", lambda n: f"{n},c{n % 3},c{n % 3}"), "annotator-rows"),
     "damaged xz": (lzma.compress(LONG.encode())[:-20], "damaged or unfinished compressed"),
     "damaged bz2": (bz2.compress(LONG.encode())[:-20], "damaged or unfinished compressed"),
     "damaged zip": (zipped(a=LONG).replace(b"1,a,x", b"1,a,y"), "damaged zip"),
@@ -102,18 +112,14 @@ def test_refused(read, name):
 
 WARNED = {
     "another spelling": (
-        table("id,kiwi,plum,fig", lambda n: f"{n},{['yes,yes,Y', 'no,no,N'][n % 2]}"),
+        table("id,kiwi,plum,fig", lambda n: f"{n},{['yes,yes,Y', 'no,no,N', 'no,yes,N'][n % 2 if n else 2]}"),
         "'fig' is left out",
     ),
     "another code": (
-        table("id,kiwi,plum,fig", lambda n: f"{n},{['cat,cat,7', 'dog,dog,8'][n % 2]}"),
+        table("id,kiwi,plum,fig", lambda n: f"{n},{['cat,cat,7', 'dog,dog,8', 'dog,cat,8'][n % 2 if n else 2]}"),
         "'fig' is left out",
     ),
-    "by chance": (
-        table("id,kiwi,plum,fig,shelf", lambda n: f"{n},{n % 3},{n % 3},{n % 3},{n // 10}"),
-        "'shelf'.*chance",
-    ),
-    "items as columns": (table("id,Q1,Q2", lambda n: f"{n},c{n % 3},c{n % 3}"), "annotator-rows"),
+    "row number": (table("id,book,page,user,label", lambda n: f"{n},b{n // 3},{n // 3},{n % 3},x"), "row number"),
     "a code for no vote": (table("id,a1,a2", lambda n: f"{n},{n % 3},{-99 if n == 4 else n % 3}"), "'-99'.*no vote"),
     "a score beside": (table("item,user,score,tone", lambda n: f"{n // 2},{n % 2},{n % 3},t{n % 4}"), "label='tone'"),
 }
@@ -277,5 +283,5 @@ def test_columns_that_share_values_by_chance_hide_no_votes(read):
     assert read(flags).classes == ["x", "y"]
     wide = table("id,shelf,difficulty,a1,a2", lambda n: f"{n},{n % 5},{n % 4},c{n % 3},c{n % 3}")
     assert set(read(wide).votes["annotator"]) == {"a1", "a2"}
-    with pytest.raises(InputError, match="no item column"):
+    with pytest.raises(InputError, match=r"cannot tell where the votes are.*`item=`"):
         read("annotator,trial,label\na,0,x\na,1,y\n")

@@ -90,8 +90,8 @@ def test_a_tidy_frame_is_read_whatever_else_it_has(names):
 def test_a_pattern_of_votes_counts_as_often_as_its_frequency_says(read):
     found = read("first,second,Freq\nx,x,5\nx,y,1\ny,x,0\ny,y,3\n")
     assert found.votes.groupby("item")["label"].sum().value_counts().to_dict() == {"xx": 5, "yy": 3, "xy": 1}
-    with pytest.raises(InputError, match="cross table"):
-        read(",x,y,z\nx,5,1,0\ny,1,5,1\nz,0,1,5\n")
+    crossed = read(",x,y\nx,5,1\ny,0,3\n")
+    assert crossed.votes.groupby("item")["label"].sum().value_counts().to_dict() == {"xx": 5, "yy": 3, "xy": 1}
 
 
 def test_columns_that_merely_share_small_numbers_are_no_annotators(read):
@@ -180,9 +180,7 @@ def test_votes_as_pairs_and_with_spaces_between(read):
         triples(read([{"id": n, "said": list(zip("abc", own, strict=True))} for n, own in labels.items()])) == expected
     )
     text = "id,votes\n" + "".join(f"{n},{' '.join(own)}\n" for n, own in labels.items())
-    with pytest.raises(InputError, match="`layout='lists'` `label='votes'`"):
-        read(text)
-    assert len(read(text, layout="lists", label="votes").votes) == 60
+    assert sorted(read(text).votes["label"]) == sorted(vote[-1] for vote in expected)
 
 
 @pytest.mark.parametrize("gap", [".", "*", "na"])

@@ -211,7 +211,7 @@ def test_misleading_names_in_wide_tables(read, said):
     slots = read("item,rater1,label1,rater2,label2\n1,a,x,b,y\n2,b,y,a,x\n")
     assert triples(slots) == {("1", "a", "x"), ("1", "b", "y"), ("2", "b", "y"), ("2", "a", "x")}
     two_kinds = "item,kiwi,plum,fig,yam\n" + "".join(f"{n},c{n % 2},c{n % 2},{n % 3},{n % 3}\n" for n in range(12))
-    assert re.search("(?s)hold different things.*--annotators kiwi,plum", said(two_kinds))
+    assert re.search("(?s)--annotators kiwi,plum.*--annotators fig,yam", said(two_kinds))
 
 
 def test_nested_json(read):
@@ -254,7 +254,10 @@ NUMBERED = "".join(f"{n // 3},{n % 5},{n % 2}\n" for n in range(90))
         ("," * 60_000 + "x", "limits are 50,000 columns"),
         (NUMBERED, "cannot tell where the votes are.*--item"),
         ("doc,who,said\n1,a,x\n1,b,y\n2,a,x\n2,b,x\n", "cannot tell where the votes are"),
-        ("item,cat,dog\n" + "".join(f"{n},{n % 4},{3 - n % 4}\n" for n in range(6)), "counts or shares"),
+        (
+            "item,cat,dog\n" + "".join(f"{n},{n % 4},{3 - n % 4}\n" for n in range(6)),
+            "count the votes for classes: --layout counts",
+        ),
         ("1,2,3\n3,1,2\n2,2,1\n1,3,3\n", "--header or --no-header"),
         (HEAD + "".join(f"{n},a,this is note number {n}\n" for n in range(30)), "free text"),
         (gzip.compress(LONG.encode())[:-9], "damaged or unfinished compressed"),

@@ -107,7 +107,7 @@ def test_measurements_are_told_from_ids_headers_and_inputs(read):
     for content in (wide, wide.to_csv(header=False, index=False), wide.rename_axis("film").round()):
         assert len(read(content, scheme="numeric").votes) == 90
     assert len(read(wide.assign(price=np.arange(900, 930)), scheme="numeric").votes) == 90
-    assert "'price' is on another scale" in read.said
+    assert "'price' is left out" in read.said
     rows = np.arange(90)
     long = pd.DataFrame({"item": rows // 3, "annotator": rows % 3, "genre": rows // 30, "estimate": values.ravel()})
     assert read(long, scheme="numeric").votes["label"].astype(float).tolist() == values.ravel().tolist()

@@ -264,7 +264,7 @@ def test_a_survey_with_long_options_and_comments(read):
     text = f"Zeit,Is A fair?,Is B fair?\n1.2.2024 9:00,{agree},{neither}\n1.2.2024 9:05,{neither},{agree}\n"
     assert read(text).classes == [agree, neither]
     answers = pd.DataFrame({"Is A fair?": ["yes", "no"] * 3, "Is B fair?": "no", "More to say?": ["no", *"vwxyz"]})
-    with pytest.raises(InputError, match=r"(?s)named like items.*annotator-rows"):
+    with pytest.raises(InputError, match="each column an item: `layout='annotator-rows'`"):
         read_votes(answers.iloc[:, :2])
     with pytest.warns(SoftcrowdWarning, match="'More to say\\?' is left out"):
         assert read_votes(answers, layout="annotator-rows").classes == ["no", "yes"]

@@ -4,13 +4,14 @@ import ast
 import json
 import re
 import warnings
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
 NO_VALUE = {"NA", "NaN", "nan", "NAN", "null", "NULL", "Null", "#N/A", "<NA>"}
 OFTEN_MISSING = {*map(str.casefold, NO_VALUE), "n/a", "none", "-", "--", "?", "skip", "skipped", "missing", "(blank)"}
 FILE = re.compile(r"(?i)\.(png|jpe?g|gif|webp|tiff?|wav|mp[34])$|^https?://")
+Cells: TypeAlias = pd.Series | list[str]  # a column, or a sample of one
 _SAMPLE = 300
 _TIME = re.compile(
     r"(\d{4}[-/.] ?\d\d?[-/.] ?\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T,].*)?"
@@ -22,8 +23,10 @@ _BARE_VALUE = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?\d+\.?\d*|None|True|Fals
 _BARE_LIST = re.compile(rf"\[\s*(?:{_BARE_VALUE})(?:\s+(?:{_BARE_VALUE}))+\s*\]")
 
 
-def sample(cells: pd.Series) -> list[str]:
+def sample(cells: Cells) -> list[str]:
     """Some filled cells, from all over the column."""
+    if isinstance(cells, list):
+        return cells
     step = max(1, len(cells) // _SAMPLE)
     some = [cell for cell in cells.iloc[::step].tolist() if cell]
     return some if len(some) >= _SAMPLE // 10 or step == 1 else cells[cells != ""].iloc[:_SAMPLE].tolist()
@@ -33,11 +36,11 @@ def _mostly(pattern: re.Pattern[str], values: list[str]) -> bool:
     return bool(values) and sum(pattern.fullmatch(value) is not None for value in values) >= 0.8 * len(values)
 
 
-def are_times(cells: pd.Series) -> bool:
+def are_times(cells: Cells) -> bool:
     return _mostly(_TIME, sample(cells))
 
 
-def are_numbers(cells: pd.Series) -> bool:
+def are_numbers(cells: Cells) -> bool:
     return _mostly(_NUMBER, sample(cells))
 
 
@@ -83,7 +86,7 @@ def nested(cell: str) -> Any:
     return value if isinstance(value, list | dict) else cell
 
 
-def holds(cells: pd.Series, kind: type) -> bool:
+def holds(cells: Cells, kind: type) -> bool:
     """Whether the filled cells spell lists, or objects."""
     values = sample(cells)[:20]
     return bool(values) and all(isinstance(nested(value), kind) for value in values)

@@ -150,8 +150,8 @@ def _check_gold(reading: Reading, options: ReadOptions) -> None:
         is_flag = {value.casefold() for value in gold} <= {"true", "false", "0", "1", "yes", "no"}
         reading.doubt(
             f"the gold in {reading.roles.get('gold', 'gold')!r} ({quoted(gold, 4)}) shares no class with the votes "
-            f"({quoted(votes['label'].unique(), 4)}). If it is no gold, pass {option('no_gold', True)}. "
-            f"If it is, spell it as the votes do, or list all classes with {option('classes')}.",
+            f"({quoted(votes['label'].unique(), 4)}). Spell it as the votes do, or list all classes with "
+            f"{option('classes')}.\n  If it is no gold: {option('no_gold', True)}",
             grave=is_flag or votes.loc[votes["gold"].notna(), "item"].nunique() > 2,
         )
 

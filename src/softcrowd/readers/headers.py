@@ -58,9 +58,9 @@ def _named_row(table: pd.DataFrame, options: ReadOptions) -> int | None:
 
 
 def _first_full_row(table: pd.DataFrame) -> int:
-    """A header fills every column that the rows below it use, but perhaps the first. A title does not."""
+    """A header fills nearly every column that the rows below it use, but perhaps not the first. A title does not."""
     filled = (table.iloc[: 10 * _TOP_ROWS] != "").sum(axis=1).to_numpy()
-    typical = max(2, int(pd.Series(filled).quantile(0.75)))
+    typical = max(2, np.ceil(0.85 * int(pd.Series(filled).quantile(0.75))))
     spare = (table.iloc[: len(filled), 0] == "").to_numpy()
     return int(((filled + spare)[:_TOP_ROWS] >= typical).argmax())
 

@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
+from softcrowd.readers.cells import FILE
+
 
 def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
@@ -22,10 +24,12 @@ POSITION = _words("position tokenid tokenindex tokenidx tokenno wordid wordindex
 TAGS = _words("tag tags nertag nertags ner bio iob entity")
 IMAGE = _words("image img imagepath imagefile path file filename filepath")
 FEATURES = _words("features embedding vector")
+ONLY_INPUTS = _words("text sentence premise tweet hypothesis")  # a comment or a review may be an annotator's
+VAGUE_IDS = _words("id idx index key uid uuid")
 ITEM = (
     *_words("item task unit example instance sample object subject patient case doc orig", "", "id", "no", "number"),
     *_words("question image img document text tweet comment sentence review post message record data hit", "id"),
-    *_words("id idx index key uid uuid"),
+    *VAGUE_IDS,
 )
 ANNOTATOR = _words(
     "annotator worker rater coder labeler labeller judge reviewer grader observer assessor contributor performer "
@@ -36,6 +40,7 @@ ANNOTATOR = _words(
 _SURE_ANNOTATOR = _words(
     "annotator worker rater coder labeler labeller judge grader observer assessor amtworker turker"
 )
+SURE_ANNOTATOR = tuple(name for name in ANNOTATOR if name.startswith(_SURE_ANNOTATOR))
 ANNOTATOR_LISTS = _words(
     "annotator worker rater coder labeler labeller judge reviewer grader user participant", "s", "ids", "sid", "names"
 )
@@ -48,7 +53,7 @@ VOTE_LISTS = _words(
 )
 COUNTS = _words("count counts counter tally tallies distribution dist freq frequency frequencies histogram")
 QUESTION = _words("question field aspect dimension criterion criteria attribute property metric feature layer")
-GOLD = _words("gold golden truth groundtruth true correct", "", "label", "class", "answer") + _words("gt")
+GOLD = _words("gold golden truth groundtruth true correct", "", "label", "class", "answer") + _words("gt labelgold")
 GOLD = tuple(name for name in GOLD if name not in ("true", "correct"))  # these mark a vote as right or wrong
 SECONDS = _words("seconds worktimeinseconds leadtime durationseconds duration timespent timetaken")
 STATUS = _words("status assignmentstatus")
@@ -67,7 +72,7 @@ NOT_ANNOTATORS = {
 
 # A name with one of these words says something about an item or its votes, and is not itself a vote.
 _VERDICT_WORDS = _words(
-    "gold golden truth final adjudicated adjudication consensus majority agreed resolved reconciled aggregate "
+    "gold golden truth final adjudicated adjudication consensus majority maj agreed resolved reconciled aggregate "
     "aggregated hard soft avg average mean median mode total sum"
 )
 _DETAIL_WORDS = _words(
@@ -141,14 +146,27 @@ def leaning(name: str) -> int:
     return 2 if last == "item" else (last in _THINGS) - (last in _PEOPLE)
 
 
+def is_row_number(name: str) -> bool:
+    """Whether a column of this name may number the rows, where it never repeats."""
+    return plain(name) in (*VAGUE_IDS, "review", "comment") or words(name)[-1] in ("no", "number")
+
+
+def is_trait(name: str) -> bool:
+    return has_word(name, _words("age gender sex education occupation income ethnicity"))
+
+
+def lists_votes(name: str, others: Iterable[str] = ("label",)) -> bool:
+    return not set(words(name)[-1:]).isdisjoint((*VOTE_LISTS, *others))
+
+
 def says_annotator(name: str) -> bool:
     """Whether the name can only be an annotator's, such as ``Coder B``."""
     return has_word(name, _SURE_ANNOTATOR) or stem(name).removesuffix("id") in _SURE_ANNOTATOR
 
 
 def says_item(name: str) -> bool:
-    """Whether the name is that of one numbered item, such as ``Q7`` or ``image_12``."""
-    return is_numbered(name) and stem(name) in ("q", *ITEM, *_THINGS)
+    """Whether the name is that of one numbered item, such as ``Q7`` or ``image_12``, or of a file."""
+    return (is_numbered(name) and stem(name.partition(".")[0]) in ("q", *ITEM, *_THINGS)) or bool(FILE.search(name))
 
 
 def says_question(name: str) -> bool:
@@ -185,6 +203,15 @@ def nested_families(columns: Iterable[str]) -> dict[str, list[str]]:
     return {prefix: family for prefix, family in families.items() if len(family) > 1}
 
 
+def objects(columns: Sequence[str], prefix: str = "") -> dict[str, list[str]]:
+    """The same for the innermost objects, such as ``meta.votes``. A key may have a dot of its own."""
+    inner = nested_families(name.removeprefix(prefix) for name in columns)
+    if prefix and 2 * sum(map(len, inner.values())) <= len(columns):
+        return {prefix[:-1]: list(columns)}
+    found = (objects([prefix + one for one in family], f"{prefix}{name}.") for name, family in inner.items())
+    return {name: fields for own in found for name, fields in own.items()}
+
+
 def fields_of(columns: Iterable[str], label: str | None) -> list[str]:
     """The fields of the object that the option ``label`` names, if it names one."""
     columns = list(columns)
@@ -197,7 +224,13 @@ def of_annotators(columns: Sequence[str]) -> list[str]:
     """Those that are named as single annotators are: rater_a, a1, expert, or an e-mail address."""
     short = ("a", "r", "c", "w", "j", "ann", "annot", *_PEOPLE, *LABEL[:9])
     numbered = {column for family in numbered_families(columns) if stem(family[0]) in short for column in family}
+    numbered |= {name for name in columns if is_numbered(name) and leaning(re.sub(r"\d", "", name)) < 0}
     return [name for name in columns if name in numbered or "@" in name or says_annotator(name) or leaning(name) < 0]
+
+
+def of_answers(columns: Sequence[str]) -> list[str]:
+    """Those that are named as someone's answer: kb_decision, or label_gpt."""
+    return [name for name in columns if len(words(name)) > 1 and has_word(name, LABEL)]
 
 
 def look_like_annotators(columns: Sequence[str]) -> bool:

@@ -11,13 +11,16 @@ import pandas as pd
 
 from softcrowd.ids import among, factorize
 from softcrowd.readers import cells, names, ticks
+from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.sheet import Sheet, bare
+from softcrowd.schemes.multilabel import MULTILABEL
 
 SLIPS = 0.2  # of the items may have two spellings of an input
 SURE = 2.5  # standard errors
 _MOST_STEPS = 7  # numbers with more values agree if they fall in the same quarter
 _ROWS_COMPARED = 2_000
 _MOST_GROUPS = 12
+_WORDS = re.compile(r'(?:[^ "\']+ ){6}')
 _BLANKS = pd.Index(["", *cells.NO_VALUE], dtype="str")
 
 
@@ -61,9 +64,9 @@ class Column:
         return self.counts.sum() / max(1, len(self.codes))
 
     @cached_property
-    def some(self) -> pd.Series:
+    def some(self) -> list[str]:
         """Some of the values, each once."""
-        return pd.Series(self.values[:: max(1, self.size // 100)], dtype="str")
+        return self.values[:: max(1, self.size // 100)].tolist()
 
     @cached_property
     def is_time(self) -> bool:
@@ -71,18 +74,33 @@ class Column:
 
     @cached_property
     def is_number(self) -> bool:
-        return cells.are_numbers(self.some[~self.some.str.casefold().isin(cells.OFTEN_MISSING)])
+        return cells.are_numbers([one for one in self.some if one.casefold() not in cells.OFTEN_MISSING])
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether it may hold counts."""
+        return bool(self.size) and all(re.fullmatch(r"\d{1,9}(\.0+)?", one) for one in self.some)
+
+    @cached_property
+    def has_fractions(self) -> bool:
+        return self.is_number and any(re.search(r"[.,]\d*[1-9]", one) for one in self.some)
 
     @cached_property
     def is_serial(self) -> bool:
         """Whether it numbers the rows."""
-        if not (self.size == len(self.codes) > 3 and self.is_number and self.some.str.isdecimal().all()):
+        if not (self.size == len(self.codes) > 3 and all(one.isdecimal() for one in self.some)):
             return False
-        return self.density > 0.9 or pd.to_numeric(self.some).is_monotonic_increasing
+        return self.density > 0.9 or sorted(self.some, key=float) == self.some
 
     @cached_property
     def is_list(self) -> bool:
         return cells.holds(self.some, list)
+
+    @cached_property
+    def lists_twins(self) -> bool:
+        """Whether some list has a member twice, as one annotator's ticks would not."""
+        lists = map(cells.nested, self.some if self.is_list else ())
+        return any(len(set(map(str, members))) < len(members) for members in lists)
 
     @cached_property
     def is_ticks(self) -> bool:
@@ -91,19 +109,14 @@ class Column:
     @cached_property
     def is_text(self) -> bool:
         """Whether it holds texts or the names of files, as an input does."""
-        values = self.some.tolist()
-        if not values or self.is_time or self.is_list or self.is_number:
-            return False
-        return bool(
-            np.mean([value.count(" ") >= 3 or len(value) > 40 or bool(cells.FILE.search(value)) for value in values])
-            > 0.5
-        )
+        texts = [one.count(" ") >= 3 or len(one) > 40 or bool(cells.FILE.search(one)) for one in self.some]
+        return 2 * sum(texts) > len(texts) and not (self.is_time or self.is_list or self.is_number)
 
     @cached_property
     def lists_texts(self) -> bool:
         """Such as the turns of a conversation. Spans have offsets."""
-        is_wordy = self.is_list and self.some.str.contains(r'(?:[^ "\']+ ){6}').mean() > 0.5
-        return bool(is_wordy) and not self.some.str.contains(r"""["'](?:start|begin)""").any()
+        is_wordy = self.is_list and 2 * sum(bool(_WORDS.search(one)) for one in self.some) > len(self.some)
+        return is_wordy and not any(re.search(r"""["'](?:start|begin)""", one) for one in self.some)
 
     @cached_property
     def may_be_classes(self) -> bool:
@@ -125,22 +138,29 @@ class Column:
         return found
 
     @cached_property
+    def numbers(self) -> np.ndarray:
+        """Those of the first rows, with NaN for any other cell."""
+        return cells.as_numbers(self.cells.iloc[:_ROWS_COMPARED]).to_numpy()
+
+    @cached_property
     def grades(self) -> np.ndarray:
         """The codes by which it agrees or not."""
         if self.size <= _MOST_STEPS or not self.is_number:
             return self.codes
-        numbers = cells.as_numbers(self.values.to_series()).to_numpy()
-        ranks = pd.Series(np.append(numbers, np.nan)[self.codes]).rank(pct=True)
-        return np.ceil(4 * ranks).fillna(-1).to_numpy(int)
+        return _quarters(np.append(cells.as_numbers(self.values.to_series()), np.nan)[self.codes])
 
 
 class Profile:
     """A *key* is a list of columns, whose values together put the rows into groups."""
 
-    def __init__(self, sheet: Sheet, *, has_ticks: bool = False) -> None:
-        self.sheet, self.rows, self.has_ticks = sheet, len(sheet.table), has_ticks
+    def __init__(self, sheet: Sheet, options: ReadOptions | None = None, *, has_ticks: bool = False) -> None:
+        self.sheet, self.rows, self.options = sheet, len(sheet.table), options
+        self.scheme = options.named_scheme if options else None
+        self.has_empty_votes = self.scheme is not None and self.scheme.empty_is_vote
+        self.has_ticks = has_ticks or self.scheme is MULTILABEL
         self._columns: dict[str, Column] = {}
         self._groups: dict[tuple[str, ...], np.ndarray] = {}
+        self._sizes: dict[tuple[str, ...], int] = {}
 
     def __getitem__(self, name: str) -> Column:
         if name not in self._columns:
@@ -148,7 +168,7 @@ class Profile:
         return self._columns[name]
 
     def of(self, sheet: Sheet) -> "Profile":
-        return self if sheet is self.sheet else Profile(sheet, has_ticks=self.has_ticks)
+        return self if sheet is self.sheet else Profile(sheet, self.options, has_ticks=self.has_ticks)
 
     def matching(self, columns: Iterable[str], usual: Iterable[str]) -> list[str]:
         """As ``names.matching``, but a vote's field goes by its own name, without that of the list that held it."""
@@ -161,6 +181,10 @@ class Profile:
         gone = set(taken)
         return [name for name in self.sheet.table if name not in gone]
 
+    def own(self, *taken: str | None) -> list[str]:
+        """The same, without the columns that the rows have inherited."""
+        return self.others(*taken, *self.sheet.inherited)
+
     def groups(self, key: Sequence[str]) -> np.ndarray:
         """Each row's group, as a small number."""
         if (key := tuple(key)) not in self._groups:
@@ -169,10 +193,13 @@ class Profile:
         return self._groups[key]
 
     def size(self, key: Sequence[str]) -> int:
-        if len(key) == 1 or tuple(key) in self._groups:
-            return int(np.count_nonzero(np.bincount(self.groups(key))))
-        codes = self.groups(key[:-1]).astype(np.int64) * (self[key[-1]].size + 1) + self.groups(key[-1:])
-        return int(np.count_nonzero(np.diff(np.sort(codes)))) + 1  # far quicker than numbering the groups
+        """The number of groups."""
+        if len(key := tuple(key)) == 1:
+            return self[key[0]].size + int(self[key[0]].filled < 1)
+        if key not in self._sizes:
+            codes = self.groups(key[:-1]).astype(np.int64) * (self[key[-1]].size + 1) + self.groups(key[-1:])
+            self._sizes[key] = int(np.count_nonzero(np.diff(np.sort(codes)))) + 1  # far quicker than numbering them
+        return self._sizes[key]
 
     def repeats(self, key: Sequence[str]) -> float:
         """The share of the rows whose group has an earlier row."""
@@ -215,7 +242,7 @@ class Profile:
     def agreement(self, key: Sequence[str], name: str, *, exact: bool = False) -> Agreement:
         """Between the rows of a group. Answers agree above chance within an item, and its annotators below."""
         codes = self[name].codes if exact else self[name].grades
-        return _agreement(self.groups(key)[codes >= 0], codes[codes >= 0])
+        return agreement_within(self.groups(key)[codes >= 0], codes[codes >= 0])
 
     def crossed(self, key: Sequence[str], name: str) -> bool:
         """Whether the key and the column identify a row, and not merely because both have many values."""
@@ -224,10 +251,10 @@ class Profile:
         found = self.agreement(key, name, exact=True)
         return found.z < -3 or (found.chance >= 4 and found.same <= 0.1 * found.chance)
 
-    def concord(self, ones: Sequence[str], others: Sequence[str]) -> Agreement:
+    def concord(self, ones: Sequence[str], others: Sequence[str], *, exact: bool = False) -> Agreement:
         """Between the cells of one row, in the columns ``ones`` and the ``others``."""
-        columns = list(dict.fromkeys([*ones, *others]))
-        codes = dict(zip(columns, self.classes(columns).T, strict=True))
+        columns = list(dict.fromkeys([*ones[:12], *others[:12]]))
+        codes = dict(zip(columns, self.classes(columns, exact=exact).T, strict=True))
         total = np.zeros(3)
         for one, other in {(min(a, b), max(a, b)) for a in ones[:12] for b in others[:12] if a != b}:
             both = np.column_stack([codes[one], codes[other]])
@@ -241,15 +268,20 @@ class Profile:
         """In a matrix of votes: the agreement within its rows, and that within its columns."""
         codes = self.classes(columns)
         places = np.nonzero(codes >= 0)
-        return _agreement(places[0], codes[places]), _agreement(places[1], codes[places])
+        return agreement_within(places[0], codes[places]), agreement_within(places[1], codes[places])
 
-    def classes(self, columns: Sequence[str]) -> np.ndarray:
+    def classes(self, columns: Sequence[str], *, exact: bool = False) -> np.ndarray:
         """The first rows of the columns, in one numbering of their classes, with -1 for a blank."""
+        if not exact and all(self[name].is_number for name in columns):
+            numbers = np.column_stack([self[name].numbers for name in columns])
+            if len(np.unique(numbers[~np.isnan(numbers)])) > _MOST_STEPS:
+                return _quarters(numbers.ravel()).reshape(numbers.shape)
         known: dict[str, int] = {}
         found = []
         for column in map(self.__getitem__, columns):
-            numbers = [known.setdefault(cells.folded(one), len(known)) for one in column.values[:_ROWS_COMPARED]]
-            found.append(np.array([*numbers, -1])[column.codes[:_ROWS_COMPARED]])
+            values = column.values[:_ROWS_COMPARED].tolist()
+            own = [known.setdefault(cells.folded(one), len(known)) for one in values]
+            found.append(np.array([*own, -1])[column.codes[:_ROWS_COMPARED]])
         return np.column_stack(found)
 
     def sharing(self, columns: Iterable[str]) -> list[str]:
@@ -286,9 +318,13 @@ class Profile:
         return [[columns[place] for place in members] for members in ordered]
 
 
-def _agreement(groups: np.ndarray, codes: np.ndarray) -> Agreement:
+def agreement_within(groups: np.ndarray, codes: np.ndarray) -> Agreement:
     pairs, chance = _pairs(groups), _pairs(codes) / max(1, len(codes) * (len(codes) - 1) / 2)
     return Agreement(pairs, _pairs(_combined(groups, codes)), pairs * chance)
+
+
+def _quarters(numbers: np.ndarray) -> np.ndarray:
+    return np.ceil(4 * pd.Series(numbers).rank(pct=True)).fillna(-1).to_numpy(int)
 
 
 def _combined(one: np.ndarray, other: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,8 @@ from softcrowd.schemes.scheme import Scheme
 from softcrowd.schemes.single import SINGLE
 
 _SHOWN_VOTES = 3
-_MOST_OFFERS = 8
+MOST_OFFERS = 8
+MOST_LISTED = 40  # columns in a flag; more are found again from the layout
 FILE_NAME = "the file's name"  # the column that `annotator_from_file` adds
 Ways = dict[str, dict[str, Any]]  # by question, the reading options that pick it
 
@@ -40,15 +41,23 @@ class SeveralQuestions(InputError):
         self.questions = questions
 
 
+def ask(sheet: Sheet, labels: Mapping[str, str]) -> NoReturn:
+    """For a file whose questions are picked by these ``labels``."""
+    raise SeveralQuestions(sheet, {question: {"label": label} for question, label in labels.items()})
+
+
 def spelt(options: Mapping[str, Any]) -> str:
     """As the caller would write them. A column is named alone, not in a list of one."""
     alone = {name: value[0] for name, value in options.items() if name == "item" and len(value) == 1}
-    return " ".join(option(name, value) for name, value in {**options, **alone}.items())
+    short = {name: value for name, value in options.items() if not isinstance(value, list) or len(value) <= MOST_LISTED}
+    return " ".join(option(name, value) for name, value in ((short | alone) or dict.fromkeys(options)).items())
 
 
 def unsure(sheet: Sheet, why: str, offers: Ways) -> InputError:
     """A refusal with a line for each reading that fits: when it is the right one, and the options that give it."""
-    lines = [f"\n  If {when}: {spelt(options)}" for when, options in list(offers.items())[:_MOST_OFFERS]]
+    lines = [
+        f"\n  If {when}: {spelt(options)}".removesuffix(": ") for when, options in list(offers.items())[:MOST_OFFERS]
+    ]
     return InputError(f"{sheet.name}: {why}{''.join(lines)}")
 
 
@@ -122,7 +131,7 @@ class Reading:
             f"\n  {self.sheet.unit} {place}: " + ", ".join(f"{role} {quoted([vote[role]])}" for role in roles)
             for place, vote in some.iterrows()
         ]
-        return " Votes as they were read:" + "".join(lines) if lines else ""
+        return "\nVotes as they were read:" + "".join(lines) if lines else ""
 
     def leave_out(self, unwanted: pd.Series, reason: str) -> None:
         if unwanted.any():
@@ -174,7 +183,7 @@ def one_question(sheet: Sheet, questions: Sequence[str], *, sure: bool = True) -
     if len(questions) == 1:
         return questions[0]
     if sure:
-        raise SeveralQuestions(sheet, {bare(column): {"label": bare(column)} for column in questions})
+        ask(sheet, {bare(column): bare(column) for column in questions})
     offers = {
         f"{bare(name)!r} holds the votes ({quoted(dict.fromkeys(sample(sheet.table[name])), 3)})": {"label": bare(name)}
         for name in questions

@@ -176,9 +176,16 @@ def by_members(sheet: Sheet, lists: Mapping[str, list[list[str]]]) -> Sheet:
     return _repeated(sheet, list(lists), np.arange(len(lengths)).repeat(lengths), pd.DataFrame(inner, dtype="str"))
 
 
+def uncrossed(sheet: Sheet) -> Sheet:
+    """A row for each cell of a cross table, with the class of its row, that of its column, and its count."""
+    table = sheet.table.rename(columns={sheet.table.columns[0]: "rows"})
+    cells = table.melt("rows", var_name="columns", value_name="count", ignore_index=False)
+    return replace(sheet, table=cells.replace({"count": {"": "0"}}).astype("str"))
+
+
 def by_frequency(sheet: Sheet, weight: str, columns: list[str]) -> Sheet:
     """Each row's ``columns``, as many times as its ``weight`` says."""
-    times = sheet.table[weight].astype(int)
+    times = sheet.table[weight].astype(float).astype(int)
     check_shape(times.sum(), len(columns), sheet.name)
     return replace(sheet, table=sheet.table[columns].iloc[np.arange(len(times)).repeat(times)])
 

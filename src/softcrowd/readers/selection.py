@@ -13,8 +13,6 @@ from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.sheet import ROW, Sheet
 from softcrowd.readers.tidy import tidy_ids
 
-_LISTED_IN_A_HINT = 40
-
 
 def listed_columns(sheet: Sheet, wanted: str | Sequence[str], name: str) -> list[str]:
     """The columns that the option ``name`` lists. Commas separate them, unless a column has that very name."""
@@ -78,10 +76,3 @@ def wanted_rows(sheet: Sheet, options: ReadOptions) -> Sheet:
     if table.empty:
         raise InputError(f"{sheet.name}: no row meets all of {option('where', options.where)}. Drop a condition.")
     return replace(sheet, table=table)
-
-
-def columns_hint(name: str, columns: Sequence[str]) -> str:
-    """The option ``name`` with these columns, ready to paste, unless they are too many to print."""
-    if len(columns) > _LISTED_IN_A_HINT:
-        return option(name)
-    return option(name, columns[0] if name == "item" and len(columns) == 1 else list(columns))

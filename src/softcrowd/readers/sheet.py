@@ -54,6 +54,10 @@ class Sheet:
     title: str = ""
     inherited: frozenset[str] = frozenset()
 
+    @property
+    def own(self) -> list[str]:
+        return [name for name in self.table if name not in self.inherited]
+
     def place(self, row: object) -> str:
         return f"{self.name}, {self.unit} {row}"
 

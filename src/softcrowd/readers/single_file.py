@@ -6,19 +6,17 @@ import pandas as pd
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, warn
-from softcrowd.readers import answers, names, nesting, reshape, token_rows
+from softcrowd.readers import answers, nesting, reshape, token_rows
 from softcrowd.readers.apply import apply
 from softcrowd.readers.check import check
 from softcrowd.readers.choices import NOTHING
-from softcrowd.readers.formats.records import KEY, Records, flattened
+from softcrowd.readers.formats.records import Records, flattened
 from softcrowd.readers.formats.sources import empty
 from softcrowd.readers.headers import with_header, without_totals
 from softcrowd.readers.infer import paths
 from softcrowd.readers.infer.layouts import infer
-from softcrowd.readers.infer.long import counts_offers
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.parts import Part
-from softcrowd.readers.profile import Profile
 from softcrowd.readers.reading import FILE_NAME, Reading, SeveralQuestions, unsure
 from softcrowd.readers.selection import wanted_rows
 from softcrowd.readers.sheet import Sheet
@@ -98,46 +96,16 @@ def _read_table(table: Sheet | Records, options: ReadOptions, owner: str) -> Rea
     top = nesting.as_records(table, _ROWS_TRIED)
     if options.layout in (None, "long") and not options.annotators and (tool := tools.owner(top)):
         return _read_sheet(flattened(nesting.as_records(table), tool.rows_of), tool, options, owner)
-    if isinstance(table, Records):
-        sheet = flattened(nesting.with_empties(table, _keeps_empty(options)))
-    else:
-        sheet = nesting.with_objects_as_columns(table, raw, options.label)
+    sheet = flattened(nesting.with_empties(table, _keeps_empty(options))) if isinstance(table, Records) else table
+    sheet = nesting.with_objects_as_columns(sheet, raw, options.label)
     is_told = options.annotators or options.pattern or options.layout not in (None, "long", "lists")
-    if is_told or tools.author(sheet, options):
-        return _read_sheet(sheet, None, options, owner)
-    maps = [] if options.layout or options.annotator else paths.by_class(top)
-    if len(maps) > 1 and not options.label:
-        raise SeveralQuestions(sheet, {name: {"label": name} for name in maps})
-    if maps and (name := options.label or maps[0]) in maps:
-        given = replace(options, annotator=name, label="key 2" if KEY in sheet.table else KEY)
-        return _read_at(table, reshape.path_of([*top.root, name, "*", "*"]), given, owner)
-    return _read_nested(table, top, sheet, options, owner)
-
-
-def _read_nested(table: Sheet | Records, top: Records, sheet: Sheet, options: ReadOptions, owner: str) -> Reading:
-    """From a list of objects that surely holds the votes, or else the flat ``sheet``, or else any such list."""
-    found, is_sure = paths.vote_paths(top, options)
-    ways = {paths.title(path): reshape.path_of([*top.root, *path]) for path in found}
-    question, _, field = (options.label or "").partition(".")
-    if picked := [way for title, way in ways.items() if question and names.plain(title) == names.plain(question)]:
-        return _read_at(table, picked[0], replace(options, label=field or None), owner)
-    refusal = None
-    try:
-        if not is_sure:
-            return _read_sheet(sheet, None, options, owner)
-    except InputError as error:
-        if not ways or isinstance(error, SeveralQuestions):
-            raise
-        refusal = None if any(names.has_word(title, names.VOTE_LISTS) for title in ways) else error
-    if len(ways) == 1:
-        try:
-            return _read_at(table, next(iter(ways.values())), options, owner)
-        except InputError as error:
-            raise (error if isinstance(error, SeveralQuestions) else refusal or error) from None
-    if is_sure and all(found.values()) and not options.label:
-        raise SeveralQuestions(sheet, {title: {"label": title} for title in ways})
-    offers = {f"{title!r} does": {"records": way} for title, way in ways.items()}
-    raise unsure(sheet, "several of its lists may hold the votes.", offers | counts_offers(Profile(sheet)))
+    if not (is_told or options.annotator_from_file or tools.author(sheet, options) or token_rows.has_tags(sheet)):
+        options = paths.with_path(top, sheet, options)
+    return (
+        _read_at(table, options.records, options, owner)
+        if options.records
+        else _read_sheet(sheet, None, options, owner)
+    )
 
 
 def _read_at(table: Sheet | Records, path: str, options: ReadOptions, owner: str) -> Reading:

@@ -6,11 +6,9 @@ from typing import Any
 import pandas as pd
 
 from softcrowd.readers.options import Layout
-from softcrowd.readers.reading import FILE_NAME, Doubt
+from softcrowd.readers.reading import FILE_NAME, MOST_LISTED, Doubt
 from softcrowd.readers.sheet import NOBODY, ROW, Sheet
 from softcrowd.schemes.scheme import Scheme
-
-_MOST_LISTED = 40  # columns in a flag; more are found again from the layout
 
 
 @dataclass
@@ -48,7 +46,7 @@ class Spec:
     def as_keywords(self) -> dict[str, Any]:
         """The options that give this reading."""
         found: dict[str, Any] = {"layout": self.layout, "item": tuple(self.item)}
-        listed = tuple(self.columns) if len(self.columns) <= _MOST_LISTED else ()
+        listed = tuple(self.columns) if len(self.columns) <= MOST_LISTED else ()
         if self.layout == "wide":
             found["annotators"] = () if self.label else listed
         elif self.layout == "annotator-rows":

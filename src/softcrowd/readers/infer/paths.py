@@ -1,102 +1,89 @@
-"""Where the votes stand in nested records."""
+"""Where the votes stand in nested records. Each list of objects is weighed as a table of its own."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from softcrowd.readers import choices, names
-from softcrowd.readers.formats.records import KEY, Record, Records, all_of, flat
+from softcrowd.readers import choices, names, reshape
+from softcrowd.readers.formats.records import KEY, Record, Records, all_of
+from softcrowd.readers.infer.layouts import proposals
+from softcrowd.readers.infer.proposals import CERTAIN, STRONG, Proposal, choose, most_support
 from softcrowd.readers.options import ReadOptions
+from softcrowd.readers.reading import SeveralQuestions
+from softcrowd.readers.sheet import Sheet, UnknownColumn
 
 _RECORDS_TRIED = 200
 _MANY_KEYS = 5  # so many keys with objects of one kind under them are data, not the names of fields
 Path = tuple[str, ...]
 
 
-def _lists(record: Record, path: Path) -> Iterator[tuple[Path, list[Record]]]:
-    """Each collection of objects, at any depth. Pairs such as ["a", "cat"] have no fields."""
+def with_path(records: Records, sheet: Sheet, options: ReadOptions) -> ReadOptions:
+    """With ``records``, unless the votes are in the flat ``sheet`` of the records themselves."""
+    top = replace(records, values=records.values[:_RECORDS_TRIED], places=records.places[:_RECORDS_TRIED])
+    ways: dict[Path, dict[str, Any]] = {path: {} for path in _paths(top)}
+    for name in [] if options.annotator else _by_class(top):
+        ways[name, "*", "*"] = {"annotator": name, "label": "key 2" if KEY in sheet.table else KEY}
+    ways = {path: {"records": reshape.path_of([*records.root, *path]), **way} for path, way in ways.items()}
+    question, _, field = (options.label or "").partition(".")
+    for path, way in ways.items():
+        if question and names.plain(_title(path)) == names.plain(question):
+            return replace(replace(options, label=field or None), **way)
+    found, labelled = [], {}
+    for path, way in ways.items():
+        with suppress(UnknownColumn):
+            inner = reshape.at_path(top, way["records"])
+            support = most_support(proposals(inner, replace(options, **way)))
+            found.append(Proposal(f"{_title(path)!r} holds the votes", way, support))
+            if support >= STRONG and ("label" in way or names.matching(inner.own, names.LABEL, names.leaf)):
+                labelled[_title(path)] = {"label": _title(path)}
+    if len(labelled) > 1:
+        raise SeveralQuestions(sheet, labelled)
+    flat: list[Proposal] = []
+    with suppress(UnknownColumn):
+        flat = proposals(sheet, options) if found else []
+    if not found or most_support(flat) >= (CERTAIN if most_support(found) else 1):
+        return options
+    best = choose(sheet, found + flat, is_told=bool(options.layout) and most_support(found) > 0)
+    return replace(options, **best.options) if best in found else options
+
+
+def _title(path: Path) -> str:
+    return next((step for step in reversed(path) if step != "*"), "*")
+
+
+def _lists(record: Record, path: Path) -> Iterator[Path]:
+    """The path of each collection of objects, at any depth, and of pairs such as ["a", "cat"]."""
     values: list[Any] = [value for key, value in record.items() if key != KEY]
     are_alike = len(values) >= _MANY_KEYS and all_of(values, dict) and len(set(map(frozenset, values))) == 1
-    if are_alike and not any(isinstance(inner, list) for inner in values[0].values()):
-        yield (*path, "*"), values
+    if are_alike and not path and not any(isinstance(inner, list) for inner in values[0].values()):
+        yield (*path, "*")
         return
     for key, value in record.items():
         if isinstance(value, dict):
             yield from _lists(value, (*path, key))
         elif all_of(value, dict) and value[0].keys().isdisjoint(choices.STARTS):
-            yield (*path, key, "*"), value
+            yield (*path, key, "*")
             yield from _lists(value[0], (*path, key, "*"))
-        elif (
-            all_of(value, list)
-            and set(map(len, value)) == {2}
-            and 1 < len(value) == len({str(one[0]) for one in value})
-        ):
-            yield (*path, key, "*"), []
+        elif all_of(value, list) and set(map(len, value)) == {2} and len({str(one[0]) for one in value}) > 1:
+            yield (*path, key, "*")
 
 
-def title(path: Path) -> str:
-    return next((step for step in reversed(path) if step != "*"), "*")
+def _paths(records: Records) -> list[Path]:
+    """Lists of one name under several keys have one path."""
+    found: dict[tuple[str, int], dict[Path, None]] = {}
+    for path in chain.from_iterable(_lists(record, ()) for record in records.values):
+        found.setdefault((_title(path), len(path)), {})[path] = None
+    steps = (zip(*alike, strict=True) for alike in found.values())
+    return [tuple(own[0] if len(set(own)) == 1 else "*" for own in alike) for alike in steps]
 
 
-def _collections(records: Records) -> dict[Path, list[list[Record]]]:
-    """The first members of those at each path, made flat. Lists of one name under several keys have one path."""
-    found: dict[tuple[str, int], dict[Path, list[list[Record]]]] = {}
-    for record in records.values[:_RECORDS_TRIED]:
-        for path, members in _lists(record, ()):
-            found.setdefault((title(path), len(path)), {}).setdefault(path, []).append([*map(flat, members[:5])])
-    return {
-        tuple(steps[0] if len(set(steps)) == 1 else "*" for steps in zip(*alike, strict=True)): [
-            *chain(*alike.values())
-        ]
-        for alike in found.values()
-    }
-
-
-def _agree(lists: list[list[Record]], fields: list[str]) -> bool:
-    """Whether two members often have the same value in one of the ``fields``. Options and replies do not."""
-    twins = [any(len({one.get(name) for one in members}) < len(members) for name in fields) for members in lists]
-    return all(len(members) == 1 for members in lists) or 4 * sum(twins) > len(twins)
-
-
-def vote_paths(records: Records, options: ReadOptions) -> tuple[dict[Path, bool], bool]:
-    """The paths that may lead to votes, each with whether a field is named as a label. Also, whether that is sure."""
-    found, outer = _collections(records), set(chain(*records.values[:_RECORDS_TRIED]))
-    fields = {path: list(dict.fromkeys(chain(*chain(*lists)))) for path, lists in found.items()}
-    labels = {path: names.matching(keys, names.LABEL, names.leaf) for path, keys in fields.items()}
-
-    def names_annotator(path: Path, key: str) -> bool:
-        if options.annotator in (key, f"{title(path)}.{key}"):
-            return options.annotator not in outer
-        return bool(names.matching([key, names.leaf(key)], names.ANNOTATOR))
-
-    def deepest(paths: Collection[Path]) -> dict[Path, bool]:
-        return {path: bool(labels[path]) for path in paths if not any(one != path == one[: len(path)] for one in paths)}
-
-    if named := [path for path, keys in fields.items() if any(names_annotator(path, key) for key in keys)]:
-        return {
-            path: bool(labels[path]) for path in named if not any(path != one == path[: len(one)] for one in named)
-        }, True
-    if options.annotator in outer or options.annotator_from_file or names.matching(outer, names.ANNOTATOR):
-        return {path: True for path in fields if labels[path]}, False
-    usual = [path for path in deepest(fields) if names.has_word(title(path), names.VOTE_LISTS + names.ANNOTATOR_LISTS)]
-    sure = [
-        path
-        for path in deepest(fields)
-        if path == ("*",)
-        or any(names.leaning(key) < 0 for key in fields[path])
-        or (
-            (path in usual or (labels[path] and max(map(len, found[path])) > 1))
-            and _agree(found[path], labels[path] or fields[path])
-        )
-    ]
-    return deepest(sure or usual or fields), bool(sure)
-
-
-def by_class(records: Records) -> list[str]:
+def _by_class(records: Records) -> list[str]:
     """The fields that map each class to those who chose it. Nobody is in two of an item's lists."""
 
     def lists_people(name: str) -> bool:
-        maps = [record[name] for record in records.values[:_RECORDS_TRIED] if record.get(name)]
+        maps = [record[name] for record in records.values if record.get(name)]
         if len(maps) < 5 or not all(isinstance(one, dict) and all_of([*one.values()], list) for one in maps):
             return False
         rows = [list(chain(*one.values())) for one in maps]

@@ -1,109 +1,228 @@
-"""The spec of a wide table, and the tables that only look like one."""
+"""A table with a row an item, and a column an annotator. Those columns share their values, and agree."""
 
+import re
+from collections import Counter
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 from softcrowd.callers import option
-from softcrowd.errors import InputError, quoted
+from softcrowd.errors import quoted
 from softcrowd.readers import names, reshape
-from softcrowd.readers.infer import counts, matrix, surveys
-from softcrowd.readers.infer.long import lost
+from softcrowd.readers.choices import NOTHING
+from softcrowd.readers.infer import blocks, keys
+from softcrowd.readers.infer.blocks import ENOUGH_ROWS, FEW_COLUMNS
+from softcrowd.readers.infer.proposals import CERTAIN, HINT, Proposal
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.profile import SURE, Profile
-from softcrowd.readers.reading import Ways, unsure
+from softcrowd.readers.reading import ask, spelt
+from softcrowd.readers.selection import gold_column, item_key
 from softcrowd.readers.sheet import ROW
 from softcrowd.readers.spec import Spec
-from softcrowd.schemes.numeric import NUMERIC
 
-_MANY_COLUMNS = 6
-_ENOUGH_PAIRS = 100  # of votes on one item, to tell agreement from chance
+_ENOUGH_PAIRS = 100  # of votes on one item, to be sure that there is no agreement
 
 
-def wide(profile: Profile, options: ReadOptions) -> Spec:
-    """Unless the user has said so, a table is wide only if nothing speaks for another layout."""
-    if not (options.scheme or options.classes or options.annotators) and matrix.are_measured(profile):
-        return replace(wide(profile, replace(options, scheme=NUMERIC.name)), scheme=NUMERIC)
-    spec = matrix.with_voters(profile, options)
-    columns, sheet, scheme = list(spec.columns), profile.sheet, options.named_scheme
-    if options.item in (None, ROW, (ROW,)) and (weight := _frequencies(profile, columns)):
-        profile = profile.of(reshape.by_frequency(sheet, weight, columns))
-        return replace(spec, sheet=profile.sheet, item=[ROW])
-    if (options.layout or options.annotators) and columns:
-        return matrix.by_item(profile, spec, options)
-    rest = profile.others(*spec.item, spec.gold)
-    _check_not_tallied(profile, spec)
-    if not scheme or scheme.picks_one:
-        counts.check_not_counts(profile, columns or rest)
-    sizes = sorted(profile[name].size for name in columns)
-    # In a long table of numbers, the ids take far more values than the labels do.
-    has_ids = spec.item == [ROW] and len(rest) <= 4 and len(sizes) > 1 and sizes[-1] > 2 * sizes[0] + 2
-    if len(columns) < 2 or (has_ids and (not scheme or scheme.picks_one) and not names.look_like_annotators(columns)):
-        offers: Ways = {
-            f"{name!r} lists each item's votes": {"layout": "lists", "label": name}
-            for name in rest
-            if profile[name].is_list
-            or names.has_word(name, names.VOTE_LISTS)
-            or profile[name].some.str.contains("[;|]").mean() > 0.5
-        }
-        if not scheme and sum(profile[name].is_number for name in rest) > 1:
-            offers["each column has an annotator's measurements"] = {"scheme": "numeric"}
-        raise lost(profile, offers)
-    spec = matrix.by_item(profile, spec, options)
-    either: Ways = {"each row is an annotator": {"layout": "annotator-rows"}, "each row is an item": {"layout": "wide"}}
-    if profile.repeats(spec.item) > 0.3 and not names.look_like_annotators(columns):
-        raise lost(profile, {"each column is an annotator, and each row an item": {"item": [ROW], "layout": "wide"}})
-    if all(map(names.says_question, columns)):
-        raise unsure(sheet, f"the columns {quoted(columns, 3)} are named like items.", either)
-    (across, down), ids = profile.sides(columns), profile[spec.item[0]].some.tolist()
-    is_named = len(names.of_annotators(columns)) > 1 or spec.label
-    has_items = options.item or names.leaning(spec.item[0]) > 0 or all(map(names.says_item, ids))
-    if (
-        not (is_named or options.item)
-        and 2 * sum(map(names.says_item, columns)) > len(columns)
-        and down.outdoes(across)
-    ):
-        return surveys.by_annotator(profile, options)
-    if not (is_named or has_items) and len(columns) >= max(_MANY_COLUMNS, 2 * profile.rows):
-        if down.outdoes(across):
-            return surveys.by_annotator(profile, options)
-        if not across.outdoes(down) or across.kappa < 0.2:
-            raise unsure(sheet, f"it has {profile.rows:,} rows, and {len(columns):,} columns of votes.", either)
-    if (
-        not (is_named or scheme)
-        and across.pairs >= _ENOUGH_PAIRS
-        and across.kappa < 0.05
-        and _none_agree(profile, columns)
-    ):
-        raise lost(profile, either)
-    if all(map(names.says_item, columns)):
-        spec.doubt(
-            f"the columns {quoted(columns, 3)} are read as annotators, but are named like items. If each row is an "
-            f"annotator, pass {option('layout', 'annotator-rows')}."
-        )
+def propose(profile: Profile, options: ReadOptions) -> list[Proposal]:
+    if (options.annotator or options.label in profile.sheet.table) and not (options.layout or options.annotators):
+        return []
+    profile = profile if options.item not in (None, ROW, (ROW,)) else _untallied(profile)
+    sheet = profile.sheet
+    item = item_key(sheet, options.item) or [blocks.row_id(profile)]
+    rest = profile.own(*item, gold_column(sheet, options))
+
+    def proposal(voters: list[str], support: float, label: str | None = None) -> Proposal:
+        way = {"layout": "wide", "item": item} | ({"label": label} if label else {"annotators": voters})
+        spec = partial(_spec, profile, options, item, voters, label)
+        return Proposal(f"{quoted(voters, 3)} are annotators", way, support, spec, voters)
+
+    if options.annotators:
+        return [proposal([sheet.find(name, option("annotators")) for name in options.annotators], CERTAIN)]
+    groups = blocks.blocks(profile, rest)
+    if groups and not sheet.headed and item == [ROW]:  # a bare matrix has nothing but votes
+        groups = [[name for name in rest if name in groups[0] or _could_join(profile, name, groups[0])]]
+    if maps := _vote_maps(profile, rest, groups, options.label):
+        name, fields = next(iter(maps.items()))
+        found = proposal(fields, _support(profile, item, fields, is_named=True), name)
+        return [found if len(maps) == 1 else replace(found, spec=partial(ask, sheet, {one: one for one in maps}))]
+    found_all = []
+    for group in groups if options.layout or not options.label else ():
+        voters, has_core = _voters(profile, group)
+        has_core = has_core and not blocks.flatness(profile, voters)
+        is_named = has_core and len(names.of_annotators(voters)) > 1
+        support = _support(profile, item, voters, is_named=is_named) if len(voters) > 1 else 0
+        support += HINT * (has_core and not is_named and support >= 1)
+        if not (support or options.layout) and _is_all_there_is(profile, item, group, rest, has_core=has_core):
+            support = 1
+        idle = [] if has_core or options.layout else [name for name in voters if _is_idle(profile, name, voters)]
+        for one in [[name for name in voters if name not in idle]] * bool(idle) + [voters]:
+            found_all += [proposal(one, support)] * (len(one) > 1)
+    return sorted(found_all, key=lambda one: -one.support)[: 1 if options.layout else None]
+
+
+def _support(profile: Profile, item: list[str], voters: list[str], *, is_named: bool) -> float:
+    """The votes must agree within rows. If they agree more within columns, the rows may be the annotators."""
+    has_texts = any(profile[name].is_text and profile.is_unique(name) for name in profile.own(*voters))
+    if profile.repeats(item) > 0.3 and not (has_texts or names.look_like_annotators(voters)):
+        return 0
+    across, down = profile.sides(voters)
+    if across.z < SURE and len(voters) <= 12:  # some may be very poor, or swap the classes
+        pairs = (profile.concord([one], [other]) for one, other in combinations(voters, 2))
+        across = max([across, *(one for one in pairs if one.z >= SURE + 1)], key=lambda one: one.z)
+    is_copy = len(voters) == 2 and across.kappa == 1 and profile.rows >= ENOUGH_ROWS
+    if is_named:
+        return 1 + (across.z >= SURE or len(profile.own(*item, *voters)) == 0)
+    leads = across.outdoes(down) or (across.kappa > down.kappa and len(voters) < 2 * profile.rows)
+    return float(across.z >= SURE and not is_copy and (leads or blocks.rows_are_items(profile, voters)))
+
+
+def _is_all_there_is(profile: Profile, item: list[str], group: list[str], rest: list[str], *, has_core: bool) -> bool:
+    """Whether nothing else in the table could be votes or ids, and a lack of agreement can be excused."""
+    others = [name for name in rest if name not in group and not (names.is_metadata(name) or profile[name].is_text)]
+    sizes = sorted(profile[name].size for name in group)
+    if any(profile[name].size > 1 and not profile[name].is_time for name in others) or profile.repeats(item) > 0.3:
+        return False
+    across, are_alike = profile.sides(group)[0], sizes[-1] <= 2 * sizes[0] + 2
+    is_few = across.pairs < _ENOUGH_PAIRS and (item != [ROW] or are_alike)
+    is_bare = not profile.sheet.headed and are_alike and profile.rows >= len(group)
+    is_excused = is_few or is_bare or has_core or across.kappa == 1 or profile.scheme is not None
+    return is_excused and not blocks.flatness(profile, group)
+
+
+def _vote_maps(profile: Profile, rest: list[str], groups: list[list[str]], label: str | None) -> dict[str, list[str]]:
+    """The objects that map annotators to votes: by their name, or because their keys change from row to row."""
+    if label:
+        return {label: fields} if (fields := names.fields_of(rest, label)) else {}
+    return {
+        name: names.fields_of(rest, name) if is_sparse else fields
+        for name, fields in names.objects([name for group in groups for name in group]).items()
+        if (is_sparse := len(fields) > max(5, 2 * sum(profile[one].filled for one in fields)))
+        or names.lists_votes(name, names.ANNOTATOR_LISTS)
+    }
+
+
+def _voters(profile: Profile, group: list[str]) -> tuple[list[str], bool]:
+    """The annotators among columns on one scale, and whether their names show it. Others join if they agree."""
+    kept = _without_metadata(profile, group)
+    cores = [names.of_annotators(kept), names.of_answers(kept)]
+    cores += [family for family in names.numbered_families(kept) if len(family) > max(2, len(kept) / 2)]
+    if profile.sheet.headed and (core := next((one for one in cores if len(one) > 1), None)):
+        heads = {word for name in core for word in names.words(name)[:1]} - set(names.LABEL)
+        core = [name for name in kept if name in core or heads.intersection(names.words(name)[:1])]
+        return [name for name in kept if name in core or _joins(profile, name, core)], True
+    return blocks.on_the_usual_scale(profile, kept), False
+
+
+def _without_metadata(profile: Profile, group: list[str]) -> list[str]:
+    """A name such as ``Final decision`` speaks against a column, unless the others are named in just that way."""
+    common = set.intersection(*(set(names.words(name)) for name in group))
+    styles = {name: re.sub(r"[a-z]+", "a", re.sub(r"[A-Z]", "A", name)) for name in group}
+    usual = Counter(styles.values())
+
+    def is_other(name: str) -> bool:
+        own = [word for word in names.words(name) if word not in common and not word.isdecimal()]
+        if names.matching([name], names.LABEL) and len(group) > 2:  # beside annotators, that may be their consensus
+            return names.plain(name) == "label" or _is_their_majority(profile, name, group)
+        is_like_the_rest = " " in name and 2 * usual[styles[name]] > len(group) and not all(map(names.is_generic, own))
+        return "@" not in name and names.is_metadata(" ".join(own)) and not is_like_the_rest
+
+    kept = [name for name in group if not is_other(name)]
+    return next(iter(blocks.blocks(profile, kept)), []) if len(kept) < len(group) else kept
+
+
+def _could_join(profile: Profile, name: str, group: list[str]) -> bool:
+    return any(profile[name].vocabulary.keys() & profile[other].vocabulary.keys() for other in group)
+
+
+def _joins(profile: Profile, name: str, core: list[str]) -> bool:
+    found = profile.concord([name], core)
+    if profile[name].size < 2 or not found.same or _is_their_majority(profile, name, core):
+        return False
+    is_like_them = abs(found.z) >= 2 and abs(found.kappa) > profile.concord(core, core).kappa / 2
+    return is_like_them or profile[name].counts.sum() < ENOUGH_ROWS / 2
+
+
+def _is_their_majority(profile: Profile, name: str, group: list[str]) -> bool:
+    """Whether the column always sides with most of the others, as their agreed label would."""
+    others = [other for other in group[:FEW_COLUMNS] if other != name]
+    codes = profile.classes([name, *others], exact=True)
+    own, theirs = codes[codes[:, 0] >= 0, :1], codes[codes[:, 0] >= 0, 1:]
+    support = ((theirs[:, :, None] == theirs[:, None, :]).sum(axis=2) * (theirs >= 0)).max(axis=1)
+    disputed = (support < (theirs >= 0).sum(axis=1)) & ~(theirs == own).all(axis=0).any()  # unless it is another's twin
+    is_tested = len(others) > 2 and disputed.sum() >= ENOUGH_ROWS / 2
+    return bool(is_tested and ((theirs == own).sum(axis=1) == support).all())
+
+
+def _is_idle(profile: Profile, name: str, voters: list[str]) -> bool:
+    """Whether the others agree, and the column tells nothing of them. An annotator who swaps classes does."""
+    others = [other for other in voters if other != name]
+    if not 1 < len(others) < FEW_COLUMNS or (own := profile.concord([name], others)).pairs < _ENOUGH_PAIRS / 2:
+        return False
+    theirs = profile.concord(others, others).kappa
+    return (
+        theirs > 0.3
+        and own.kappa < theirs / 3
+        and 2 * sum(_follows(profile, name, one) for one in others) <= len(others)
+    )
+
+
+def _follows(profile: Profile, name: str, other: str) -> bool:
+    found = profile.agreement([name], other)
+    return found.z > 2 * SURE and found.kappa > 0.2
+
+
+def _untallied(profile: Profile) -> Profile:
+    """A row an item, from a cross table of two annotators, or from a row for each pattern of votes with its count."""
+    sheet, (first, *others) = profile.sheet, profile.others()
+    is_labelled = first == "column 1" or not profile[first].is_number
+    if is_labelled and profile[first].some == others and len(others) > 1 and all(profile[n].is_whole for n in others):
+        return profile.of(reshape.by_frequency(reshape.uncrossed(sheet), "count", ["rows", "columns"]))
+    weight = names.first(sheet.table, ("freq", "frequency", "n", "count"))
+    if not weight or not profile[weight].is_whole or profile[weight].filled < 1 or profile.rows < 4:
+        return profile
+    columns = next(iter(blocks.blocks(profile, profile.own(weight, blocks.row_id(profile)))), [])
+    if not 1 < len(columns) < 20 or profile.repeats(columns):
+        return profile
+    has_most_patterns = 3 * profile.rows >= min(profile[name].size for name in columns) ** len(columns)
+    return profile.of(reshape.by_frequency(sheet, weight, columns)) if has_most_patterns else profile
+
+
+def _spec(profile: Profile, options: ReadOptions, item: list[str], voters: list[str], label: str | None) -> Spec:
+    spec = Spec(profile.sheet, "wide", item, columns={name: name for name in voters})
+    spec.label = label if voters == names.fields_of(profile.own(), label) else None
+    spec = keys.by_item(profile, spec, options)
+    blanks = sum((profile[name].cells == "").sum() for name in voters) if profile.has_empty_votes else 0
+    if blanks and not any(NOTHING in profile[name].values for name in voters):
+        fix = f"Where someone saw an item and marked nothing, write {NOTHING}."
+        spec.doubt(f"{blanks:,} blank cells are read as no vote. {fix}")
+    if not (options.annotators or label) and len(voters) <= FEW_COLUMNS:
+        _doubt_odd_columns(profile, spec, voters)
     return spec
 
 
-def _none_agree(profile: Profile, columns: list[str]) -> bool:
-    """A few columns may share small numbers and no more. Many do not, and some annotators may be very poor."""
-    pairs = (profile.concord([one], [other]) for one, other in combinations(columns, 2))
-    return len(columns) <= 2 * _MANY_COLUMNS and not any(pair.z >= SURE and pair.kappa >= 0.1 for pair in pairs)
-
-
-def _frequencies(profile: Profile, columns: list[str]) -> str | None:
-    """Where the table has each pattern of votes once, the column that says how many items got it."""
-    name = names.first(profile.others(*columns), ("freq", "frequency", "n", "count"))
-    if not name or not 1 < len(columns) < 20 or profile.rows < 4 or profile.repeats(columns):
-        return None
-    is_whole = profile[name].cells.str.fullmatch(r"\d{1,7}").all()
-    return name if is_whole and 3 * profile.rows >= min(profile[one].size for one in columns) ** len(columns) else None
-
-
-def _check_not_tallied(profile: Profile, spec: Spec) -> None:
-    """Two annotators' cross table has classes as its columns too."""
-    sheet = profile.sheet
-    ids = profile[spec.item[0]]
-    if ids.values.tolist() == profile.others(ids.name) and (ids.name == "column 1" or not ids.is_number):
-        raise InputError(
-            f"{sheet.name} has the same classes as rows and as columns, like a cross table of two annotators. "
-            "Save it with a row for each pair of classes, and their count in a column named freq."
-        )
+def _doubt_odd_columns(profile: Profile, spec: Spec, voters: list[str]) -> None:
+    """Name the columns that are left out but may hold votes, and those that are read but stand apart."""
+    users = Counter(value for name in voters for value in profile[name].vocabulary)
+    is_measured = blocks.are_measured(profile, voters)
+    for name in spec.inputs:
+        column, is_plain = profile[name], not names.is_metadata(name)
+        if column.size < 2 or names.plain(name) in ("label", *names.NOT_ANNOTATORS):
+            continue
+        is_alike = column.vocabulary.keys() <= users.keys() or (is_measured and is_plain and column.is_number)
+        if is_alike or (is_plain and column.size <= len(users) + 1 and _follows(profile, name, voters[0])):
+            fix = f"pass {spelt({'annotators': [*voters, name]})}" if is_alike else "spell its classes as the others do"
+            spec.doubt(f"{name!r} is left out, as it is not like {quoted(voters, 3)}. If it is an annotator, {fix}.")
+    for name in () if is_measured else voters:
+        column = profile[name]
+        if column.counts.sum() >= 5 and all(users[value] == 1 for value in column.vocabulary):
+            why = f"its values, {quoted(column.values, 4)}, are not the others', so they count as classes of their own"
+        elif (
+            not names.of_annotators([name])
+            and not names.is_numbered(name)
+            and _is_their_majority(profile, name, voters)
+        ):
+            why = "always sides with the others' majority, as their agreed label would"
+        else:
+            continue
+        without = spelt({"annotators": [other for other in voters if other != name]})
+        spec.doubt(f"{name!r} is read as an annotator, but {why}. To leave it out, pass {without}.")

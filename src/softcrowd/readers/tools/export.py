@@ -19,7 +19,6 @@ from softcrowd.readers.reading import Reading, one_question, unsure
 from softcrowd.readers.selection import item_key
 from softcrowd.readers.sheet import ROW, Sheet, bare, cell_text
 from softcrowd.readers.spec import Spec
-from softcrowd.schemes.multilabel import MULTILABEL
 
 _REMARKS = ("comment", "comments", "feedback", "notes", "submit")
 
@@ -146,9 +145,8 @@ class Export:
 
     def read_survey(self, who: str | None, columns: Sequence[str], texts: Mapping[str, str]) -> Reading:
         """For a row a respondent. The items are among ``columns``, and may have ``texts``."""
-        scheme = self.options.named_scheme
-        spec = survey(Profile(self.sheet, has_ticks=scheme is MULTILABEL), self.options, who, columns, texts)
-        reading = apply(replace(spec, scheme=scheme))
+        spec = survey(Profile(self.sheet, self.options), self.options, who, columns, texts)
+        reading = apply(replace(spec, scheme=self.options.named_scheme))
         reading.layout, reading.keywords = f"{self.tool.name} export", {}
         return reading
 

@@ -13,8 +13,7 @@ from softcrowd.readers import cells, names
 from softcrowd.readers.formats.records import flattened
 from softcrowd.readers.formats.studio_json import ANSWER
 from softcrowd.readers.nesting import as_records
-from softcrowd.readers.reading import Reading
-from softcrowd.readers.selection import columns_hint
+from softcrowd.readers.reading import Reading, spelt
 from softcrowd.readers.sheet import bare, cell_text
 from softcrowd.readers.tools.buttons import join_buttons
 from softcrowd.readers.tools.export import Export, Tool, stem
@@ -104,7 +103,7 @@ def _check_shared_inputs(reading: Reading, inputs: list[str]) -> None:
         reading.doubt(
             f"some HITs share their inputs, as when a batch is published again. By their inputs there are "
             f"{distinct:,} items, not {len(reading.inputs):,}. "
-            f"To pool their votes, pass {columns_hint('item', inputs)}."
+            f"To pool their votes, pass {spelt({'item': inputs})}."
         )
 
 
