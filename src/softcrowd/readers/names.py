@@ -80,7 +80,8 @@ _DETAIL_WORDS = _words(
     "time times timestamp date duration seconds ms comment comments note notes remark remarks reason rationale why "
     "reasoning rationales justification latency "
     "explanation batch round split fold version length len age gender year lang language country priority weight "
-    "flag flagged order position page status id ids idx index url email ip trial attempt session device browser"
+    "flag flagged order position page status id ids idx index url email ip trial attempt session device browser "
+    "repeat repetition replicate"
 )
 
 
@@ -149,6 +150,11 @@ def leaning(name: str) -> int:
 def is_row_number(name: str) -> bool:
     """Whether a column of this name may number the rows, where it never repeats."""
     return plain(name) in (*VAGUE_IDS, "review", "comment") or words(name)[-1] in ("no", "number")
+
+
+def is_measure(name: str) -> bool:
+    """Whether the name is that of something measured about a vote, such as ``rating_time``."""
+    return not set(words(name)[-1:]).isdisjoint(_words("time duration seconds ms latency confidence length"))
 
 
 def is_trait(name: str) -> bool:

@@ -5,7 +5,7 @@ from functools import partial
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
-from softcrowd.readers import names, reshape
+from softcrowd.readers import cells, names, reshape
 from softcrowd.readers.infer import blocks, long, surveys
 from softcrowd.readers.infer.proposals import CERTAIN, HINT, STRONG, Proposal, settle
 from softcrowd.readers.options import ReadOptions
@@ -29,6 +29,7 @@ def propose(profile: Profile, options: ReadOptions) -> list[Proposal]:
         return []
     columns = [name for name in profile.own()[:_MOST_COLUMNS] if profile[name].size and not profile[name].lists_twins]
     columns = [name for name in columns if not profile[name].is_text or profile[name].size <= MOST_STEPS]
+    columns = [name for name in columns if not cells.FILE.search(name)]
     slot = "item" if surveys.rows_are_annotators(profile) else "annotator"
     starts = [(f"{name}.", ".") for name in names.nested_families(columns)] + [("", sign) for sign in _SIGNS]
     ways = [[f"{start}{{{slot}}}{sign}{{question}}", f"{start}{{question}}{sign}{{{slot}}}"] for start, sign in starts]
@@ -85,7 +86,7 @@ def _support(profile: Profile, slots: Side, questions: Side) -> float:
     if names.look_like_annotators(list(questions)) and not is_named:
         return 0
     ours, theirs = agreement(questions), agreement(slots)
-    agrees = ours.outdoes(theirs) or (_are_numbers(slots) and ours.z >= 2 * SURE and ours.kappa > theirs.kappa + 0.1)
+    agrees = ours.outdoes(theirs) or (_are_numbers(slots) and ours.z >= SURE and ours.kappa > theirs.kappa)
     return HINT + (is_named or is_asked) + agrees
 
 

@@ -114,7 +114,11 @@ def without_repeats(profile: Profile, spec: Spec, columns: Sequence[str], option
     lost = profile.repeats(vote) if possible and (spec.annotator or is_matrix) else 0
     if lost < _NOTABLE or round(lost * profile.rows) < 2:
         return key
-    possible = [name for name in possible if profile[name].filled == 1 and not profile[name].is_time]
+    possible = [
+        name
+        for name in possible
+        if profile[name].filled == 1 and not (profile[name].is_time or profile[name].has_fractions)
+    ]
     if not is_matrix:  # a number for each vote is no part of its item
         possible = [name for name in possible if profile.repeats([*key, name]) or profile.repeats([name]) >= 0.5]
     added: list[str] = []
@@ -140,7 +144,7 @@ def without_repeats(profile: Profile, spec: Spec, columns: Sequence[str], option
         return key
     agrees_more = _agrees_more(profile, key, finer, answers)
     are_unlike = is_matrix and profile.agreement(key, answers[0]).z < 2  # rows on one item would agree
-    if len(added) == 1 and not options.item and (are_unlike or agrees_more):
+    if not options.item and ((is_matrix and lost >= 0.5) or (len(added) == 1 and (are_unlike or agrees_more))):
         return finer
     why = f"{lost:.0%} of the votes repeat an annotator's vote on an item, but they differ in {quoted(added)}."
     if options.item or options.layout or (len(added) > 1 and lost <= 0.5 and not agrees_more):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from softcrowd.readers.formats.frames import IN_MEMORY
-from softcrowd.readers.infer import counts, grids, lists, long, surveys, wide
+from softcrowd.readers.infer import counts, grids, lists, long, roles, surveys, wide
 from softcrowd.readers.infer.proposals import CERTAIN, HINT, STRONG, Proposal, most_support, settle
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.profile import Profile
@@ -26,7 +26,7 @@ def infer(sheet: Sheet, options: ReadOptions) -> Spec:
     tidy = next((trio for trio in _TIDY if set(trio) <= set(sheet.table)), None)
     is_told = options.layout or options.pattern or options.named_columns
     if tidy and sheet.form == IN_MEMORY and not is_told and not Profile(sheet)[tidy[1]].is_list:
-        return long.spec_of(Profile(sheet, options), replace(options, item=tidy[0], label=tidy[2]), [tidy[0]], tidy[1])
+        return roles.spec_of(Profile(sheet, options), replace(options, item=tidy[0], label=tidy[2]), [tidy[0]], tidy[1])
     return settle(sheet, proposals(sheet, options), is_told=bool(options.layout or options.records))
 
 
@@ -37,7 +37,7 @@ def proposals(sheet: Sheet, options: ReadOptions) -> list[Proposal]:
         return _LAYOUTS[told](profile, options)
     found: list[Proposal] = []
     unknown = None
-    for propose in (_named_long, *_LAYOUTS.values()):
+    for propose in (_with_named_annotators, *_LAYOUTS.values()):
         try:
             own = propose(profile, options)
         except UnknownColumn as error:  # another layout may know it, as a question in the columns' names
@@ -53,7 +53,8 @@ def proposals(sheet: Sheet, options: ReadOptions) -> list[Proposal]:
     return found
 
 
-def _named_long(profile: Profile, options: ReadOptions) -> list[Proposal]:
-    """A column that names the annotators, several of whom voted on an item, leaves no room for another layout."""
+def _with_named_annotators(profile: Profile, options: ReadOptions) -> list[Proposal]:
+    """A column that names or lists the annotators, several to an item, leaves no room for another layout."""
     found = long.propose(profile, options) if long.annotator_columns(profile, options) else []
+    found = found if most_support(found) >= CERTAIN else lists.with_annotators(profile, options)
     return found if most_support(found) >= CERTAIN else []

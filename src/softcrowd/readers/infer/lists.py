@@ -10,7 +10,7 @@ import pandas as pd
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
 from softcrowd.readers import names, reshape
-from softcrowd.readers.infer import long
+from softcrowd.readers.infer import long, roles
 from softcrowd.readers.infer.proposals import CERTAIN, HINT, Proposal, settle
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.profile import SURE, Profile, agreement_within
@@ -31,7 +31,7 @@ class Listed:
     def __init__(self, name: str, cells: pd.Series) -> None:
         rows = reshape.lists_in(cells.iloc[:_ROWS_TRIED])
         self.name, self.lengths, members = name, np.array([len(one) for one in rows]), list(chain(*rows))
-        self.values = set(members)
+        self.members, self.values = members, set(members)
         self.recur = len(members) < 20 or len(self.values) <= 0.7 * len(members)
         self.are_nested = any(one.startswith(("[", "{")) for one in self.values)
         self.are_fractions = bool(pd.Series(members, dtype="str").str.fullmatch(r"-?\d*\.\d+(e-?\d+)?").mean() > 0.5)
@@ -42,6 +42,12 @@ class Listed:
     def is_parallel(self, other: "Listed") -> bool:
         rows = self.lengths > 1 if (self.lengths > 1).any() else self.lengths > 0
         return other is not self and bool(rows.any()) and (self.lengths == other.lengths)[rows].mean() > 0.5
+
+    def is_trait(self, who: "Listed") -> bool:
+        """Whether each annotator has one value, though they differ among them."""
+        if len(self.members) != len(who.members) or len(who.members) < len(who.values) + 20 or len(self.values) < 2:
+            return False
+        return len(set(zip(who.members, self.members, strict=True))) == len(who.values)
 
 
 def propose(profile: Profile, options: ReadOptions) -> list[Proposal]:
@@ -59,6 +65,8 @@ def propose(profile: Profile, options: ReadOptions) -> list[Proposal]:
         labels = wanted or (
             [Listed(n := sheet.find(told[-1], option("label")), profile[n].cells)] if options.layout else []
         )
+    elif who:
+        labels = [one for one in labels if not one.is_trait(who)] or labels
     voted = labels if options.label else _holding_votes(labels, has_annotators=who is not None)
 
     def proposal(own: list[Listed], support: float) -> Proposal:
@@ -75,6 +83,11 @@ def propose(profile: Profile, options: ReadOptions) -> list[Proposal]:
         support = 1 + bool(options.label or names.lists_votes(first.name)) + (first.agree.z >= SURE)
         return [proposal(voted, CERTAIN if who else support)]
     return [proposal([one], HINT * bool(options.label or names.lists_votes(one.name))) for one in labels]
+
+
+def with_annotators(profile: Profile, options: ReadOptions) -> list[Proposal]:
+    listing = [name for name in profile.own() if names.has_word(name, names.ANNOTATOR_LISTS)]
+    return propose(profile, options) if any(profile[name].is_list for name in listing[:20]) else []
 
 
 def _told(options: ReadOptions) -> dict[str, str]:
@@ -156,7 +169,7 @@ def _spec(profile: Profile, options: ReadOptions, label: Listed, who: Listed | N
     given = replace(options, item=item, annotator=who.name if who else NOBODY, label=label.name)
     spec = settle(inner.sheet, long.propose(inner, given), is_told=True)
     if not item and sheet.inherited and inner.size(spec.item) < inner.size([ROW]):  # the id is a parent's
-        spec = long.spec_of(inner, replace(given, item=ROW), [ROW], spec.annotator)
+        spec = roles.spec_of(inner, replace(given, item=ROW), [ROW], spec.annotator)
     spec.scheme = spec.scheme or (MULTILABEL if label.are_nested else None)
     spec.layout, spec.unvoted = "lists", int((sizes == 0).sum())
     return spec

@@ -9,7 +9,7 @@ import numpy as np
 
 from softcrowd.callers import option
 from softcrowd.errors import InputError, quoted
-from softcrowd.readers import names
+from softcrowd.readers import cells, names
 from softcrowd.readers.formats.records import KEY
 from softcrowd.readers.infer import blocks
 from softcrowd.readers.infer.proposals import CERTAIN, HINT, STRONG, Proposal
@@ -38,7 +38,9 @@ def propose(profile: Profile, options: ReadOptions) -> list[Proposal]:
         return []
     support = float(2 * sum(names.says_item(name) or names.says_question(name) for name in items) > len(items))
     if not blocks.rows_are_items(profile, items):
-        support += STRONG * rows_are_annotators(profile) + max(flatness, _by_structure(profile, items, support))
+        support += STRONG * (rows_are_annotators(profile) or all(map(cells.FILE.search, items))) + max(
+            flatness, _by_structure(profile, items, support)
+        )
     elif not support:
         return []
     return [Proposal("each row is an annotator, and each column an item", {"layout": "annotator-rows"}, support, spec)]

@@ -12,7 +12,7 @@ from softcrowd.readers import names, reshape
 from softcrowd.readers.choices import NOTHING
 from softcrowd.readers.infer import blocks, keys
 from softcrowd.readers.infer.blocks import ENOUGH_ROWS, FEW_COLUMNS
-from softcrowd.readers.infer.proposals import CERTAIN, HINT, Proposal
+from softcrowd.readers.infer.proposals import CERTAIN, HINT, STRONG, Proposal
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.profile import SURE, Profile
 from softcrowd.readers.reading import ask, spelt
@@ -26,9 +26,9 @@ _ENOUGH_PAIRS = 100  # of votes on one item, to be sure that there is no agreeme
 def propose(profile: Profile, options: ReadOptions) -> list[Proposal]:
     if (options.annotator or options.label in profile.sheet.table) and not (options.layout or options.annotators):
         return []
-    profile = profile if options.item not in (None, ROW, (ROW,)) else _untallied(profile)
+    given, profile = profile, profile if options.item not in (None, ROW, (ROW,)) else _untallied(profile)
     sheet = profile.sheet
-    item = item_key(sheet, options.item) or [blocks.row_id(profile)]
+    item = item_key(sheet, options.item) or [blocks.row_id(profile) if profile is given else ROW]
     rest = profile.own(*item, gold_column(sheet, options))
 
     def proposal(voters: list[str], support: float, label: str | None = None) -> Proposal:
@@ -38,6 +38,8 @@ def propose(profile: Profile, options: ReadOptions) -> list[Proposal]:
 
     if options.annotators:
         return [proposal([sheet.find(name, option("annotators")) for name in options.annotators], CERTAIN)]
+    if profile is not given:
+        return [proposal(rest, STRONG)]
     groups = blocks.blocks(profile, rest)
     if groups and not sheet.headed and item == [ROW]:  # a bare matrix has nothing but votes
         groups = [[name for name in rest if name in groups[0] or _could_join(profile, name, groups[0])]]
@@ -159,11 +161,8 @@ def _is_idle(profile: Profile, name: str, voters: list[str]) -> bool:
     if not 1 < len(others) < FEW_COLUMNS or (own := profile.concord([name], others)).pairs < _ENOUGH_PAIRS / 2:
         return False
     theirs = profile.concord(others, others).kappa
-    return (
-        theirs > 0.3
-        and own.kappa < theirs / 3
-        and 2 * sum(_follows(profile, name, one) for one in others) <= len(others)
-    )
+    is_apart = theirs > 0.3 and own.kappa < theirs / 3
+    return is_apart and 2 * sum(_follows(profile, name, one) for one in others) <= len(others)
 
 
 def _follows(profile: Profile, name: str, other: str) -> bool:
