@@ -18,7 +18,6 @@ _TIME = re.compile(
     r"|\d\d?[-/.]\d\d?[-/.]\d\d \d\d?:\d\d.*|\d\d?:\d\d:\d\d.*|\w{3} \w{3} +\d\d? \d\d:\d\d.*"
 )
 _NUMBER = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?")
-_WORKER = re.compile(r"A(?=.*[A-Z].*[A-Z].*[A-Z])[A-Z\d]{11,20}")
 # NumPy prints a list without commas, and pandas writes that into CSV files.
 _BARE_VALUE = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?\d+\.?\d*|None|True|False"""
 _BARE_LIST = re.compile(rf"\[\s*(?:{_BARE_VALUE})(?:\s+(?:{_BARE_VALUE}))+\s*\]")
@@ -43,11 +42,6 @@ def are_times(cells: Cells) -> bool:
 
 def are_numbers(cells: Cells) -> bool:
     return _mostly(_NUMBER, sample(cells))
-
-
-def are_workers(cells: Cells) -> bool:
-    """Whether they are the ids that Mechanical Turk gives its workers."""
-    return _mostly(_WORKER, sample(cells))
 
 
 def are_prose(cells: pd.Series) -> bool:

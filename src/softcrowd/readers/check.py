@@ -71,11 +71,12 @@ def _check_repeats(reading: Reading, options: ReadOptions) -> None:
             grave=bool(follows.sum() == again.sum() and several >= 0.2 * answers),
         )
     elif lost > 0.5 and again.sum() > 1:
+        has_rounds = any(names.has_word(name, (*names.ROUNDS, "date", "timestamp")) for name in reading.unread)
         reading.doubt(
             f"{lost:.0%} of the votes repeat an annotator's vote on an item, so most are lost. Check {option('item')} "
             f"and {option('annotator')}; several columns can name an item together. If the repeats are meant, "
             f"{option('keep_repeats', True)} counts them all.",
-            grave=lost > 0.8 and not reading.tool,
+            grave=not reading.tool and (lost > 0.8 or not (options.item or has_rounds)),
         )
 
 

@@ -91,6 +91,8 @@ _PEOPLE = {
     *_words("evaluator reader listener viewer taster panelist voter student teacher examiner marker scorer"),
     *_words("physician doctor clinician nurse pathologist radiologist volunteer person consumer"),
 }
+_PERSON_ID = re.compile(r"[\w.+-]+@[\w.-]+|A(?=(.*[A-Z]){3})[A-Z\d]{11,20}")
+_JUDGES = _words("human llm gpt chatgpt claude gemini llama mistral qwen")
 _THINGS = {
     *TEXT,
     *IMAGE,
@@ -157,6 +159,19 @@ def is_measure(name: str) -> bool:
     return not set(words(name)[-1:]).isdisjoint(_words("time duration seconds ms latency confidence length"))
 
 
+def is_round(name: str) -> bool:
+    """Whether the column may count the times that an item was shown. A ``trial_id`` says what was shown."""
+    return has_word(name, ROUNDS) and words(name)[-1] != "id"
+
+
+def is_answer(name: str) -> bool:
+    return bool(matching([name], LABEL)) or (lists_votes(name, LABEL) and words(name)[-1] not in _ID_WORDS)
+
+
+def is_remark(name: str) -> bool:
+    return has_word(name, _words("reason reasoning rationale justification note notes remark remarks"))
+
+
 def is_trait(name: str) -> bool:
     return has_word(name, _words("age gender sex education occupation income ethnicity"))
 
@@ -168,6 +183,14 @@ def lists_votes(name: str, others: Iterable[str] = ("label",)) -> bool:
 def says_annotator(name: str) -> bool:
     """Whether the name can only be an annotator's, such as ``Coder B``."""
     return has_word(name, _SURE_ANNOTATOR) or stem(name).removesuffix("id") in _SURE_ANNOTATOR
+
+
+def are_people(values: Sequence[str]) -> bool:
+    """Whether the values are those of annotators: ``Rater 2``, e-mail addresses, or Mechanical Turk's worker ids."""
+    return bool(values) and all(
+        _PERSON_ID.fullmatch(one) or (is_numbered(one) and stem(one) in ("ann", "annot", *_SURE_ANNOTATOR))
+        for one in values
+    )
 
 
 def says_item(name: str) -> bool:
@@ -231,6 +254,7 @@ def of_annotators(columns: Sequence[str]) -> list[str]:
     short = ("a", "r", "c", "w", "j", "ann", "annot", *_PEOPLE, *LABEL[:9])
     numbered = {column for family in numbered_families(columns) if stem(family[0]) in short for column in family}
     numbered |= {name for name in columns if is_numbered(name) and leaning(re.sub(r"\d", "", name)) < 0}
+    numbered |= {name for name in columns if has_word(name, _JUDGES)}
     return [name for name in columns if name in numbered or "@" in name or says_annotator(name) or leaning(name) < 0]
 
 

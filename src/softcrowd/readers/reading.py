@@ -18,7 +18,7 @@ from softcrowd.schemes.scheme import Scheme
 from softcrowd.schemes.single import SINGLE
 
 _SHOWN_VOTES = 3
-MOST_OFFERS = 8
+MOST_OFFERS = 7
 MOST_LISTED = 40  # columns in a flag; more are found again from the layout
 FILE_NAME = "the file's name"  # the column that `annotator_from_file` adds
 Ways = dict[str, dict[str, Any]]  # by question, the reading options that pick it

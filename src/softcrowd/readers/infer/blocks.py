@@ -8,7 +8,7 @@ import numpy as np
 from softcrowd.readers import names
 from softcrowd.readers.formats.records import KEY
 from softcrowd.readers.infer.proposals import HINT
-from softcrowd.readers.profile import Profile
+from softcrowd.readers.profile import SURE, Profile
 from softcrowd.readers.scales import MOST_STEPS
 from softcrowd.readers.sheet import ROW
 
@@ -84,10 +84,10 @@ def on_the_usual_scale(profile: Profile, block: Sequence[str]) -> list[str]:
 
 
 def flatness(profile: Profile, block: Sequence[str]) -> float:
-    """The support for rows that are annotators: the matrix is full, has many columns to a row, and agrees down them."""
+    """The support for rows that are annotators: a full matrix with many columns to a row, unless it agrees across."""
     if len(block) < max(12, 4 * profile.rows) or names.says_annotator(block[0]):
         return 0
     if np.mean([profile[name].filled for name in block]) < 0.5:
         return 0
     across, down = profile.sides(block)
-    return 1 if down.kappa > across.kappa and down.z > 1 else HINT * (len(block) >= 10 * max(5, profile.rows))
+    return 1 if down.kappa > across.kappa or across.z < SURE else HINT * (len(block) >= 10 * max(5, profile.rows))

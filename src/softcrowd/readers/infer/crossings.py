@@ -27,7 +27,7 @@ def may_be_id(profile: Profile, name: str) -> bool:
     column = profile[name]
     if not 1 < column.size <= 0.8 * profile.rows or column.filled < 0.99 or name == ROW:
         return False
-    is_answer = names.matching([name], names.LABEL + names.GOLD) or names.is_measure(name)
+    is_answer = names.is_answer(name) or names.matching([name], names.GOLD) or names.is_measure(name)
     return not (column.is_time or column.is_list or column.has_fractions or is_answer)
 
 
@@ -66,7 +66,9 @@ def find(
         by_names = max(map(names.leaning, these)) - names.leaning(who) + shows(these) - shows([who])
         # The values of such columns are questions or repeats, and no part of an item.
         parts = [name for name in profile.others() if name in these]
-        parts = [name for name in parts if not names.has_word(name, names.QUESTION[1:] + names.ROUNDS)] or parts
+        parts = [
+            name for name in parts if not (names.has_word(name, names.QUESTION[1:]) or names.is_round(name))
+        ] or parts
         if answers is None and not annotator:
             return None
         return Crossing(parts, who, by_names - bool(annotator), answers or Agreement(0, 0, 0))
@@ -75,7 +77,8 @@ def find(
         some = ids if size == 1 else [name for name in ids if not profile[name].is_text or size == 2][: 16 - 3 * size]
         return [[*these] for these in combinations(some, size) if size == 1 or profile.repeats(these) >= 0.3]
 
-    if annotator and (inputs := _all_inputs(profile, [name for name in columns if name != label], annotator)):
+    inputs = _all_inputs(profile, [name for name in columns if name != label], annotator) if annotator else []
+    if annotator and inputs and any(profile[name].may_be_classes for name in columns if name not in inputs):
         return [Crossing(inputs, annotator, 0, Agreement(0, 0, 0), 1)]
     for candidates in [[key]] if key else map(together, (1, 2, 3)):
         if found := [one for these in candidates for who in people if (one := weighed(these, who))]:
@@ -85,7 +88,7 @@ def find(
 
 def _all_inputs(profile: Profile, columns: list[str], annotator: str) -> list[str]:
     """Rows that show the same text, and agree in every other input, are one item beyond doubt."""
-    inputs = [name for name in columns if not (profile.is_unique(name) or names.matching([name], names.LABEL))]
+    inputs = [name for name in columns if not (profile.is_unique(name) or names.is_answer(name))]
     inputs = [name for name in inputs if not (profile[name].is_time or profile[name].is_list or profile[name].is_ticks)]
     inputs = [name for name in inputs if not names.is_metadata(name) or names.leaning(name) > 0 or name.endswith("id")]
     is_key = len(inputs) > 1 and profile.repeats(inputs) >= 0.3 and profile.repeats([*inputs, annotator]) <= 0.1

@@ -40,7 +40,9 @@ def propose(profile: Profile, options: ReadOptions) -> list[Proposal]:
         if _size(profile, columns, roles):
             slots, questions = _side(roles, slot), _side(roles, "question")
             when, spec = f"{quoted(slots, 3)} are {slot}s", partial(_spec, profile, options, pattern)
-            found.append(Proposal(when, {"pattern": pattern}, _support(profile, slots, questions), spec, list(roles)))
+            found.append(
+                Proposal(when, {"pattern": pattern}, _support(profile, slot, slots, questions), spec, list(roles))
+            )
     return found
 
 
@@ -55,6 +57,10 @@ def _are_numbers(side: Side) -> bool:
     return all(names.plain(part).isdecimal() for part in side)
 
 
+def _are_numbered(side: Side) -> bool:
+    return all(map(names.is_numbered, side)) and len(set(map(names.stem, side))) == 1
+
+
 def _size(profile: Profile, columns: list[str], roles: Roles) -> int:
     """The number of names in a grid. It is none if it has gaps, or takes rater1 and leaves rater3."""
     sides = [_side(roles, role) for role in next(iter(roles.values()), ())]
@@ -63,14 +69,16 @@ def _size(profile: Profile, columns: list[str], roles: Roles) -> int:
     for one, other in (sides, sides[::-1]):  # such as expert1, expert2, worker1 and worker2
         if _are_numbers(one) and all(part.isdecimal() or names.plain(part) in names.ANNOTATOR[::5] for part in other):
             return 0
+        if 1 < sum(part.isdecimal() for part in one) < len(one):  # such as tone_1, tone_2 and tone_overall
+            return 0
     voters = [name for group in blocks.blocks(profile, list(roles)) for name in group]
     is_cut = not set(map(names.stem, voters)).isdisjoint(names.stem(name) for name in columns if name not in roles)
     return 0 if is_cut or not voters else len(roles)
 
 
-def _support(profile: Profile, slots: Side, questions: Side) -> float:
+def _support(profile: Profile, slot: str, slots: Side, questions: Side) -> float:
     """One question's columns share their classes, and agree more than one annotator's do."""
-    if _are_numbers(slots) and _naming_people(profile, questions):
+    if _are_numbered(slots) and _naming_people(profile, questions):
         return CERTAIN
 
     def are_alike(side: Side) -> bool:
@@ -81,13 +89,14 @@ def _support(profile: Profile, slots: Side, questions: Side) -> float:
 
     if are_alike(slots) != are_alike(questions):
         return STRONG * are_alike(questions)
-    is_named = names.look_like_annotators(list(slots)) or all(map(names.says_item, slots))
-    is_asked = any(names.lists_votes(name, names.LABEL * _are_numbers(slots)) for name in questions)
+    is_named = names.look_like_annotators(list(slots)) or (slot == "item" and all(map(names.says_item, slots)))
     if names.look_like_annotators(list(questions)) and not is_named:
         return 0
+    # Annotators are numbered far more often than questions are, unless those are called Q1 and Q2.
+    is_numbered = _are_numbered(slots) and not _are_numbered(questions) and not any(map(names.says_item, slots))
+    is_likely = is_named or is_numbered or any(names.lists_votes(name, ()) for name in questions)
     ours, theirs = agreement(questions), agreement(slots)
-    agrees = ours.outdoes(theirs) or (_are_numbers(slots) and ours.z >= SURE and ours.kappa > theirs.kappa)
-    return HINT + (is_named or is_asked) + agrees
+    return HINT + is_likely * (1 + HINT * (ours.z >= SURE)) + ours.outdoes(theirs)
 
 
 def _naming_people(profile: Profile, questions: Side) -> str | None:
@@ -96,7 +105,7 @@ def _naming_people(profile: Profile, questions: Side) -> str | None:
         if len(columns) > 1 and not any(profile[column].is_text for column in columns):
             found = profile.concord(columns, columns, exact=True)
             is_named = names.leaning(name) < 0 or names.words(name)[-1:] == ["id"]
-            if found.same <= found.pairs / 100 and (is_named or found.chance >= 5):
+            if names.says_annotator(name) or (found.same <= found.pairs / 100 and (is_named or found.chance >= 5)):
                 return name
     return None
 
@@ -104,6 +113,7 @@ def _naming_people(profile: Profile, questions: Side) -> str | None:
 def _spec(profile: Profile, options: ReadOptions, pattern: str) -> Spec:
     sheet = profile.sheet
     roles = split_names(profile.others(*options.named_columns, ROW, FILE_NAME), pattern)
+    roles = {name: parts for name, parts in roles.items() if not names.is_verdict(parts.get("annotator", ""))}
     if not any(profile[name].size for name in roles):
         known = quoted(sheet.table, 40)
         raise InputError(f"{sheet.name}: no column of votes fits {option('pattern', pattern)}. It has {known}.")

@@ -41,7 +41,7 @@ def with_one_text(profile: Profile, spec: Spec, columns: Sequence[str]) -> list[
     for name in columns:
         column = profile[name]
         is_named = bool(names.matching([name], names.ONLY_INPUTS))
-        is_text = is_named or column.is_text or column.lists_texts
+        is_text = is_named or ((column.is_text or column.lists_texts) and not names.is_remark(name))
         if name in key or column.filled < 0.9 or not is_text or column.size < profile.size(spec.item):
             continue
         if not (share := profile.conflicts(key, name)) or (spec.scheme and spec.scheme.of_tokens and share <= SLIPS):
@@ -69,7 +69,7 @@ def with_one_text(profile: Profile, spec: Spec, columns: Sequence[str]) -> list[
 
 def _numbering(profile: Profile, key: Sequence[str], text: str, columns: Sequence[str]) -> str | None:
     """The column of fewest values, such as a batch, within which the key stands for one text."""
-    parts = [profile[name] for name in columns if name not in key and not names.matching([name], names.LABEL)]
+    parts = [profile[name] for name in columns if name not in key and not names.is_answer(name)]
     for part in sorted(parts, key=lambda one: one.size):
         is_plain = part.size < profile[text].size and not (part.is_text or part.is_time)
         if is_plain and profile.conflicts([text], part.name) <= SLIPS and profile.determines([*key, part.name], [text]):
@@ -110,25 +110,8 @@ def without_repeats(profile: Profile, spec: Spec, columns: Sequence[str], option
     is_matrix = spec.layout in ("wide", "counts")
     vote = [*key, spec.annotator] if spec.annotator else key
     columns = [name for name in columns if name not in (*vote, *answers, ROW)]
-    possible = [name for name in columns if not names.matching([name], names.LABEL) and not names.is_verdict(name)]
-    lost = profile.repeats(vote) if possible and (spec.annotator or is_matrix) else 0
-    if lost < _NOTABLE or round(lost * profile.rows) < 2:
-        return key
-    possible = [
-        name
-        for name in possible
-        if profile[name].filled == 1 and not (profile[name].is_time or profile[name].has_fractions)
-    ]
-    if not is_matrix:  # a number for each vote is no part of its item
-        possible = [name for name in possible if profile.repeats([*key, name]) or profile.repeats([name]) >= 0.5]
-    added: list[str] = []
-    while possible and len(added) < 4 and profile.repeats([*vote, *added]) > _NOTABLE * lost:
-        left = {name: max(_NOTABLE * lost, profile.repeats([*vote, *added, name])) for name in possible}
-        added.append(
-            min(possible, key=lambda name: (left[name], profile.conflicts(key, name) > SLIPS, profile[name].size))
-        )
-        possible.remove(added[-1])
-    if not added or profile.repeats([*vote, *added]) > _NOTABLE * lost:
+    lost = profile.repeats(vote) if columns and (spec.annotator or is_matrix) else 0
+    if lost < _NOTABLE or round(lost * profile.rows) < 2 or not (added := _telling_apart(profile, key, vote, columns)):
         return key
     answers = answers or [name for name in columns if name not in added]
     column = profile[added[0]]
@@ -137,12 +120,12 @@ def without_repeats(profile: Profile, spec: Spec, columns: Sequence[str], option
         ways = {value: {"where": (*options.where, f"{column.name}={value}")} for value in column.values}
         raise SeveralQuestions(profile.sheet, ways)
     finer = _joined(profile, [*key, *added[1:]], added[0])
-    is_round = names.has_word(added[0], names.ROUNDS) and lost <= 0.8
+    agrees_more = _agrees_more(profile, key, finer, answers)
+    is_round = names.is_round(added[0]) and lost <= 0.8 and not agrees_more
     if not (options.item or is_round or is_matrix) and _has_whole_items(profile, key, finer):
         return finer
     if options.keep_repeats or is_round or (lost < 0.25 and lost * profile.rows < 10):
         return key
-    agrees_more = _agrees_more(profile, key, finer, answers)
     are_unlike = is_matrix and profile.agreement(key, answers[0]).z < 2  # rows on one item would agree
     if not options.item and ((is_matrix and lost >= 0.5) or (len(added) == 1 and (are_unlike or agrees_more))):
         return finer
@@ -154,6 +137,31 @@ def without_repeats(profile: Profile, spec: Spec, columns: Sequence[str], option
     if len(added) == 1 and not is_matrix:
         offers[f"{added[0]!r} names the annotator"] = {"item": key, "annotator": added[0]}
     raise unsure(profile.sheet, f"{why} {option('where')} reads the rows of one value.", offers)
+
+
+def _telling_apart(profile: Profile, key: list[str], vote: list[str], columns: list[str]) -> list[str]:
+    """The fewest columns with which the columns of a ``vote`` identify nearly every row. None if there are no such."""
+    few, added = _NOTABLE * profile.repeats(vote), list[str]()
+
+    def may_join(name: str) -> bool:
+        column, is_answer = profile[name], names.is_answer(name) or names.is_verdict(name)
+        numbers_the_votes = vote != key and not profile.repeats([*key, name]) and profile.repeats([name]) < 0.5
+        return column.filled == 1 and not (is_answer or column.is_time or column.has_fractions or numbers_the_votes)
+
+    def cost(name: str) -> tuple:
+        return (
+            max(few, profile.repeats([*vote, *added, name])),
+            profile.conflicts(key, name) > SLIPS,
+            profile[name].size,
+        )
+
+    possible = list(filter(may_join, columns))
+    while profile.repeats([*vote, *added]) > few:
+        if not possible or len(added) == 4:
+            return []
+        added.append(min(possible, key=cost))
+        possible.remove(added[-1])
+    return added
 
 
 def _has_whole_items(profile: Profile, key: Sequence[str], finer: Sequence[str]) -> bool:

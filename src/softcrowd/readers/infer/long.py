@@ -9,7 +9,7 @@ import numpy as np
 
 from softcrowd.callers import option
 from softcrowd.errors import quoted
-from softcrowd.readers import cells, choices, names
+from softcrowd.readers import choices, names
 from softcrowd.readers.formats.records import KEY
 from softcrowd.readers.infer import crossings, roles
 from softcrowd.readers.infer.proposals import CERTAIN, HINT, STRONG, Proposal
@@ -70,7 +70,7 @@ def _with_annotator(table: _Table, who: str) -> list[Proposal]:
     """The item is a column that is named so, or else what identifies a row together with the annotator."""
     profile, named = table.profile, table.named
     is_sure = bool(table.options.annotator or profile.sheet.inherited or names.plain(who) in names.SURE_ANNOTATOR)
-    key = table.key or [name for name in [named] if name and not profile.is_unique(name)]
+    key = table.key or [name for name in [named] if name and profile.repeats([name]) >= 0.1]
     pairs = [] if key else crossings.find(profile, table.with_label, [], who, table.label)
     pooled, doubt = quoted(pairs[0].key) if pairs else "", ""
     if pairs and (not named or names.is_row_number(named)):
@@ -139,7 +139,7 @@ def annotator_columns(profile: Profile, options: ReadOptions) -> list[str]:
     if sure and not any(names.plain(name).endswith(("id", "name", "by")) for name in set(found) - set(sure)):
         found = sure
     if not found:
-        worded = [name for name in columns[:100] if names.leaning(name) < 0 or cells.are_workers(profile[name].some)]
+        worded = [name for name in columns[:100] if names.leaning(name) < 0 or names.are_people(profile[name].some)]
         worded = [name for name in worded if crossings.may_be_id(profile, name)]
         return worded * (len(worded) == 1)
     return found[:1] if profile.determines(found[:1], found[1:]) else found
@@ -150,7 +150,8 @@ def _named_item(profile: Profile, columns: Sequence[str]) -> str | None:
     found = names.matching(columns, _ITEM_NAMES) or names.matching(columns, names.ITEM, names.leaf)
     found = [name for name in found if profile[name].filled >= 0.5] or [KEY] * (KEY in columns)
     if found and names.plain(names.leaf(found[0])) not in names.VAGUE_IDS:  # but a task may be a kind of items
-        finer = [name for name in names.matching(found, names.ITEM) if profile[name].size > 2 * profile[found[0]].size]
+        ids = [name for name in columns if names.matching([name], names.ITEM) or names.words(name)[-1:] == ["id"]]
+        finer = [name for name in ids if profile[name].size > 2 * profile[found[0]].size and names.leaning(name) >= 0]
         finer = [name for name in finer if profile.repeats([name]) >= 0.3 and profile.determines([name], found[:1])]
         return [*finer, *found][0]
     return next((name for name in found if not profile.is_unique(name)), next(iter(found), None))

@@ -42,7 +42,7 @@ def choose(sheet: Sheet, proposals: Sequence[Proposal], *, is_told: bool = False
     best, rival = (most_support(ranked[start:]) for start in (0, 1))
     if ranked and (best >= 1 or is_told) and (len(ranked) == 1 or best - rival >= (HINT if is_told else 1)):
         return ranked[0]
-    offers: Ways = {one.when: _offer(one) for one in ranked[:MOST_OFFERS] if one.support or best < 1}
+    offers: Ways = {one.when: _offer(one) for one in ranked[:MOST_OFFERS]}
     if best:
         raise unsure(sheet, "cannot tell where the votes are: more than one reading fits.", offers)
     table = sheet.table.drop(columns=ROW, errors="ignore")

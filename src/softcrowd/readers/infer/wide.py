@@ -106,8 +106,8 @@ def _vote_maps(profile: Profile, rest: list[str], groups: list[list[str]], label
 def _voters(profile: Profile, group: list[str]) -> tuple[list[str], bool]:
     """The annotators among columns on one scale, and whether their names show it. Others join if they agree."""
     kept = _without_metadata(profile, group)
-    cores = [names.of_annotators(kept), names.of_answers(kept)]
-    cores += [family for family in names.numbered_families(kept) if len(family) > max(2, len(kept) / 2)]
+    families = [family for family in names.numbered_families(kept) if len(family) > max(2, len(kept) / 2)]
+    cores = [names.of_annotators(kept), *families, names.of_answers(kept)]
     if profile.sheet.headed and (core := next((one for one in cores if len(one) > 1), None)):
         heads = {word for name in core for word in names.words(name)[:1]} - set(names.LABEL)
         core = [name for name in kept if name in core or heads.intersection(names.words(name)[:1])]
@@ -138,6 +138,8 @@ def _could_join(profile: Profile, name: str, group: list[str]) -> bool:
 
 def _joins(profile: Profile, name: str, core: list[str]) -> bool:
     found = profile.concord([name], core)
+    if names.has_word(name, names.LABEL) and all(map(names.is_numbered, core)):  # such as original_label
+        return False
     if profile[name].size < 2 or not found.same or _is_their_majority(profile, name, core):
         return False
     is_like_them = abs(found.z) >= 2 and abs(found.kappa) > profile.concord(core, core).kappa / 2
