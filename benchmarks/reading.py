@@ -9,7 +9,6 @@ import argparse
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import asdict
 from itertools import product
 from pathlib import Path
 
@@ -53,7 +52,8 @@ def main() -> None:
             write(votes, folder / "votes")
             for turn, version in product(range(TURNS + 1), checkouts):
                 cost = measure(READ, checkouts[version], folder)
-                rows += [{"shape": shape, "version": version, **asdict(cost)}] * bool(turn)  # the first makes bytecode
+                if turn:  # the first makes the bytecode
+                    rows.append({"shape": shape, "version": version, "cpu_seconds": cost.cpu_seconds})
     table = pd.DataFrame(rows).groupby(["shape", "version"], sort=False).median().unstack()
     table["ratio", ""] = table["cpu_seconds", "now"] / table["cpu_seconds", RELEASE]
     print(table.round(2).to_string())

@@ -37,7 +37,7 @@ def parse(reading: Reading, options: ReadOptions) -> None:
         raise choices.refusal(reading.sheet.place(found[0]), f"{reading.question!r} holds {found[1]}")
     scheme = reading.scheme = options.named_scheme or choices.stated_scheme(votes["label"]) or reading.scheme
     is_open = scheme is SINGLE and not (options.scheme or options.classes or options.map)
-    if is_open and scales.are_measurements(votes, is_long=reading.rows is not None):
+    if is_open and scales.are_measurements(votes, None if reading.rows is None else reading.question):
         scheme = reading.scheme = NUMERIC
     if not scheme.empty_is_vote or reading.by_token:
         for column in ("label", "gold"):

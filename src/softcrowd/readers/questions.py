@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from softcrowd.callers import option
-from softcrowd.errors import InputError, held, quoted, unknown
+from softcrowd.errors import InputError, held, quoted, unknown, warn
 from softcrowd.question import Question, Questions, warn_by_question
 from softcrowd.readers.classes import declared_names
 from softcrowd.readers.formats.sources import Source
@@ -13,7 +13,7 @@ from softcrowd.readers.names import plain
 from softcrowd.readers.options import ReadOptions
 from softcrowd.readers.parts import Part, parts_of
 from softcrowd.readers.reading import SeveralQuestions, Ways
-from softcrowd.readers.single_file import read_part
+from softcrowd.readers.single_file import NoVotes, read_part
 from softcrowd.readers.tidy import tidy_label
 from softcrowd.readers.votes import for_one_question, readings_of, votes_of
 from softcrowd.schemes.single import SINGLE
@@ -88,6 +88,11 @@ def _read_each(parts: list[Part], ways: Ways, options: ReadOptions) -> dict[str,
         own = replace(options, **way, questions=(name, *ways), scheme=schemes.get(name), classes=classes.get(name, ()))
         try:
             read[name], said[name] = _quietly(parts, own)
+        except NoVotes:
+            if options.questions or not (read or name != [*ways][-1]):
+                raise
+            warn(f"Nobody has answered the question {name!r}, so it is left out.")
+            continue
         except InputError:  # measurements may be too many to be classes
             if own.scheme or "scheme" not in shared:
                 raise

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from softcrowd.ids import among, distinct
-from softcrowd.readers import cells
+from softcrowd.readers import cells, names
 from softcrowd.readers.tidy import tidy_label
 from softcrowd.schemes.ordinal import ORDINAL
 
@@ -31,10 +31,11 @@ def pairs_of(votes: pd.DataFrame, values: pd.Series) -> tuple[np.ndarray, np.nda
     return values.to_numpy(float)[both], before.to_numpy(float)[both]
 
 
-def are_measurements(votes: pd.DataFrame, *, is_long: bool) -> bool:
+def are_measurements(votes: pd.DataFrame, column: str | None) -> bool:
     """Two measurements of an item are seldom the same, but near each other. Codes are the same, or unrelated.
 
-    Fractions are no ids, so in a long table they need not be near. In a wide one they may be features.
+    Fractions and scores are no ids, so in a long table's ``column`` they need not be near. In a wide table they may be
+    features.
     """
     if not are_many_numbers(votes["label"]):
         return False
@@ -44,7 +45,7 @@ def are_measurements(votes: pd.DataFrame, *, is_long: bool) -> bool:
     differ, is_usual = one != other, one == pd.Series(one).mode().max()  # such as a 0 that most give
     if differ.sum() < (~is_usual).sum() / 2:
         return False
-    if is_long and (numbers % 1).any():
+    if column is not None and ((numbers % 1).any() or names.has_word(column, ("score", "rating"))):
         return True
     is_varied = differ.sum() > 3 and np.ptp(one[differ]) and np.ptp(other[differ])
     return bool(is_varied and np.corrcoef(one[differ], other[differ])[0, 1] > 2.5 / differ.sum() ** 0.5)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from softcrowd.callers import option
@@ -180,4 +181,9 @@ def _tidy(reading: Reading, options: ReadOptions) -> None:
     for table in (reading.inputs, reading.traits):
         if table is not None:
             table.index = pd.Index(tidy_ids(table.index.to_series().astype("str")))
-    votes["seconds"] = pd.to_numeric(votes["seconds"], errors="coerce") if "seconds" in votes else float("nan")
+    votes["seconds"] = _numbers(votes["seconds"]) if "seconds" in votes else float("nan")
+
+
+def _numbers(cells: pd.Series) -> np.ndarray:
+    codes, found = pd.factorize(cells, use_na_sentinel=False)
+    return np.asarray(pd.to_numeric(found, errors="coerce"))[codes]

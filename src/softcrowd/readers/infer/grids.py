@@ -96,7 +96,7 @@ def _support(profile: Profile, slot: str, slots: Side, questions: Side) -> float
     is_numbered = _are_numbered(slots) and not _are_numbered(questions) and not any(map(names.says_item, slots))
     is_likely = is_named or is_numbered or any(names.lists_votes(name, ()) for name in questions)
     ours, theirs = agreement(questions), agreement(slots)
-    return HINT + is_likely * (1 + HINT * (ours.z >= SURE)) + ours.outdoes(theirs)
+    return HINT + is_likely * (1 + HINT * (is_named or ours.z >= SURE)) + ours.outdoes(theirs)
 
 
 def _naming_people(profile: Profile, questions: Side) -> str | None:

@@ -72,6 +72,9 @@ def _support(profile: Profile, item: list[str], voters: list[str], *, is_named: 
         pairs = (profile.concord([one], [other]) for one, other in combinations(voters, 2))
         across = max([across, *(one for one in pairs if one.z >= SURE + 1)], key=lambda one: one.z)
     is_copy = len(voters) == 2 and across.kappa == 1 and profile.rows >= ENOUGH_ROWS
+    texts = [one.name for one in map(profile.__getitem__, profile.own(*voters)) if one.is_text and one.filled == 1]
+    if not is_named and texts and profile.size(texts) >= 10 and profile.repeats(texts) >= 0.5:
+        return HINT * (across.z >= SURE)  # the rows of one text may be its votes, and the columns questions
     if is_named:
         return 1 + (across.z >= SURE or len(profile.own(*item, *voters)) == 0)
     leads = across.outdoes(down) or (across.kappa > down.kappa and len(voters) < 2 * profile.rows)
@@ -95,11 +98,13 @@ def _vote_maps(profile: Profile, rest: list[str], groups: list[list[str]], label
     """The objects that map annotators to votes: by their name, or because their keys change from row to row."""
     if label:
         return {label: fields} if (fields := names.fields_of(rest, label)) else {}
+    objects = names.objects([name for group in groups for name in group])
     return {
         name: names.fields_of(rest, name) if is_sparse else fields
-        for name, fields in names.objects([name for group in groups for name in group]).items()
+        for name, fields in objects.items()
         if (is_sparse := len(fields) > max(5, 2 * sum(profile[one].filled for one in fields)))
         or names.lists_votes(name, names.ANNOTATOR_LISTS)
+        or (len(objects) > 1 and names.look_like_annotators(list(map(names.leaf, fields))))
     }
 
 
