@@ -91,8 +91,8 @@ def _in_order(
         )
     if scheme.picks_one and (several := _several_labels(found)):
         raise InputError(
-            f"{_place(several, spelling, readings)}: {several!r} is several labels. For multi-label votes, pass "
-            f"{options.scheme_hint('multilabel')}. If it is one class, list all with {option('classes')}."
+            f"{_place(several, spelling, readings)}: {several!r} is several labels. If it is one class, list all with "
+            f"{option('classes')}.\n  If the votes are multi-label: {options.scheme_hint('multilabel')}"
         )
     try:
         if scheme.is_scale and len({unit[1].casefold() for name in found if (unit := _UNIT.search(name))}) > 1:

@@ -73,7 +73,7 @@ NOT_ANNOTATORS = {
 # A name with one of these words says something about an item or its votes, and is not itself a vote.
 _VERDICT_WORDS = _words(
     "gold golden truth final adjudicated adjudication consensus majority maj agreed resolved reconciled aggregate "
-    "aggregated hard soft avg average mean median mode total sum"
+    "aggregated agg hard soft avg average mean median mode total sum"
 )
 _DETAIL_WORDS = _words(
     "difficulty confidence conf certainty agreement disagreement entropy std sd variance count counts num number "
@@ -145,6 +145,8 @@ def has_word(name: str, usual: Iterable[str]) -> bool:
 
 def leaning(name: str) -> int:
     """Above 0 for a name of items, such as ``segment_id``, and below for one of people, such as ``reviewer_code``."""
+    if re.search(r"(grad|rat|judg|scor|cod|evaluat|annotat|labell?|review)edby", plain(name)):
+        return -1
     last = next((word for word in reversed(words(name)) if word not in _ID_WORDS), "")
     return 2 if last == "item" else (last in _THINGS) - (last in _PEOPLE)
 

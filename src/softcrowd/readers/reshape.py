@@ -104,8 +104,10 @@ def split_names(columns: Sequence[str], pattern: str) -> Roles:
         form = re.compile(r"(\D+)(\d+)(\D*)" if has_tail else part.join(signs), re.DOTALL)
         fits = {name: fit.groups() for name in columns if (fit := form.fullmatch(name))}
         if has_tail:
-            fits = {name: ((head + tail).strip("._- "), number) for name, (head, number, tail) in fits.items()}
+            fits = {name: (head + tail, number) for name, (head, number, tail) in fits.items()}
         found = {name: dict(zip(roles, parts, strict=True)) for name, parts in fits.items()}
+        for parts in found.values() if "question" in roles else ():
+            parts["question"] = parts["question"].strip("._- ") or parts["question"]
         while len(roles) > 1:
             uses = Counter(part for parts in found.values() for part in parts.items())
             kept = {name: parts for name, parts in found.items() if min(uses[part] for part in parts.items()) > 1}

@@ -70,7 +70,7 @@ def choose(profile: Profile, spec: Spec, rest: list[str], of_votes: list[str]) -
     """The column of answers. It differs within items and within annotators, and has classes that recur."""
     sheet, scheme = profile.sheet, spec.scheme
     rest = [name for name in rest if name not in sheet.inherited] or rest
-    rest = [name for name in rest if not profile[name].is_serial] or rest
+    rest = [name for name in rest if not (profile[name].is_serial or name.startswith(("Input.", "INPUT:")))] or rest
     if len(rest) == 1:  # but not the reason, in a list of votes to buy that nobody has filled in
         return one_question(sheet, [name for name in rest if not (names.is_metadata(name) and profile[name].is_text)])
     of_votes = [name for name in of_votes if name in rest]

@@ -25,7 +25,7 @@ class Crossing:
 
 def may_be_id(profile: Profile, name: str) -> bool:
     column = profile[name]
-    if not 1 < column.size <= 0.8 * profile.rows or column.filled < 0.99 or name == ROW:
+    if not 1 < column.size <= 0.8 * profile.rows or column.filled < 0.99 - 1 / max(20, profile.rows) or name == ROW:
         return False
     is_answer = names.is_answer(name) or names.matching([name], names.GOLD) or names.is_measure(name)
     return not (column.is_time or column.is_list or column.has_fractions or is_answer)

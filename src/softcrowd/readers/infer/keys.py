@@ -52,7 +52,9 @@ def with_one_text(profile: Profile, spec: Spec, columns: Sequence[str]) -> list[
         is_inherited = name in profile.sheet.inherited or spec.layout in ("wide", "counts")
         if not (is_named or is_within or is_crossed or is_inherited):
             continue
-        if not profile.per_vote(key, [name]):
+        if not (
+            profile.per_vote(key, [name]) or (spec.layout == "long" and _has_whole_items(profile, key, [*key, name]))
+        ):
             spec.doubt(
                 f"some items have more than one {name!r}. If those are two items, pass {spelt({'item': [*key, name]})}."
             )
@@ -126,8 +128,11 @@ def without_repeats(profile: Profile, spec: Spec, columns: Sequence[str], option
         return finer
     if options.keep_repeats or is_round or (lost < 0.25 and lost * profile.rows < 10):
         return key
+    is_sure = names.says_annotator(spec.annotator or "") and lost >= 0.5
     are_unlike = is_matrix and profile.agreement(key, answers[0]).z < 2  # rows on one item would agree
-    if not options.item and ((is_matrix and lost >= 0.5) or (len(added) == 1 and (are_unlike or agrees_more))):
+    if not options.item and (
+        (is_matrix and lost >= 0.5) or (len(added) == 1 and (are_unlike or agrees_more or is_sure))
+    ):
         return finer
     why = f"{lost:.0%} of the votes repeat an annotator's vote on an item, but they differ in {quoted(added)}."
     if options.item or options.layout or (len(added) > 1 and lost <= 0.5 and not agrees_more):

@@ -82,7 +82,10 @@ def propose(profile: Profile, options: ReadOptions) -> list[Proposal]:
             return [proposal(voted, HINT)] + [tags] * (not options.layout)
         support = 1 + bool(options.label or names.lists_votes(first.name)) + (first.agree.z >= SURE)
         return [proposal(voted, CERTAIN if who else support)]
-    return [proposal([one], HINT * bool(options.label or names.lists_votes(one.name))) for one in labels]
+    return [
+        proposal([one], HINT * bool(options.label or names.has_word(one.name, ("vote", "label", *names.VOTE_LISTS))))
+        for one in labels
+    ]
 
 
 def with_annotators(profile: Profile, options: ReadOptions) -> list[Proposal]:

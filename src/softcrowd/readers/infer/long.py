@@ -83,13 +83,21 @@ def _with_annotator(table: _Table, who: str) -> list[Proposal]:
             doubt = f"each item has one vote, so {named!r} looks like a row number. "
             doubt += f"To pool the rows with the same {pooled}, pass {spelt({'item': pairs[0].key})}."
         key = key or [str(named)]
-        support = CERTAIN if _is_shared(profile, key, who) else table.has_label() + is_sure
+        support = (
+            CERTAIN
+            if _is_shared(profile, key, who)
+            else min(table.has_label() + is_sure, 1 if _lists_beside(table) else 2)
+        )
         return [table.proposal(key, who, support, doubt)]
     ids = [name for name in table.ids() if _is_shared(profile, [name], who)]
     ids.sort(key=lambda name: (-names.leaning(name), profile[name].is_text, -profile[name].size))
     answers = crossings.best_answer(profile, ids[:1], table.with_label) if ids and is_sure else None
     is_likely = bool(ids) and (names.leaning(ids[0]) > 0 or (answers is not None and answers.z >= 2 * SURE))
     return [table.proposal([name], who, STRONG if is_likely and name == ids[0] else HINT * is_sure) for name in ids[:4]]
+
+
+def _lists_beside(table: _Table) -> bool:
+    return any(table.profile[name].is_list for name in table.free if names.has_word(name, ("vote", *names.VOTE_LISTS)))
 
 
 def _without_names(table: _Table) -> list[Proposal]:
@@ -108,6 +116,7 @@ def _without_names(table: _Table) -> list[Proposal]:
         return [*found, table.proposal(key, None, 0 if has_rival else _anonymous_support(table, key))]
     ids = [] if found else table.ids()[:4]
     found += [table.proposal([item], who, 0) for item, who in permutations(ids, 2) if not profile.repeats([item, who])]
+    found += [table.proposal([name], None, 0) for name in ids[:1] if profile.repeats([name]) >= 0.5]
     for name in (name for name in profile.matching(table.free, names.LABEL) if profile[name].is_list):
         way = {"layout": "long", "item": key, "annotator": NOBODY, "label": name}
         found.append(Proposal(f"{name!r} lists one annotator's ticks", way, 0))
@@ -142,6 +151,7 @@ def annotator_columns(profile: Profile, options: ReadOptions) -> list[str]:
         worded = [name for name in columns[:100] if names.leaning(name) < 0 or names.are_people(profile[name].some)]
         worded = [name for name in worded if crossings.may_be_id(profile, name)]
         return worded * (len(worded) == 1)
+    found.sort(key=lambda name: -profile[name].filled)
     return found[:1] if profile.determines(found[:1], found[1:]) else found
 
 

@@ -45,6 +45,8 @@ def choose(sheet: Sheet, proposals: Sequence[Proposal], *, is_told: bool = False
     offers: Ways = {one.when: _offer(one) for one in ranked[:MOST_OFFERS]}
     if best:
         raise unsure(sheet, "cannot tell where the votes are: more than one reading fits.", offers)
+    if len(sheet.table) == 1 and not sheet.headed:
+        raise InputError(f"{sheet.name} has one row, which looks like a header. Check that the export finished.")
     table = sheet.table.drop(columns=ROW, errors="ignore")
     raise unsure(
         sheet,

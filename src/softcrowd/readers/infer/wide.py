@@ -49,23 +49,24 @@ def propose(profile: Profile, options: ReadOptions) -> list[Proposal]:
         return [found if len(maps) == 1 else replace(found, spec=partial(ask, sheet, {one: one for one in maps}))]
     found_all = []
     for group in groups if options.layout or not options.label else ():
-        voters, has_core = _voters(profile, group)
-        has_core = has_core and not blocks.flatness(profile, voters)
+        choices, has_core = _voters(profile, group)
+        voters, has_core = choices[0], has_core and not blocks.flatness(profile, choices[0])
         is_named = has_core and len(names.of_annotators(voters)) > 1
         support = _support(profile, item, voters, is_named=is_named) if len(voters) > 1 else 0
         support += HINT * (has_core and not is_named and support >= 1)
         if not (support or options.layout) and _is_all_there_is(profile, item, group, rest, has_core=has_core):
             support = 1
-        idle = [] if has_core or options.layout else [name for name in voters if _is_idle(profile, name, voters)]
-        for one in [[name for name in voters if name not in idle]] * bool(idle) + [voters]:
-            found_all += [proposal(one, support)] * (len(one) > 1)
+        if not (has_core or options.layout) and (idle := [one for one in voters if _is_idle(profile, one, voters)]):
+            choices = [[name for name in voters if name not in idle], voters]
+        found_all += [proposal(one, support) for one in choices if len(one) > 1]
     return sorted(found_all, key=lambda one: -one.support)[: 1 if options.layout else None]
 
 
 def _support(profile: Profile, item: list[str], voters: list[str], *, is_named: bool) -> float:
     """The votes must agree within rows. If they agree more within columns, the rows may be the annotators."""
     has_texts = any(profile[name].is_text and profile.is_unique(name) for name in profile.own(*voters))
-    if profile.repeats(item) > 0.3 and not (has_texts or names.look_like_annotators(voters)):
+    asked = [name for name in profile.own(*voters, *item) if names.matching([name], names.QUESTION)]
+    if profile.repeats([*item, *asked]) > 0.3 and not (has_texts or names.look_like_annotators(voters)):
         return 0
     across, down = profile.sides(voters)
     if across.z < SURE and len(voters) <= 12:  # some may be very poor, or swap the classes
@@ -108,16 +109,22 @@ def _vote_maps(profile: Profile, rest: list[str], groups: list[list[str]], label
     }
 
 
-def _voters(profile: Profile, group: list[str]) -> tuple[list[str], bool]:
-    """The annotators among columns on one scale, and whether their names show it. Others join if they agree."""
+def _voters(profile: Profile, group: list[str]) -> tuple[list[list[str]], bool]:
+    """The one or two ways to take annotators from columns on one scale, and whether their names show it."""
     kept = _without_metadata(profile, group)
+    named = names.of_annotators(kept)
+    heads = {word for name in named for word in names.words(name)[:1]} - set(names.LABEL)
+    named = [name for name in kept if name in named or heads.intersection(names.words(name)[:1])]
     families = [family for family in names.numbered_families(kept) if len(family) > max(2, len(kept) / 2)]
-    cores = [names.of_annotators(kept), *families, names.of_answers(kept)]
-    if profile.sheet.headed and (core := next((one for one in cores if len(one) > 1), None)):
-        heads = {word for name in core for word in names.words(name)[:1]} - set(names.LABEL)
-        core = [name for name in kept if name in core or heads.intersection(names.words(name)[:1])]
-        return [name for name in kept if name in core or _joins(profile, name, core)], True
-    return blocks.on_the_usual_scale(profile, kept), False
+    core = next((one for one in [named, *families, names.of_answers(kept)] if len(one) > 1), None)
+    if not (core and profile.sheet.headed):
+        return [blocks.on_the_usual_scale(profile, kept)], False
+    joined = [name for name in kept if name in core or _joins(profile, name, core)]
+    if not all(map(names.is_numbered, core)) or 2 * len(core) < len(kept):
+        return [joined], True
+    # Beside a numbered team, one more column that agrees may be an annotator, their result, or an earlier label.
+    joined = [name for name in joined if name in core or not names.has_word(name, names.LABEL)]
+    return [core, joined] if joined != core else [core], True
 
 
 def _without_metadata(profile: Profile, group: list[str]) -> list[str]:
@@ -143,8 +150,6 @@ def _could_join(profile: Profile, name: str, group: list[str]) -> bool:
 
 def _joins(profile: Profile, name: str, core: list[str]) -> bool:
     found = profile.concord([name], core)
-    if names.has_word(name, names.LABEL) and all(map(names.is_numbered, core)):  # such as original_label
-        return False
     if profile[name].size < 2 or not found.same or _is_their_majority(profile, name, core):
         return False
     is_like_them = abs(found.z) >= 2 and abs(found.kappa) > profile.concord(core, core).kappa / 2
