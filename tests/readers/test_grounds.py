@@ -23,7 +23,7 @@ def simulated(seed):
 
 
 VOTES, OTHER = simulated(0), simulated(1)
-COUNTS = np.stack([(VOTES == step).sum(axis=1) for step in (1, 2, 3, 4)], axis=1)
+COUNTS = np.stack([(step == VOTES).sum(axis=1) for step in (1, 2, 3, 4)], axis=1)
 
 
 def wide(names, votes=VOTES, **others):
@@ -129,6 +129,20 @@ def test_counts_that_rise_together_pass_for_no_annotators(read):
     listed = random.poisson([2, 10, 60, 30, 4], (30, 5))
     with pytest.raises(InputError, match="counts each class's votes"):
         read([{"id": n, "label": row.tolist()} for n, row in enumerate(listed)])
+
+
+def test_two_things_that_are_compared_are_no_annotators(read):
+    pairs = {"system1": VOTES[:, 0], "system2": VOTES[:, 0] % 4 + 1, "score1": OTHER[:, 0], "score2": OTHER[:, 1]}
+    with pytest.raises(InputError, match="cannot tell where the votes are"):
+        read(pd.DataFrame(pairs).astype({"system1": "str", "system2": "str"}))
+
+
+def test_a_column_may_be_named_after_a_class(read):
+    classes = np.array(["", "calm", "tense", "lost", "glad"])
+    table = pd.DataFrame(
+        {"calm": OTHER[:, 0] > 2, "tense": OTHER[:, 1] > 2, "Human": classes[VOTES[:, 0]], "LLM": classes[VOTES[:, 1]]}
+    )
+    assert set(read(table.to_csv(index=False)).votes["annotator"]) == {"Human", "LLM"}
 
 
 def test_a_question_that_nobody_answered_is_left_out(read):

@@ -112,6 +112,10 @@ def _by_values(sheet: Sheet, options: ReadOptions) -> tuple[int, bool]:
         return start, True
     if votes == len(cells) and not numbered:
         return start, False
+    if len(ids) >= _TOP_ROWS / 2 and not (table.iloc[start + 1 :, :_SIGNED_COLUMNS] == row[:_SIGNED_COLUMNS]).any(
+        axis=None
+    ):
+        return start, True  # a column may be named after a class, but not after one of its own
     raise InputError(
         f"{sheet.place(table.index[start])}: {quoted(row)} could be column names or votes. "
         f"Say which, with {option('header', True)} or {option('header', False)}."

@@ -78,8 +78,8 @@ def _size(profile: Profile, columns: list[str], roles: Roles) -> int:
 
 def _support(profile: Profile, slot: str, slots: Side, questions: Side) -> float:
     """One question's columns share their classes, and agree more than one annotator's do."""
-    if _are_numbered(slots) and _naming_people(profile, questions):
-        return CERTAIN
+    if _are_numbered(slots) and (who := _naming_people(profile, questions)):
+        return CERTAIN if len(slots) > 2 or _says_people(who) else HINT  # two may be what is compared
 
     def are_alike(side: Side) -> bool:
         return all(len(profile.scales(group)) == 1 or blocks.are_measured(profile, group) for group in side.values())
@@ -104,10 +104,14 @@ def _naming_people(profile: Profile, questions: Side) -> str | None:
     for name, columns in questions.items():
         if len(columns) > 1 and not any(profile[column].is_text for column in columns):
             found = profile.concord(columns, columns, exact=True)
-            is_named = names.leaning(name) < 0 or names.words(name)[-1:] == ["id"]
+            is_named = _says_people(name)
             if names.says_annotator(name) or (found.same <= found.pairs / 100 and (is_named or found.chance >= 5)):
                 return name
     return None
+
+
+def _says_people(name: str) -> bool:
+    return names.leaning(name) < 0 or names.words(name)[-1:] == ["id"]
 
 
 def _spec(profile: Profile, options: ReadOptions, pattern: str) -> Spec:
