@@ -145,6 +145,11 @@ def test_a_column_may_be_named_after_a_class(read):
     assert set(read(table.to_csv(index=False)).votes["annotator"]) == {"Human", "LLM"}
 
 
+def test_a_survey_column_that_is_picked_is_read_whatever_its_name(read):
+    survey = wide("Q{}", age=VOTES[:, 0] + 20)
+    assert set(read(survey, layout="annotator-rows", label="age").votes["item"]) == {"age"}
+
+
 def test_a_question_that_nobody_answered_is_left_out(read):
     rows = [
         (n, who, name, VOTES[n, who] if name != "mood" else "")

@@ -67,7 +67,7 @@ def _size(profile: Profile, columns: list[str], roles: Roles) -> int:
     if not sides or min(map(len, sides)) < 2 or len(roles) < 0.8 * len(sides[0]) * len(sides[1]):
         return 0
     for one, other in (sides, sides[::-1]):  # such as expert1, expert2, worker1 and worker2
-        if _are_numbers(one) and all(part.isdecimal() or names.plain(part) in names.ANNOTATOR[::5] for part in other):
+        if _are_numbers(one) and all(part.isdecimal() or names.leaning(part) < 0 for part in other):
             return 0
         if 1 < sum(part.isdecimal() for part in one) < len(one):  # such as tone_1, tone_2 and tone_overall
             return 0

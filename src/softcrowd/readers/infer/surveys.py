@@ -126,7 +126,7 @@ def _items(profile: Profile, spec: Spec, columns: list[str], options: ReadOption
             f"{quoted(name for group in others for name in group)} is left out, since it is not like the items. "
             f"To choose their columns, list them with {option('item')}, by name or by number."
         )
-    return [name for name in columns if name in items]
+    return [name for name in columns if name in items] or [wanted]
 
 
 def _by_scale(profile: Profile, columns: list[str]) -> list[list[str]]:
