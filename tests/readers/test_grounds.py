@@ -1,16 +1,14 @@
 """One simulated crowd in shapes that have a rival reading. Each is read rightly, or refused with the right flags."""
 
 import json
-import shlex
-from dataclasses import fields
 
 import internals
 import numpy as np
 import pandas as pd
 import pytest
+from printed_flags import keywords
 
 from softcrowd import InputError, read_votes
-from softcrowd.cli import parser
 
 pytestmark = pytest.mark.filterwarnings("ignore::softcrowd.SoftcrowdWarning")
 ITEMS, PEOPLE = 60, 4
@@ -116,9 +114,7 @@ def test_the_first_offer_is_right(shape, tmp_path):
     with internals.called_from(internals.Shell()), pytest.raises(InputError) as refusal:
         read_votes(path)
     flags = "--" + str(refusal.value).splitlines()[1].partition(": --")[2]
-    arguments = vars(parser().parse_args(["read", "votes", *shlex.split(flags)]))
-    options = {field.name: arguments[field.name] for field in fields(internals.ReadOptions)}
-    assert by_item(read_votes(path, **options)) == expected(len(made))
+    assert by_item(read_votes(path, **keywords(flags))) == expected(len(made))
 
 
 def test_counts_that_rise_together_pass_for_no_annotators(read):

@@ -1,19 +1,18 @@
 """Random votes in random shapes, under names that the readers do not know, with inputs and traits mixed in."""
 
 import json
-import shlex
 import warnings
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import internals
 import numpy as np
 import pandas as pd
 import pytest
+from printed_flags import keywords
 
 from softcrowd import InputError, read_votes
-from softcrowd.cli import parser
 
 SCALES = (["calm", "tense"], ["ja", "nee", "soms"], ["0", "1"], ["1", "2", "3", "4", "5"], ["A", "B", "C", "D"])
 SYLLABLES = ["ba", "do", "fi", "ku", "le", "mo", "nu", "pra", "sti", "vo", "wu", "zel"]
@@ -139,11 +138,6 @@ def is_right(found, crowd, shape):
         votes = votes.assign(label=votes["label"].str[1:-1])
     same = Counter(map(tuple, votes[columns].to_numpy())) == Counter(map(tuple, crowd.votes[columns].to_numpy()))
     return same and found.anonymous != SHAPES[shape][1]
-
-
-def keywords(flags):
-    arguments = vars(parser().parse_args(["read", "votes", *shlex.split(flags)]))
-    return {field.name: arguments[field.name] for field in fields(internals.ReadOptions)}
 
 
 def outcome(shape, seed, path):

@@ -1,38 +1,32 @@
 """Hate speech in tweets (Akhtar et al. 2021): trained on the target group's votes, tested on the control's."""
 
-import json
 from collections.abc import Mapping
-from pathlib import Path
 
 import pandas as pd
 
+from softcrowd.datasets import lewidi
 from softcrowd.datasets.dataset import Dataset
-from softcrowd.datasets.download import GITHUB, Source
 from softcrowd.datasets.majority import majority_of
 from softcrowd.items import TEXT
 from softcrowd.task import Task
 
 CLASSES = ["not_hate", "hate"]
-_FOLDER = (
-    f"{GITHUB}/Le-Wi-Di/le-wi-di.github.io/45d7b06e4c36b59472d6bdf9281f7f1e395eb0e0/LeWiDi_2-2023/HS-Brexit_dataset"
-)
 _CHECKSUMS = {
     "HS-Brexit_train.json": "d204d83c7b1a73f037b3aff36aac61357c08a96f96292a37ac7655eb562d81fb",
     "HS-Brexit_dev.json": "77c17f95985cbb6db47ffcda637e717a9074f2660e15b5c0c1f9006f50da60a7",
     "HS-Brexit_test.json": "24e5e1615818ff6e3b96e50245cfe10636ef8ec0ea51f2c2a60acb68858fd195",
 }
-SOURCES = tuple(Source(name, checksum, (f"{_FOLDER}/{name}",)) for name, checksum in _CHECKSUMS.items())
+SOURCES = lewidi.sources("HS-Brexit_dataset", _CHECKSUMS)
 
 
 def load(files: Mapping[str, str]) -> Task:
     rows, cast = [], []
-    for split, name in zip(("train", "validation", "test"), _CHECKSUMS, strict=True):
-        for number, tweet in json.loads(Path(files[name]).read_bytes()).items():
-            item, info = f"{split}-{number}", tweet["other_info"]
-            rows.append((item, split, tweet["text"]))
-            fields = (tweet["annotators"], tweet["annotations"], info["annotators group"])
-            for who, label, group in zip(*(field.split(",") for field in fields), strict=True):
-                cast.append((item, who, CLASSES[int(label)], info[group] == "control group", split == "test"))
+    for split, item, tweet in lewidi.records([files[name] for name in _CHECKSUMS], ("train", "validation", "test")):
+        info = tweet["other_info"]
+        rows.append((item, split, tweet["text"]))
+        fields = (tweet["annotators"], tweet["annotations"], info["annotators group"])
+        for who, label, group in zip(*(field.split(",") for field in fields), strict=True):
+            cast.append((item, who, CLASSES[int(label)], info[group] == "control group", split == "test"))
     items = pd.DataFrame(rows, columns=["item", "split", "text"])
     votes = pd.DataFrame(cast, columns=["item", "annotator", "label", "control", "test"])
     control, test = votes.pop("control"), votes.pop("test")

@@ -143,6 +143,11 @@ def has_word(name: str, usual: Iterable[str]) -> bool:
     return not set(words(name)).isdisjoint(usual)
 
 
+def ends_in(name: str, usual: Iterable[str]) -> bool:
+    """Whether the name's last word is one of the ``usual``."""
+    return not set(words(name)[-1:]).isdisjoint(usual)
+
+
 def leaning(name: str) -> int:
     """Above 0 for a name of items, such as ``segment_id``, and below for one of people, such as ``reviewer_code``."""
     if re.search(r"(grad|rat|judg|scor|cod|evaluat|annotat|labell?|review)edby", plain(name)):
@@ -153,21 +158,21 @@ def leaning(name: str) -> int:
 
 def is_row_number(name: str) -> bool:
     """Whether a column of this name may number the rows, where it never repeats."""
-    return plain(name) in (*VAGUE_IDS, "review", "comment") or words(name)[-1] in ("no", "number")
+    return plain(name) in (*VAGUE_IDS, "review", "comment") or ends_in(name, ("no", "number"))
 
 
 def is_measure(name: str) -> bool:
     """Whether the name is that of something measured about a vote, such as ``rating_time``."""
-    return not set(words(name)[-1:]).isdisjoint(_words("time duration seconds ms latency confidence length"))
+    return ends_in(name, _words("time duration seconds ms latency confidence length"))
 
 
 def is_round(name: str) -> bool:
     """Whether the column may count the times that an item was shown. A ``trial_id`` says what was shown."""
-    return has_word(name, ROUNDS) and words(name)[-1] != "id"
+    return has_word(name, ROUNDS) and not ends_in(name, ["id"])
 
 
 def is_answer(name: str) -> bool:
-    return bool(matching([name], LABEL)) or (lists_votes(name, LABEL) and words(name)[-1] not in _ID_WORDS)
+    return bool(matching([name], LABEL)) or (lists_votes(name, LABEL) and not ends_in(name, _ID_WORDS))
 
 
 def is_remark(name: str) -> bool:
@@ -179,7 +184,7 @@ def is_trait(name: str) -> bool:
 
 
 def lists_votes(name: str, others: Iterable[str] = ("label",)) -> bool:
-    return not set(words(name)[-1:]).isdisjoint((*VOTE_LISTS, *others))
+    return ends_in(name, (*VOTE_LISTS, *others))
 
 
 def says_annotator(name: str) -> bool:

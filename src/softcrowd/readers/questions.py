@@ -89,7 +89,8 @@ def _read_each(parts: list[Part], ways: Ways, options: ReadOptions) -> dict[str,
         try:
             read[name], said[name] = _quietly(parts, own)
         except NoVotes:
-            if options.questions or not (read or name != [*ways][-1]):
+            is_last_chance = not read and name == [*ways][-1]
+            if options.questions or is_last_chance:
                 raise
             warn(f"Nobody has answered the question {name!r}, so it is left out.")
             continue

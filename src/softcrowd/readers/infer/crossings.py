@@ -57,9 +57,8 @@ def find(
 
     def weighed(these: list[str], who: str) -> Crossing | None:
         is_told = annotator or (max(map(names.leaning, these)) > 0 > names.leaning(who))
-        is_key = is_told and min(profile.repeats(these), profile.repeats([who])) >= 0.3 > 6 * profile.repeats(
-            [*these, who]
-        )
+        both_recur = is_told and min(profile.repeats(these), profile.repeats([who])) >= 0.3
+        is_key = both_recur and profile.repeats([*these, who]) < 0.05
         if who in these or not (is_key or profile.crossed(these, who)):
             return None
         answers = best_answer(profile, these, [name for name in columns if profile.conflicts([who], name)])

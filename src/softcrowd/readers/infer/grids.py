@@ -111,7 +111,7 @@ def _naming_people(profile: Profile, questions: Side) -> str | None:
 
 
 def _says_people(name: str) -> bool:
-    return names.leaning(name) < 0 or names.words(name)[-1:] == ["id"]
+    return names.leaning(name) < 0 or names.ends_in(name, ["id"])
 
 
 def _spec(profile: Profile, options: ReadOptions, pattern: str) -> Spec:

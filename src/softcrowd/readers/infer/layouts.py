@@ -25,8 +25,10 @@ _TIDY = (("item", "annotator", "label"), ("task", "worker", "label"))
 def infer(sheet: Sheet, options: ReadOptions) -> Spec:
     tidy = next((trio for trio in _TIDY if set(trio) <= set(sheet.table)), None)
     is_told = options.layout or options.pattern or options.named_columns
-    if tidy and sheet.form == IN_MEMORY and not is_told and not Profile(sheet)[tidy[1]].is_list:
-        return roles.spec_of(Profile(sheet, options), replace(options, item=tidy[0], label=tidy[2]), [tidy[0]], tidy[1])
+    if tidy and sheet.form == IN_MEMORY and not is_told:
+        profile, (item, annotator, label) = Profile(sheet, options), tidy
+        if not profile[annotator].is_list:
+            return roles.spec_of(profile, replace(options, item=item, label=label), [item], annotator)
     return settle(sheet, proposals(sheet, options), is_told=bool(options.layout or options.records))
 
 

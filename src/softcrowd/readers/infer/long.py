@@ -160,7 +160,7 @@ def _named_item(profile: Profile, columns: Sequence[str]) -> str | None:
     found = names.matching(columns, _ITEM_NAMES) or names.matching(columns, names.ITEM, names.leaf)
     found = [name for name in found if profile[name].filled >= 0.5] or [KEY] * (KEY in columns)
     if found and names.plain(names.leaf(found[0])) not in names.VAGUE_IDS:  # but a task may be a kind of items
-        ids = [name for name in columns if names.matching([name], names.ITEM) or names.words(name)[-1:] == ["id"]]
+        ids = [name for name in columns if names.matching([name], names.ITEM) or names.ends_in(name, ["id"])]
         finer = [name for name in ids if profile[name].size > 2 * profile[found[0]].size and names.leaning(name) >= 0]
         finer = [name for name in finer if profile.repeats([name]) >= 0.3 and profile.determines([name], found[:1])]
         return [*finer, *found][0]
@@ -175,7 +175,7 @@ def _parent_key(profile: Profile, columns: Sequence[str], *, by_text: bool) -> l
         named = [name for name in named if profile.size([name]) >= profile.size([ROW])] or named
         return named[:1] if by_text else [min(named, key=lambda name: profile[name].is_text)]
     found = names.matching(outer, names.TEXT + names.IMAGE) * by_text
-    found += [name for name in outer if names.words(name)[-1:] == ["id"] and profile[name].filled == 1]
+    found += [name for name in outer if names.ends_in(name, ["id"]) and profile[name].filled == 1]
     return [next((name for name in found if profile.size([name]) == profile.size([ROW])), ROW)]
 
 
@@ -194,7 +194,7 @@ def _recurring_item(profile: Profile, columns: Sequence[str], named: str | None)
 def _apart(profile: Profile, key: list[str], columns: Sequence[str]) -> list[str]:
     """The columns that seldom have one value twice on an item, and so may name the annotator."""
     possible = [name for name in profile.per_vote(key, columns) if profile[name].filled > 0.9]
-    possible = [name for name in possible if not names.is_metadata(name) or names.words(name)[-1] == "id"]
+    possible = [name for name in possible if not names.is_metadata(name) or names.ends_in(name, ["id"])]
     found = {name: profile.agreement(key, name, exact=True) for name in possible if not profile[name].is_text}
     return [name for name, one in found.items() if one.z < -SURE or (one.same == 0 and one.chance >= 1)]
 
