@@ -146,6 +146,17 @@ def test_a_survey_column_that_is_picked_is_read_whatever_its_name(read):
     assert set(read(survey, layout="annotator-rows", label="age").votes["item"]) == {"age"}
 
 
+def test_the_writer_of_an_answer_is_not_its_judge(read):
+    table = long(lambda n, who, vote: {"item": n, "generated_by": f"m{n % 3}", "rated_by": f"p{who}", "label": vote})
+    assert read(table).reading["annotator"] == "rated_by"
+    assert read(table.drop(columns="rated_by")).anonymous
+
+
+def test_records_without_votes_are_refused(read):
+    with pytest.raises(InputError, match="cannot tell where the votes are"):
+        read([{"id": 1, "kiwi": "x"}, {"id": 2, "kiwi": "y"}], records="*")
+
+
 def test_a_question_that_nobody_answered_is_left_out(read):
     rows = [
         (n, who, name, VOTES[n, who] if name != "mood" else "")

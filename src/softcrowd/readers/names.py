@@ -150,7 +150,7 @@ def ends_in(name: str, usual: Iterable[str]) -> bool:
 
 def leaning(name: str) -> int:
     """Above 0 for a name of items, such as ``segment_id``, and below for one of people, such as ``reviewer_code``."""
-    if re.search(r"(grad|rat|judg|scor|cod|evaluat|annotat|labell?|review)edby", plain(name)):
+    if re.search(r"\b(grad|rat|judg|scor|cod|evaluat|annotat|labell?|review)ed ?by\b", " ".join(words(name))):
         return -1
     last = next((word for word in reversed(words(name)) if word not in _ID_WORDS), "")
     return 2 if last == "item" else (last in _THINGS) - (last in _PEOPLE)

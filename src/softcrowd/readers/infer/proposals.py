@@ -59,7 +59,7 @@ def choose(sheet: Sheet, proposals: Sequence[Proposal], *, is_told: bool = False
 
 
 def settle(sheet: Sheet, proposals: Sequence[Proposal], *, is_told: bool = False) -> Spec:
-    make = choose(sheet, proposals, is_told=is_told).spec
+    make = choose(sheet, proposals, is_told=is_told and any(one.spec for one in proposals)).spec
     assert make, "a proposal that has no spec has no support"
     return make()
 
